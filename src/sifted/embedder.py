@@ -1,0 +1,186 @@
+"""`Embedder`, which ties the parts together, and `load`."""
+
+import inspect
+import numbers
+import os
+from pathlib import Path
+from typing import Any, Never, Self
+
+import numpy as np
+
+from sifted import storage
+from sifted.arrays import Float32s
+from sifted.errors import SiftedError, choices
+from sifted.files.streams import PathLike
+from sifted.fitting import Frequencies, StopWords, background_of, fit_on, solved
+from sifted.kernel import available_threads, kernel_for
+from sifted.linear.recipe import usable_settings
+from sifted.linear.statistics import Statistics
+from sifted.model import Fit, Setup
+from sifted.text.inputs import BATCH_TEXTS, Texts, aligned_pairs, batches, in_memory
+from sifted.vectors import load_table
+
+# These methods have a meaning before they see any text.
+_READY_UNFITTED = ("auto", "mean", "abtt")
+
+
+class Embedder:
+    """Sentence embeddings from a table of token vectors, corrected for a corpus.
+
+    Args:
+        vectors: "default", a Hugging Face hub name, a model's folder or a vector file.
+        method: "auto", "mean", "sif", "usif", "abtt", "conceptor" or "usif-conceptor".
+        a: SIF's weight is `a / (a + p(w))`. Default 0.001.
+        alpha: The conceptor's aperture; a larger one damps more. Default 1.
+        relative_aperture: `k` in `alpha^-2 = k tr(R) / d`, in place of `alpha`. It suits a table
+            of any scale; a larger one damps less.
+        learn_from: What the conceptor sees: word "occurrences" (default), "distinct" words, or
+            "sentences".
+        stop_share: The stop words' share of the conceptor's `R`. By default each counts once.
+        directions: How many principal directions "sif" (1), "usif" (5) or "abtt" (d / 100) removes.
+        stop_words: A file or list of words, in place of sifted's English list.
+        frequencies: A file of "word count" lines or a dict, in place of the corpus's own counts.
+        lowercase: Whether text is put in lower case.
+        threads: How many threads encode and count. By default, one for each processor.
+    """
+
+    def __init__(
+        self,
+        vectors: PathLike = "default",
+        method: str = "auto",
+        *,
+        a: float | None = None,
+        alpha: float | None = None,
+        relative_aperture: float | None = None,
+        learn_from: str | None = None,
+        stop_share: float | None = None,
+        directions: int | None = None,
+        stop_words: StopWords | None = None,
+        frequencies: Frequencies | None = None,
+        lowercase: bool = True,
+        threads: int | None = None,
+        **unknown: Never,
+    ) -> None:
+        for name in unknown:
+            known = list(inspect.signature(Embedder).parameters)[:-1]
+            raise TypeError(f"Embedder has no setting {name!r}. {choices(name, known)}")
+        self._threads = _checked_threads(threads)
+        given = {
+            "a": a,
+            "alpha": alpha,
+            "relative_aperture": relative_aperture,
+            "learn_from": learn_from,
+            "stop_share": stop_share,
+            "directions": directions,
+            "stop_words": stop_words,
+            "frequencies": frequencies,
+        }
+        settings = usable_settings(method, given)
+        table = load_table(vectors, lowercase=bool(lowercase))
+        self._kernel = kernel_for(table.tokenizer)
+        lists = {name: settings.get(name) for name in ("stop_words", "frequencies")}
+        background = background_of(self._kernel, **lists)
+        settings |= {name: _name_of(words) for name, words in lists.items() if words is not None}
+        self._setup = Setup(table, method, settings, background)
+        self._fit: Fit | None = None
+
+    @property
+    def dimensions(self) -> int:
+        """The length of each vector."""
+        return int(self._setup.table.vectors.shape[1])
+
+    def fit(self, texts: Texts) -> Self:
+        """Learn the correction from these texts, forgetting any earlier ones."""
+        self._fit = fit_on(self._setup, self._kernel, texts, None, self._threads)
+        return self
+
+    def partial_fit(self, texts: Texts) -> Self:
+        """Learn from these texts as well. Vectors from before and after cannot be compared.
+
+        Methods that learn from words end as one `fit` on all the texts would. Those that learn
+        from sentences keep the first fit's token weights.
+        """
+        self._fit = fit_on(self._setup, self._kernel, texts, self._fit, self._threads)
+        return self
+
+    def encode(self, texts: str | Texts) -> Float32s:
+        """Unit float32 rows (n, d), or (d,) for one str. A text with no known token gives zeros."""
+        table = self._fitted().folded
+        if isinstance(texts, str):
+            out = np.empty((1, table.shape[1]), np.float32)
+            self._kernel.pool((texts,), table, out, True, 1)
+            return out.reshape(-1)
+        texts = in_memory(texts)
+        out = np.empty((len(texts), table.shape[1]), np.float32)
+        for index, batch in enumerate(batches(texts)):
+            start = index * BATCH_TEXTS
+            self._kernel.pool(batch, table, out[start : start + len(batch)], True, self._threads)
+        return out
+
+    def compare(self, left: str | Texts, right: str | Texts) -> Float32s:
+        """The cosine of each pair `left[i]`, `right[i]`, as (n,); 0 if either has no known token.
+
+        One str on one side is compared with each text of the other. Two give a single number.
+        """
+        cosines = [
+            np.einsum("ij,ij->i", self.encode(lefts), self.encode(rights))
+            for lefts, rights in aligned_pairs(left, right)
+        ]
+        return _shaped(np.concatenate(cosines).clip(-1, 1), left, right)
+
+    def score(self, left: str | Texts, right: str | Texts) -> Float32s:
+        """The model's best estimate of each pair's similarity, shaped as `compare` gives it."""
+        return self.compare(left, right)
+
+    def save(self, folder: PathLike) -> None:
+        """Write the model, whole or not at all. It holds token counts, but none of the texts."""
+        storage.write_model(Path(folder).expanduser(), self._setup, self._fitted())
+
+    def __repr__(self) -> str:
+        shown = {"vectors": self._setup.table.name, "method": self._setup.method}
+        arguments = (f"{name}={value!r}" for name, value in (shown | self._setup.settings).items())
+        return f"Embedder({', '.join(arguments)})"
+
+    def __getstate__(self) -> tuple[Setup, Fit | None, int]:
+        return self._setup, self._fit, self._threads
+
+    def __setstate__(self, state: tuple[Setup, Fit | None, int]) -> None:
+        self._setup, self._fit, self._threads = state
+        self._kernel = kernel_for(self._setup.table.tokenizer)
+
+    def _fitted(self) -> Fit:
+        if self._fit is None:
+            if self._setup.method not in _READY_UNFITTED:
+                raise SiftedError(
+                    f"The method {self._setup.method} learns from a corpus. Call fit(texts) first."
+                )
+            nothing = Statistics(0, np.zeros_like(self._setup.background.stops))
+            self._fit = solved(self._setup, nothing)
+        return self._fit
+
+
+def load(folder: PathLike, *, threads: int | None = None) -> Embedder:
+    """Open a saved model by memory map. It needs neither the network nor the original vectors."""
+    path = Path(folder).expanduser()
+    state = (*storage.read_model(path), _checked_threads(threads))
+    model = Embedder.__new__(Embedder)
+    with storage.blaming(path):  # the kernel checks the tokenizer
+        model.__setstate__(state)
+    return model
+
+
+def _checked_threads(threads: int | None) -> int:
+    if threads is None:
+        return available_threads()
+    if not isinstance(threads, numbers.Integral) or threads < 1:
+        raise SiftedError(f"threads cannot be {threads!r}. Give a whole number, 1 or more.")
+    return min(int(threads), 1024)
+
+
+def _name_of(words: object) -> str:
+    return Path(words).name if isinstance(words, str | os.PathLike) else "given in memory"
+
+
+def _shaped(values: Any, left: str | Texts, right: str | Texts) -> Float32s:
+    shaped: Float32s = values[0] if isinstance(left, str) and isinstance(right, str) else values
+    return shaped

@@ -1,0 +1,42 @@
+"""The error and the warning that sifted raises. Each message names a cause and a remedy."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from types import FrameType
+
+# What taking apart a file of the wrong structure can raise. The kernel's casts and JSON that is
+# nested too deeply raise RuntimeError.
+DATA_FAULTS = (ValueError, LookupError, TypeError, AttributeError, RuntimeError)
+
+
+class SiftedError(ValueError):
+    """Input or settings that sifted cannot work with."""
+
+
+class SiftedWarning(UserWarning):
+    """The work went on, but its result may not be what was meant."""
+
+
+def warn(message: str) -> None:
+    """Issue a `SiftedWarning` that points at the caller's own code."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("sifted."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, SiftedWarning, stacklevel=level)
+
+
+def choices(wrong: object, known: Iterable[str]) -> str:
+    """The remedy for a wrong name: the likeliest right one, and the others."""
+    names = list(known)
+    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
+    close = difflib.get_close_matches(str(wrong), names, n=1)
+    guess = f"Did you mean {close[0]!r}? " if close else ""
+    return f"{guess}Choose from: {listed}."
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 row', '1,200 rows'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

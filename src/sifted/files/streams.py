@@ -1,0 +1,184 @@
+"""A file or standard input, as bytes or as lines of text, however it was packed or encoded."""
+
+import codecs
+import gzip
+import io
+import os
+import shutil
+import sys
+import tempfile
+import weakref
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias, cast
+
+from sifted.errors import SiftedError, warn
+from sifted.terminal import progress
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+BLOCK = 1 << 20
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+)
+
+
+class Source:
+    """Something that can be read again and again. `-` is standard input.
+
+    A pipe is copied to a temporary file, because a file's layout is found before it is read.
+    """
+
+    def __init__(self, path: PathLike, encoding: str | None = None) -> None:
+        self.name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
+        self.encoding = encoding
+        self._path = Path(path)
+        self._spool: IO[bytes] | None = None
+        self._warned = False
+        if os.fspath(path) == "-":
+            self._copy(sys.stdin.buffer)
+        elif self._path.is_dir():
+            raise SiftedError(f"{self.name} is a folder. Give the files in it instead.")
+        elif not self._path.exists():
+            raise SiftedError(f"{self.name} does not exist. Check the path and its spelling.")
+        elif not self._path.is_file():
+            with self._path.open("rb") as pipe:
+                self._copy(pipe)
+
+    @property
+    def suffix(self) -> str:
+        """The name's ending, in lower case and without that of the compression."""
+        return Path(self._path.name.lower().removesuffix(".gz").removesuffix(".zip")).suffix
+
+    def _copy(self, pipe: IO[bytes]) -> None:
+        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._spool.close)
+        shutil.copyfileobj(pipe, self._spool)
+        self._spool.flush()
+
+    @contextmanager
+    def open(self, doing: str | None = None) -> Iterator[IO[bytes]]:
+        """The unpacked bytes. With `doing`, such as "Reading", a terminal shows the progress."""
+        with ExitStack() as stack:
+            path = self._path if self._spool is None else os.dup(self._spool.fileno())
+            raw = stack.enter_context(_WatchedFile(path))
+            if doing:
+                size = os.fstat(raw.fileno()).st_size
+                raw.report = stack.enter_context(progress(f"{doing} {Path(self.name).name}", size))
+            raw.seek(0)
+            try:
+                yield stack.enter_context(self._unpacked(io.BufferedReader(raw, BLOCK)))
+            except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error) as error:
+                raise SiftedError(
+                    f"{self.name} is damaged or cut short ({error}). Copy or download it again."
+                ) from None
+
+    def _unpacked(self, file: io.BufferedReader) -> IO[bytes]:
+        start = file.peek(4)
+        if start.startswith(b"\x1f\x8b"):
+            return cast(IO[bytes], gzip.GzipFile(fileobj=file))
+        if start.startswith(b"PK\x03\x04") and self._path.suffix.lower() == ".zip":
+            archive = zipfile.ZipFile(file)
+            return archive.open(_main_member(archive, self.name))
+        return file
+
+    def head(self, size: int = 4096) -> bytes:
+        with self.open() as file:
+            return file.read(size)
+
+    def lines(self, doing: str | None = None) -> Iterator[str]:
+        """Each line with its ending, which is LF, CRLF or CR."""
+        held: list[str] = []
+        for block in self._blocks(doing):
+            # A last CR stays behind, as the next block may start with its LF.
+            cut = max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1
+            if cut:
+                yield from io.StringIO("".join([*held, block[:cut]]), newline="")
+                held = []
+            held.append(block[cut:])
+        yield from io.StringIO("".join(held), newline="")
+
+    def _blocks(self, doing: str | None) -> Iterator[str]:
+        encoding = self.encoding or self._detect_encoding()
+        try:
+            decoder = codecs.getincrementaldecoder(encoding)()
+        except LookupError:
+            raise SiftedError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from None
+        with self.open(doing) as file:
+            while True:
+                block, state = file.read(BLOCK), decoder.getstate()
+                try:
+                    yield decoder.decode(block, not block)
+                except UnicodeError as error:
+                    self._allow_windows_bytes(encoding, error)
+                    decoder.setstate(state)
+                    decoder.errors = "sifted-cp1252"
+                    yield decoder.decode(block, not block)
+                if not block:
+                    return
+
+    def _detect_encoding(self) -> str:
+        head = self.head()
+        for mark, encoding in _MARKS:
+            if head.startswith(mark):
+                return encoding
+        even, odd = head[::2].count(0), head[1::2].count(0)
+        if max(even, odd) > max(len(head) / 4, 10 * min(even, odd), 1):
+            return "utf-16-le" if odd > even else "utf-16-be"
+        controls = sum(byte < 9 or 13 < byte < 27 for byte in head)
+        if head.startswith((b"PK\x03\x04", b"%PDF-")) or controls > max(len(head) / 20, 4):
+            raise SiftedError(f"{self.name} is not a text file. Save it as CSV or plain text.")
+        return "utf-8-sig"
+
+    def _allow_windows_bytes(self, encoding: str, error: UnicodeError) -> None:
+        if self.encoding or encoding != "utf-8-sig":
+            raise SiftedError(
+                f"{self.name} is not valid {encoding} ({error}). Give the right one with --encoding."
+            ) from None
+        if not self._warned:
+            self._warned = True
+            warn(
+                f"{self.name} is not valid UTF-8, so its other bytes were read as Windows-1252. "
+                "If that is wrong, save it as UTF-8 or give --encoding."
+            )
+
+
+class _WatchedFile(io.FileIO):
+    report: Callable[[int], None] | None = None
+
+    def readinto(self, buffer: Any) -> int | None:
+        size = super().readinto(buffer)
+        if self.report:
+            self.report(self.tell())
+        return size
+
+
+def _main_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
+    """The archive's one file, leaving aside a README and what macOS adds."""
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir()
+        and not Path(member.filename).name.lower().startswith((".", "readme", "licen"))
+    ]
+    if len(members) != 1:
+        listed = ", ".join(member.filename for member in members[:10]) or "nothing"
+        raise SiftedError(f"{name} holds {listed}. Unzip it, and give the file that you mean.")
+    if members[0].flag_bits & 1:
+        raise SiftedError(f"{name} has a password. Unzip it, and give the file in it.")
+    return members[0]
+
+
+def _read_as_cp1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("sifted-cp1252", _read_as_cp1252)

@@ -1,0 +1,88 @@
+"""The compiled kernel, behind the twin's interface."""
+
+import os
+
+import numpy as np
+
+from sifted.arrays import Counts, Float32s, Ids
+from sifted.errors import SiftedError, choices
+from sifted.kernel import _native
+from sifted.kernel.twin import Twin
+from sifted.text import Tokenizer, WordTokenizer
+from sifted.text.inputs import Batch, text_of
+from sifted.text.normalise import depends_on_neighbours
+
+
+class Speller:
+    """Answers the kernel's questions about everything beyond ASCII."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._spell = tokenizer.spell
+
+    def character(self, code_point: int) -> str | None:
+        """What the character becomes in any text, or None if that depends on the text."""
+        if depends_on_neighbours(chr(code_point)):
+            return None
+        # Between two digits, the spaces that set a character apart are kept.
+        return self._spell(f"0{chr(code_point)}0")[1:-1]
+
+    def text(self, item: object) -> bytes:
+        return self._spell(text_of(item)).encode()
+
+
+class Pooler(Twin):
+    """Compiled sums after `tokenizers`, for a tokenizer that the kernel does not model."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__(tokenizer)
+        self.simd = _instruction_set()
+        self.name = f"compiled ({self.simd}), with tokens from the tokenizers library"
+
+    def pool(self, texts: Batch, table: Float32s, out: Float32s, unit: bool, threads: int) -> None:
+        _native.pool_ids(*self.tokenize(texts), table, out, unit, threads, self.simd)
+
+
+class Scanner(Twin):
+    """Compiled all the way from the str to the vector."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__(tokenizer)
+        self.simd = _instruction_set()
+        self.name = f"compiled ({self.simd})"
+        self._scanner = _native_scanner(tokenizer)
+
+    def tokenize(self, texts: Batch) -> tuple[Ids, Counts]:
+        ids, offsets = self._scanner.tokenize(tuple(texts))
+        return np.frombuffer(ids, np.uint32), np.frombuffer(offsets, np.int64)
+
+    def count(self, texts: Batch, counts: Counts, threads: int) -> None:
+        self._scanner.count(tuple(texts), counts, threads)
+
+    def pool(self, texts: Batch, table: Float32s, out: Float32s, unit: bool, threads: int) -> None:
+        self._scanner.pool(tuple(texts), table, out, unit, threads, self.simd)
+
+
+def fastest(tokenizer: Tokenizer) -> Twin:
+    modelled = isinstance(tokenizer, WordTokenizer) or tokenizer.family is not None
+    return Scanner(tokenizer) if modelled else Pooler(tokenizer)
+
+
+def _native_scanner(tokenizer: Tokenizer) -> _native.Scanner:
+    ids, rows, speller = tokenizer.ids, tokenizer.size, Speller(tokenizer)
+    if isinstance(tokenizer, WordTokenizer):
+        return _native.treebank(ids, rows, tokenizer.lowercase, speller)
+    model = tokenizer.spec["model"]
+    if tokenizer.family == "wordpiece":
+        lowercase = tokenizer.lowercase or tokenizer.spec["normalizer"]["lowercase"]
+        prefix, longest = model["continuing_subword_prefix"], model["max_input_chars_per_word"]
+        return _native.wordpiece(ids, rows, lowercase, speller, prefix, longest)
+    merges = [merge if isinstance(merge, str) else " ".join(merge) for merge in model["merges"]]
+    return _native.bpe(ids, rows, tokenizer.lowercase, speller, merges)
+
+
+def _instruction_set() -> str:
+    usable = _native.instruction_sets()
+    chosen = os.environ.get("SIFTED_SIMD") or usable[0]
+    if chosen not in usable:
+        raise SiftedError(f"SIFTED_SIMD={chosen} cannot run here. {choices(chosen, usable)}")
+    return chosen

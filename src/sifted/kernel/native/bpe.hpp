@@ -1,0 +1,135 @@
+// SentencePiece-style byte-pair encoding with byte fallback, as in Llama 2.
+#pragma once
+
+#include <array>
+#include <bitset>
+#include <cstdio>
+
+#include "lexicon.hpp"
+
+namespace sifted {
+
+class Bpe final : public Splitter {
+  public:
+    // Each merge is "left right"; an earlier one applies first.
+    Bpe(const Vocabulary &vocabulary, const std::vector<std::string_view> &merges)
+        : tokens_(vocabulary), merges_(std::bit_ceil(2 * merges.size() + 2)),
+          word_start_(require("\xE2\x96\x81")) {
+        for (unsigned byte = 0; byte < 256; ++byte) {
+            char name[8], letter = char(byte);
+            std::snprintf(name, sizeof name, "<0x%02X>", byte);
+            bytes_[byte] = require(name);
+            if (Id id = tokens_.find({&letter, 1}); id != NO_ID) bytes_[byte] = id;
+        }
+        cuts_at_punctuation = true;
+        for (std::string_view merge : merges) add_merge(merge);
+    }
+
+    // Merging never crosses two characters that no merge joins, so the word is cut there first.
+    // That keeps numbers, punctuation and unspaced scripts cheap.
+    void split(std::string_view word, bool spaced, Ids &ids) const override {
+        size_t start = ids.size();
+        if (spaced) ids.push_back(word_start_);
+        for (size_t at = 0, end; at < word.size(); at = end) {
+            for (end = at + 1; end < word.size() && continues_character(word[end]);) ++end;
+            if (at > 0 && !joinable_[byte_pair(word[at - 1], word[at])]) {
+                merge_from(start, ids);
+                start = ids.size();
+            }
+            const std::string_view character = word.substr(at, end - at);
+            if (Id id = character.size() > 1 ? tokens_.find(character) : NO_ID; id != NO_ID)
+                ids.push_back(id);
+            else
+                for (uint8_t byte : character) ids.push_back(bytes_[byte]);
+        }
+        merge_from(start, ids);
+    }
+
+  private:
+    static constexpr uint32_t NO_RANK = UINT32_MAX;
+    struct Merge {
+        Id left = NO_ID, right = NO_ID;
+        uint32_t rank = NO_RANK;
+    };
+
+    static size_t byte_pair(uint8_t left, uint8_t right) { return left * 256u + right; }
+
+    Id require(std::string_view token) const {
+        if (Id id = tokens_.find(token); id != NO_ID) return id;
+        throw std::invalid_argument("the vocabulary lacks the token '" + std::string(token) + "'");
+    }
+
+    void add_merge(std::string_view merge) {
+        const size_t space = merge.find(' ');
+        if (space == merge.npos || space == 0 || space + 1 == merge.size())
+            throw std::invalid_argument("the merge '" + std::string(merge) + "' is not a pair");
+        const std::string_view left = merge.substr(0, space), right = merge.substr(space + 1);
+        const Merge added{require(left), require(right), uint32_t(merged_.size())};
+        merges_[locate(added.left, added.right)] = added;
+        merged_.push_back(require(std::string(left).append(right)));
+        joinable_.set(byte_pair(left.back(), right.front()));
+        if (is_letter(left.back()) && is_punctuation(right.front())) cuts_at_punctuation = false;
+    }
+
+    // The pair's slot, or the empty one where it would go.
+    size_t locate(Id left, Id right) const {
+        for (size_t at = ((uint64_t(left) << 32 | right) * 0x9E3779B97F4A7C15) >> 37;; ++at) {
+            at &= merges_.size() - 1;
+            const Merge &slot = merges_[at];
+            if (slot.rank == NO_RANK || (slot.left == left && slot.right == right)) return at;
+        }
+    }
+
+    // Applies the merges to ids[start:]. A tournament tree over (rank, position) gives the next
+    // merge, so a run of any length takes n log n steps.
+    void merge_from(size_t start, Ids &ids) const {
+        const size_t n = ids.size() - start;
+        if (n < 2) return;
+        if (n >= UINT32_MAX) throw std::length_error("a word has more than 2^32 characters");
+        struct Link { uint32_t previous, next; };
+        Link few_links[32], *links = few_links;
+        uint64_t few_nodes[64], *tree = few_nodes;
+        std::vector<Link> many_links;
+        std::vector<uint64_t> many_nodes;
+        if (n > std::size(few_links)) {
+            many_links.resize(n), links = many_links.data();
+            many_nodes.resize(2 * n), tree = many_nodes.data();
+        }
+        Id *symbols = &ids[start];
+        const auto candidate = [&](uint32_t at) {
+            const uint32_t next = links[at].next;
+            return uint64_t(next < n ? merges_[locate(symbols[at], symbols[next])].rank : NO_RANK)
+                       << 32 | at;
+        };
+        const auto update = [&](uint32_t at, uint64_t best) {
+            size_t node = n + at;
+            for (; node > 1; node /= 2) tree[node] = best, best = std::min(best, tree[node ^ 1]);
+            tree[node] = best;
+        };
+
+        for (uint32_t at = 0; at < n; ++at) links[at] = {at - 1, at + 1};
+        for (uint32_t at = 0; at < n; ++at) tree[n + at] = candidate(at);
+        for (size_t node = n - 1; node > 0; --node)
+            tree[node] = std::min(tree[2 * node], tree[2 * node + 1]);
+        while (tree[1] >> 32 != NO_RANK) {
+            const uint32_t at = uint32_t(tree[1]), gone = links[at].next;
+            symbols[at] = merged_[tree[1] >> 32];
+            if ((links[at].next = links[gone].next) < n) links[links[at].next].previous = at;
+            update(gone, UINT64_MAX);
+            update(at, candidate(at));
+            if (at > 0) update(links[at].previous, candidate(links[at].previous));
+        }
+        size_t kept = 0;
+        for (uint32_t at = 0; at < n; at = links[at].next) symbols[kept++] = symbols[at];
+        ids.resize(start + kept);
+    }
+
+    Lexicon tokens_;
+    std::vector<Merge> merges_;
+    Id word_start_;
+    Ids merged_;                  // by rank: the token that the merge makes
+    std::array<Id, 256> bytes_;   // by byte: its own token, or else its fallback token
+    std::bitset<65536> joinable_; // by byte pair: whether some merge joins the two
+};
+
+}  // namespace sifted

@@ -1,0 +1,46 @@
+// Shares a range of items among threads. They live for one call, so a fork finds none running.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <exception>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace sifted {
+
+// Calls `work(worker, item)` for each item below `count`. Worker 0 is the calling thread.
+template <class Work> void share(size_t count, size_t workers, Work work) {
+    // 2,048 rows of 256 floats fill a huge page, so that threads seldom wait for the same one.
+    const size_t step = std::clamp<size_t>(count / (8 * workers), 1, 2048);
+    std::atomic<size_t> next = 0;
+    std::vector<std::exception_ptr> errors(workers);
+    const auto run = [&](size_t worker) {
+        try {
+            for (size_t start; (start = next.fetch_add(step)) < count;)
+                for (size_t item = start; item < std::min(start + step, count); ++item)
+                    work(worker, item);
+        } catch (...) {
+            errors[worker] = std::current_exception();
+            next = count;
+        }
+    };
+    std::vector<std::thread> threads;
+    try {
+        for (size_t worker = 1; worker < workers; ++worker) threads.emplace_back(run, worker);
+    } catch (const std::exception &) {
+        // The system has no more threads to give: those that started do all the work.
+    }
+    run(0);
+    for (std::thread &thread : threads) thread.join();
+    for (const std::exception_ptr &error : errors)
+        if (error) std::rethrow_exception(error);
+}
+
+// Starting a thread costs as much as reading a few kilobytes, so small jobs get fewer.
+inline size_t workers_for(size_t characters, size_t items, size_t threads) {
+    return std::max<size_t>(1, std::min({threads, items, characters / 16384}));
+}
+
+}  // namespace sifted

@@ -1,0 +1,49 @@
+// BERT's WordPiece: punctuation stands alone, then the longest known piece is taken first.
+#pragma once
+
+#include "lexicon.hpp"
+
+namespace sifted {
+
+class WordPiece final : public Splitter {
+  public:
+    WordPiece(const Vocabulary &vocabulary, std::string_view prefix, size_t max_characters)
+        : first_(vocabulary), later_(vocabulary, prefix), max_characters_(max_characters) {
+        cuts_at_punctuation = true;
+    }
+
+    // Punctuation outside ASCII arrives with spaces around it, from the Alphabet.
+    void split(std::string_view word, bool, Ids &ids) const override {
+        while (!word.empty()) {
+            size_t run = std::find_if(word.begin(), word.end(), is_punctuation) - word.begin();
+            run = std::max<size_t>(run, 1);
+            add_pieces(word.substr(0, run), ids);
+            word.remove_prefix(run);
+        }
+    }
+
+  private:
+    // A run that is too long, or has an unknown part, is the unknown token: it adds nothing.
+    void add_pieces(std::string_view run, Ids &ids) const {
+        if (run.size() - std::count_if(run.begin(), run.end(), continues_character) >
+            max_characters_)
+            return;
+        const size_t before = ids.size();
+        for (const Lexicon *lexicon = &first_; !run.empty(); lexicon = &later_) {
+            size_t size = std::min(run.size(), lexicon->longest());
+            Id id = NO_ID;
+            for (; size > 0; --size) {
+                if (size < run.size() && continues_character(run[size])) continue;
+                if ((id = lexicon->find(run.substr(0, size))) != NO_ID) break;
+            }
+            if (id == NO_ID) return ids.resize(before);
+            ids.push_back(id);
+            run.remove_prefix(size);
+        }
+    }
+
+    Lexicon first_, later_;
+    size_t max_characters_;
+};
+
+}  // namespace sifted

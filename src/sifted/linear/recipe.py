@@ -1,0 +1,96 @@
+"""The methods, each as a setting of one recipe."""
+
+import numbers
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from sifted.errors import SiftedError, choices, warn
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How statistics become a correction. Saved models hold these fields by name."""
+
+    weighting: Literal["none", "sif", "usif"] = "none"
+    a: float = 1e-3
+    correction: Literal["none", "directions", "partial", "abtt", "conceptor"] = "none"
+    directions: int | None = None  # None: a hundredth of the dimensions
+    learn_from: Literal["occurrences", "distinct", "sentences"] = "occurrences"
+    alpha: float = 1.0
+    relative_aperture: float | None = None  # k in alpha^-2 = k tr(R)/d; it replaces `alpha`
+    stop_share: float | None = None  # None: each stop word counts once
+    # Only `auto` and tuning set the rest.
+    prior_tokens: int = 0  # imagined tokens of general text, which steady a small corpus's R
+    centre: bool = False  # subtract the corpus's mean token
+    length_power: float = 1.0  # raise the length of each corrected row to this
+
+    @property
+    def needs_sentences(self) -> bool:
+        """Whether fitting takes a second pass, for the moment of the sentence vectors."""
+        if self.correction == "conceptor":
+            return self.learn_from == "sentences"
+        return self.correction in ("directions", "partial")
+
+
+_CONCEPTOR = ("alpha", "relative_aperture", "learn_from", "stop_share", "stop_words")
+
+# Each method's recipe, and the settings that it reads. `auto` makes its recipe when it is fitted.
+METHODS: dict[str, tuple[Recipe, tuple[str, ...]]] = {
+    "auto": (Recipe(), ("frequencies", "stop_words")),
+    "mean": (Recipe(), ()),
+    "sif": (
+        Recipe("sif", correction="directions", directions=1),
+        ("a", "directions", "frequencies", "stop_words"),
+    ),
+    "usif": (
+        Recipe("usif", correction="partial", directions=5),
+        ("directions", "frequencies", "stop_words"),
+    ),
+    "abtt": (Recipe(correction="abtt"), ("directions",)),
+    "conceptor": (Recipe("sif", correction="conceptor"), ("a", "frequencies", *_CONCEPTOR)),
+    "usif-conceptor": (Recipe("usif", correction="conceptor"), ("frequencies", *_CONCEPTOR)),
+}
+LEARN_FROM = ("occurrences", "distinct", "sentences")
+
+
+def settings_of(method: str) -> tuple[str, ...]:
+    """The names of the settings that the method reads."""
+    if not isinstance(method, str) or method not in METHODS:
+        raise SiftedError(f"Unknown method {method!r}. {choices(method, METHODS)}")
+    return METHODS[method][1]
+
+
+def usable_settings(method: str, settings: dict[str, Any]) -> dict[str, Any]:
+    """Those of the settings that were given and that the method reads. Others get a warning."""
+    read = settings_of(method)
+    given = {name: _checked(name, value) for name, value in settings.items() if value is not None}
+    if "alpha" in given and "relative_aperture" in given:
+        raise SiftedError("alpha and relative_aperture both set the aperture. Give only one.")
+    for name in sorted(given.keys() - read):
+        readers = ", ".join(other for other in METHODS if name in settings_of(other))
+        warn(f"The method {method} does not use {name}. Leave it out, or choose from: {readers}.")
+    return {name: value for name, value in given.items() if name in read}
+
+
+def recipe_for(method: str, settings: dict[str, Any]) -> Recipe:
+    recipe = METHODS[method][0]
+    return replace(recipe, **{name: settings[name] for name in settings.keys() & vars(recipe)})
+
+
+def _checked(name: str, value: Any) -> Any:
+    number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if name == "learn_from" and value not in LEARN_FROM:
+        raise SiftedError(f"learn_from cannot be {value!r}. {choices(value, LEARN_FROM)}")
+    if name == "directions":
+        if not (number and isinstance(value, numbers.Integral) and int(value) >= 0):
+            raise SiftedError(f"directions cannot be {value!r}. Give a whole number, 0 or more.")
+        return int(value)
+    if name == "stop_share":
+        if not (number and 0 <= value <= 1):
+            raise SiftedError(f"stop_share cannot be {value!r}. Give a number from 0 to 1.")
+        return float(value)
+    if name in ("a", "alpha", "relative_aperture"):
+        if not (number and 1e-12 <= value <= 1e12):
+            raise SiftedError(f"{name} cannot be {value!r}. Give a number from 1e-12 to 1e12.")
+        return float(value)
+    return value

@@ -1,0 +1,112 @@
+"""From a recipe and a corpus's statistics to a correction."""
+
+import numpy as np
+
+from sifted.arrays import Counts, Floats
+from sifted.errors import SiftedError, counted, warn
+from sifted.linear import weights as weighting
+from sifted.linear.components import removal
+from sifted.linear.conceptor import Conceptor
+from sifted.linear.correction import Correction
+from sifted.linear.recipe import Recipe
+from sifted.linear.statistics import Background, Statistics, moment_of, sample_lengths, sum_of
+
+# With fewer texts, the top direction is their subject and not what all text has in common.
+FEWEST_TEXTS = 30
+
+
+def token_weights(recipe: Recipe, statistics: Statistics, background: Background) -> Floats | None:
+    if recipe.weighting == "none":
+        return None
+    p = weighting.probabilities(statistics, background)
+    if recipe.weighting == "sif":
+        return weighting.sif_weights(p, recipe.a)
+    vocabulary = p if background.listed is None else background.listed
+    length = statistics.tokens / max(statistics.texts, 1)
+    return weighting.usif_weights(p, weighting.usif_a(vocabulary, length))
+
+
+def solve(
+    recipe: Recipe,
+    vectors: Floats,
+    weights: Floats | None,
+    statistics: Statistics,
+    background: Background,
+) -> Correction:
+    """The correction for `vectors` (tokens, d), given each token's weight."""
+    mean = matrix = None
+    if recipe.correction == "conceptor":
+        correlation = correlation_of(recipe, vectors, statistics, background)
+        matrix = (~conceptor_of(recipe, correlation)).matrix
+    elif recipe.correction == "abtt":
+        mean = sum_of(vectors, np.full(len(vectors), 1 / len(vectors)))
+        covariance = moment_of(vectors) / len(vectors) - np.outer(mean, mean)
+        matrix = removal(covariance, directions_of(recipe, len(mean)))
+    elif recipe.correction != "none":
+        matrix = _without_sentence_directions(recipe, statistics)
+    if recipe.centre and statistics.tokens:
+        mean = sum_of(vectors, statistics.counts) / (statistics.tokens + recipe.prior_tokens)
+    return Correction(weights, mean, matrix, recipe.length_power)
+
+
+def directions_of(recipe: Recipe, dimensions: int) -> int:
+    """How many directions to remove."""
+    count = max(1, round(dimensions / 100)) if recipe.directions is None else recipe.directions
+    if count >= dimensions and recipe.correction != "partial":
+        raise SiftedError(
+            f"Removing {counted(count, 'direction')} would leave nothing of these vectors, which "
+            f"have {dimensions}. Set directions below that."
+        )
+    return count
+
+
+def conceptor_of(recipe: Recipe, correlation: Floats) -> Conceptor:
+    variance = np.trace(correlation) / len(correlation)
+    if recipe.relative_aperture is None or variance == 0:
+        return Conceptor.from_correlation(correlation, alpha=recipe.alpha)
+    return Conceptor.from_correlation(correlation / variance, alpha=recipe.relative_aperture**-0.5)
+
+
+def correlation_of(
+    recipe: Recipe, vectors: Floats, statistics: Statistics, background: Background
+) -> Floats:
+    """`R = X'X / n` (d, d) for the words or sentences that the conceptor learns from."""
+    stops = background.stops
+    if recipe.learn_from == "sentences":
+        assert statistics.moment is not None
+        correlation = statistics.moment / max(statistics.pooled, 1)
+    else:
+        counts = statistics.counts
+        if recipe.stop_share is None and not recipe.prior_tokens:
+            counts = counts + stops
+        if recipe.learn_from == "distinct":
+            counts = np.minimum(counts, 1)
+        correlation = _mean_moment(vectors, counts)
+    if recipe.prior_tokens:
+        even = np.eye(len(correlation)) * np.mean(sample_lengths(vectors) ** 2) / len(correlation)
+        prior = _mixed(even, _mean_moment(vectors, stops), weighting.STOP_SHARE)
+        share = recipe.prior_tokens / (statistics.tokens + recipe.prior_tokens)
+        correlation = _mixed(correlation, prior, share)
+    if recipe.stop_share and stops.any():
+        correlation = _mixed(correlation, _mean_moment(vectors, stops), recipe.stop_share)
+    return correlation
+
+
+def _mean_moment(vectors: Floats, counts: Counts) -> Floats:
+    return moment_of(vectors, counts) / max(int(counts.sum()), 1)
+
+
+def _mixed(first: Floats, second: Floats, share: float) -> Floats:
+    return (1 - share) * first + share * second
+
+
+def _without_sentence_directions(recipe: Recipe, statistics: Statistics) -> Floats:
+    assert statistics.moment is not None
+    count = directions_of(recipe, len(statistics.moment))
+    if count and statistics.pooled < max(FEWEST_TEXTS, 2 * count):
+        warn(
+            f"The corpus is too small for this method: the top direction of "
+            f"{counted(statistics.pooled, 'text')} is their meaning, and it is removed. "
+            f"Fit on at least {max(FEWEST_TEXTS, 2 * count)}, or use the method auto."
+        )
+    return removal(statistics.moment, count, partial=recipe.correction == "partial")

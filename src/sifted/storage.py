@@ -1,0 +1,201 @@
+"""A model as a folder of safetensors and JSON. docs/formats.md describes it.
+
+The manifest names the other files, and their names hold a hash of their content. Saving over a
+model therefore adds files, swaps the manifest in one step, and only then removes the old ones.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sifted.errors import DATA_FAULTS, SiftedError
+from sifted.files.atomic import check_output, draft_of, publish
+from sifted.files.tensors import Tensors, write_tensors
+from sifted.linear.correction import Correction
+from sifted.linear.recipe import METHODS, Recipe
+from sifted.linear.statistics import Background, Statistics
+from sifted.model import Fit, Setup
+from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer
+from sifted.vectors import Table
+
+FORMAT_VERSION = 1
+MANIFEST = "sifted.json"
+_DATA_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(json|safetensors)")
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a place where saving would fail, or would mix the model with other files."""
+    check_output(folder)
+    if (folder / MANIFEST).is_file() or not folder.exists():
+        return
+    if not folder.is_dir() or any(not path.name.startswith(".") for path in folder.iterdir()):
+        raise SiftedError(f"{folder} exists and is not a sifted model. Choose a new folder.")
+
+
+def write_model(folder: Path, setup: Setup, fit: Fit) -> None:
+    check_destination(folder)
+    replaced = _files_in_use(folder)
+    # Within the folder, if there is one: it may be a mount point, or all that can be written.
+    with draft_of(folder / MANIFEST if folder.exists() else folder) as draft:
+        draft.mkdir()
+        files = _write_data(draft, setup, fit)
+        manifest = json.dumps(_manifest(setup, fit) | {"files": files}, indent=2) + "\n"
+        (draft / "manifest").write_text(manifest, encoding="utf-8")
+        publish(draft / "manifest", draft / MANIFEST)
+        if not folder.exists():
+            draft.rename(folder.resolve())
+            return
+        for name in [*files.values(), MANIFEST]:
+            publish(draft / name, folder / name)
+    for name in replaced - set(files.values()):
+        with suppress(OSError):  # Windows keeps a file that is still mapped
+            (folder / name).unlink()
+
+
+def read_model(folder: Path) -> tuple[Setup, Fit]:
+    if not (folder / MANIFEST).is_file():
+        fault = f"has no {MANIFEST}" if folder.exists() else "does not exist"
+        raise SiftedError(
+            f"{folder} {fault}, so it is not a sifted model. Give a folder that `sifted fit` or "
+            "`save` wrote; other libraries' models go in as vectors."
+        )
+    with blaming(folder):
+        return _read_current(folder)
+
+
+@contextmanager
+def blaming(folder: Path) -> Iterator[None]:
+    """Reports whatever a broken file causes as damage to the model."""
+    try:
+        yield
+    except SiftedError:
+        raise
+    except (FileNotFoundError, *DATA_FAULTS) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise SiftedError(
+            f"The model {folder} is damaged ({cause}). Copy it again, or fit it anew."
+        ) from None
+
+
+def _manifest(setup: Setup, fit: Fit) -> dict[str, Any]:
+    return {
+        "format_version": FORMAT_VERSION,
+        "vectors": setup.table.name,
+        "tokenizer": setup.table.tokenizer.kind,
+        "lowercase": setup.table.tokenizer.lowercase,
+        "method": setup.method,
+        "settings": setup.settings,
+        "recipe": asdict(fit.recipe),
+        "reasons": fit.reasons,
+        "texts": fit.statistics.texts,
+        "pooled": fit.statistics.pooled,
+    }
+
+
+def _write_data(draft: Path, setup: Setup, fit: Fit) -> dict[str, str]:
+    vectors = setup.table.vectors
+    parts = {
+        "vectors": None if vectors is fit.folded else vectors,
+        **vars(setup.background),
+        **vars(fit.statistics),
+        **vars(fit.correction),
+    }
+    arrays = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
+    (draft / "tokenizer.json").write_bytes(setup.table.tokenizer.to_json().encode())
+    write_tensors(draft / "table.safetensors", {"table": fit.folded})
+    write_tensors(draft / "fit.safetensors", arrays)
+    files = {}
+    for path in sorted(draft.iterdir()):
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        files[path.stem] = f"{path.stem}-{digest}{path.suffix}"
+        publish(path, draft / files[path.stem])
+    return files
+
+
+def _files_in_use(folder: Path) -> set[str]:
+    try:
+        return set(_data_files(json.loads((folder / MANIFEST).read_bytes())).values())
+    except (OSError, *DATA_FAULTS):
+        return set()
+
+
+def _data_files(manifest: dict[str, Any]) -> dict[str, str]:
+    files: dict[str, str] = manifest["files"]
+    if not all(map(_DATA_FILE.fullmatch, files.values())):
+        raise ValueError("its manifest names a file that is not its own")
+    return files
+
+
+def _read_current(folder: Path) -> tuple[Setup, Fit]:
+    """Reads again if a save replaced the model meanwhile."""
+    while True:
+        manifest = (folder / MANIFEST).read_bytes()
+        try:
+            return _read(folder, json.loads(manifest))
+        except FileNotFoundError:
+            if (folder / MANIFEST).read_bytes() == manifest:
+                raise
+
+
+def _read(folder: Path, manifest: dict[str, Any]) -> tuple[Setup, Fit]:
+    if (version := manifest["format_version"]) not in range(1, FORMAT_VERSION + 1):
+        raise SiftedError(
+            f"The model {folder} has format version {version!r}, and this sifted reads up to "
+            f"{FORMAT_VERSION}. Upgrade sifted."
+        )
+    files = _data_files(manifest)
+    tokenizer = _read_tokenizer(folder / files["tokenizer"], manifest)
+    folded = Tensors(folder / files["table"])["table"]
+    if folded.ndim != 2 or len(folded) != tokenizer.size or folded.dtype != np.float32:
+        raise ValueError("its table does not match its tokenizer")
+    tokens, width = folded.shape
+    tensors = Tensors(folder / files["fit"])
+
+    def array(name: str, *shape: int) -> NDArray[Any] | None:
+        found = tensors.get(name)
+        if found is not None and found.shape != shape:
+            raise ValueError(f"its array {name!r} has the shape {found.shape}")
+        return found
+
+    stops, counts = array("stops", tokens), array("counts", tokens)
+    if stops is None or counts is None or manifest["method"] not in METHODS:
+        raise ValueError("its counts or its method are missing")
+    vectors = array("vectors", tokens, width)
+    setup = Setup(
+        Table(manifest["vectors"], folded if vectors is None else vectors, tokenizer),
+        manifest["method"],
+        dict(manifest["settings"]),
+        Background(stops, array("frequencies", tokens), tensors.get("listed")),
+    )
+    recipe = Recipe(**manifest["recipe"])
+    fit = Fit(
+        recipe,
+        tuple(manifest["reasons"]),
+        Statistics(
+            int(manifest["texts"]), counts, array("moment", width, width), int(manifest["pooled"])
+        ),
+        Correction(
+            array("weights", tokens),
+            array("mean", width),
+            array("matrix", width, width),
+            recipe.length_power,
+        ),
+        folded,
+    )
+    return setup, fit
+
+
+def _read_tokenizer(path: Path, manifest: dict[str, Any]) -> Tokenizer:
+    source, lowercase = path.read_text(encoding="utf-8"), bool(manifest["lowercase"])
+    if manifest["tokenizer"] == WordTokenizer.kind:
+        return WordTokenizer(json.loads(source), lowercase=lowercase)
+    return SubwordTokenizer(source, lowercase=lowercase)

@@ -1,0 +1,82 @@
+"""Word tokens for tables of whole words, after the Penn Treebank's, without punctuation.
+
+- Letters and digits stay together across one of `-'./_&`, and digits also across `,` and `:`.
+- An abbreviation keeps its last stop where the table has it so: "u.s.".
+- Clitics are words of their own: "doesn't" is "does", "n't".
+- A compound that the table lacks falls into its parts: "beta-blocker" is "beta", "blocker".
+
+kernel/native/treebank.hpp follows the same rules.
+"""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from sifted.text.normalise import normalise
+
+_LETTERS = "[0-9A-Za-z\x80-\U0010ffff]+"
+_PART = re.compile(_LETTERS)
+_COMPOUND = re.compile(rf"({_LETTERS}(?:(?:[-'./_&]|(?<=[0-9])[,:](?=[0-9])){_LETTERS})*)(\.?)")
+_CLITIC = re.compile(r"(?:n't|'s|'m|'d|'ll|'re|'ve|N'T|'S|'M|'D|'LL|'RE|'VE)?$")
+_NOT_ASCII = re.compile("[^\x00-\x7f]")
+
+
+class WordTokenizer:
+    """Finds the words of a text in a list of words. A word's id is its place in the list."""
+
+    kind = "words"
+
+    def __init__(self, words: Sequence[str], *, lowercase: bool) -> None:
+        self.tokens = words
+        self.size = len(words)
+        self.lowercase = lowercase
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "ids"}
+
+    def to_json(self) -> str:
+        return json.dumps(list(self.tokens))
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """Ids by normalised word. "Paris" answers for "paris" only if that has no row itself."""
+        ids: dict[str, int] = {}
+        variants: dict[str, int] = {}
+        for index, word in enumerate(self.tokens):
+            form = normalise(word, lowercase=self.lowercase)
+            if form == word:
+                ids.setdefault(word, index)
+            else:
+                variants.setdefault(form, index)
+        ids.update((form, index) for form, index in variants.items() if form not in ids)
+        ids.pop("", None)
+        return ids
+
+    def spell(self, text: str) -> str:
+        """The normalised text, with punctuation and symbols outside ASCII turned to spaces."""
+        return _NOT_ASCII.sub(_letter_or_space, normalise(text, lowercase=self.lowercase))
+
+    def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
+        ids = self.ids
+        return [[ids[word] for word in self.words(text) if word in ids] for text in texts]
+
+    def words(self, text: str) -> Iterator[str]:
+        """The text's words, known or not."""
+        for chunk in self.spell(text).split():
+            if _CLITIC.match(chunk):
+                yield chunk
+                continue
+            for compound, stop in _COMPOUND.findall(chunk):
+                if stop and "." in compound and compound + stop in self.ids:
+                    yield compound + stop
+                    continue
+                stem = _CLITIC.sub("", compound, count=1)
+                yield from [stem] if stem in self.ids else _PART.findall(stem)
+                if stem != compound:
+                    yield compound[len(stem) :]
+
+
+def _letter_or_space(found: re.Match[str]) -> str:
+    return found[0] if unicodedata.category(found[0])[0] in "LMN" else " "

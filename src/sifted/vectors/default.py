@@ -1,0 +1,26 @@
+"""The default table: WordLlama's `l2_supercat`, derived from Llama 2's token embeddings."""
+
+from importlib.metadata import PackageNotFoundError, distribution
+from pathlib import Path
+
+from sifted.errors import SiftedError
+from sifted.files.tensors import Tensors
+from sifted.text import SubwordTokenizer
+from sifted.vectors.table import Table
+
+_WEIGHTS = "wordllama/weights/l2_supercat_256.safetensors"
+_TOKENIZER = "wordllama/tokenizers/l2_supercat_tokenizer_config.json"
+
+
+def default_table(*, lowercase: bool) -> Table:
+    try:
+        # The package is never imported: its compiled modules crash on some processors.
+        site = Path(str(distribution("wordllama").locate_file("")))
+        vectors = Tensors(site / _WEIGHTS)["embedding.weight"]
+        source = (site / _TOKENIZER).read_text(encoding="utf-8")
+    except (PackageNotFoundError, OSError, ValueError) as error:
+        raise SiftedError(
+            f"The default vectors cannot be read ({error}). "
+            "Run: pip install --force-reinstall --no-deps 'wordllama>=0.4,<0.5'"
+        ) from None
+    return Table("default", vectors, SubwordTokenizer(source, lowercase=lowercase))

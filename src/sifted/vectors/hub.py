@@ -1,0 +1,44 @@
+"""Model folders on the Hugging Face hub."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+
+from sifted.errors import SiftedError
+from sifted.vectors.folders import MissingFile, folder_table
+from sifted.vectors.table import Table
+
+
+def hub_table(name: str, *, lowercase: bool) -> Table:
+    """Read from the hub's cache on this machine; connect only if the model is not there."""
+
+    def cached(file: str) -> Path | None:
+        with _hub_errors(name):
+            path = try_to_load_from_cache(name, file)
+        return Path(path) if isinstance(path, str) else None
+
+    with suppress(MissingFile):
+        return folder_table(name, cached, lowercase=lowercase)
+
+    with _hub_errors(name):
+        files = list_repo_files(name)
+
+    def download(file: str) -> Path | None:
+        with _hub_errors(name):
+            return Path(hf_hub_download(name, file)) if file in files else None
+
+    return folder_table(name, download, lowercase=lowercase)
+
+
+@contextmanager
+def _hub_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the errors of the hub's HTTP clients share no narrower type
+        raise SiftedError(
+            f"{name} is no file or folder here, and the Hugging Face hub did not give a model of "
+            f"that name ({type(error).__name__}). Check the spelling and the network, or copy the "
+            "model's folder here and give its path."
+        ) from error
