@@ -16,9 +16,9 @@ from sifted.fitting import Frequencies, StopWords, background_of, fit_on, solved
 from sifted.kernel import available_threads, kernel_for
 from sifted.linear.recipe import usable_settings
 from sifted.linear.statistics import Statistics
-from sifted.model import Fit, Setup
+from sifted.model import Fit, Setup, describe
 from sifted.text.inputs import BATCH_TEXTS, Texts, aligned_pairs, batches, in_memory
-from sifted.vectors import load_table
+from sifted.vectors import Table, load_table
 
 # These methods have a meaning before they see any text.
 _READY_UNFITTED = ("auto", "mean", "abtt")
@@ -46,7 +46,7 @@ class Embedder:
 
     def __init__(
         self,
-        vectors: PathLike = "default",
+        vectors: PathLike | Table = "default",
         method: str = "auto",
         *,
         a: float | None = None,
@@ -135,6 +135,10 @@ class Embedder:
     def save(self, folder: PathLike) -> None:
         """Write the model, whole or not at all. It holds token counts, but none of the texts."""
         storage.write_model(Path(folder).expanduser(), self._setup, self._fitted())
+
+    def info(self) -> dict[str, Any]:
+        """What the model holds, what it learned from, and what `auto` chose and why."""
+        return describe(self._setup, self._fitted()) | {"kernel": self._kernel.name}
 
     def __repr__(self) -> str:
         shown = {"vectors": self._setup.table.name, "method": self._setup.method}

@@ -29,3 +29,22 @@ class Fit:
     statistics: Statistics
     correction: Correction
     folded: Float32s  # (tokens, d) the table with the correction in it
+
+
+def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
+    """The model's facts, as values that JSON can hold."""
+    table, statistics = setup.table, fit.statistics
+    return {
+        "vectors": table.name,
+        "vocabulary": table.vectors.shape[0],
+        "dimensions": table.vectors.shape[1],
+        "tokenizer": table.tokenizer.kind,
+        "lowercase": table.tokenizer.lowercase,
+        "method": setup.method,
+        "settings": dict(setup.settings),
+        "recipe": fit.recipe.in_words(),
+        "reasons": list(fit.reasons),
+        "texts": statistics.texts,
+        "tokens": statistics.tokens,
+        "distinct_tokens": int((statistics.counts > 0).sum()),
+    }

@@ -71,6 +71,10 @@ def read_model(folder: Path) -> tuple[Setup, Fit]:
         return _read_current(folder)
 
 
+def format_version(folder: Path) -> int:
+    return int(json.loads((folder.expanduser() / MANIFEST).read_bytes())["format_version"])
+
+
 @contextmanager
 def blaming(folder: Path) -> Iterator[None]:
     """Reports whatever a broken file causes as damage to the model."""

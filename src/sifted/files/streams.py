@@ -140,7 +140,7 @@ class Source:
     def _allow_windows_bytes(self, encoding: str, error: UnicodeError) -> None:
         if self.encoding or encoding != "utf-8-sig":
             raise SiftedError(
-                f"{self.name} is not valid {encoding} ({error}). Give the right one with --encoding."
+                f"{self.name} is not valid {encoding} ({error}). Give another --encoding."
             ) from None
         if not self._warned:
             self._warned = True

@@ -3,6 +3,8 @@
 The constants were chosen on development splits; docs/methods.md says which.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from sifted.arrays import Floats
@@ -15,11 +17,9 @@ FOR_POOLING_TABLES = Recipe(
     relative_aperture=32.0,
     prior_tokens=PRIOR_TOKENS,
     centre=True,
-    length_power=0.75,
+    length_power=0.85,
 )
-FOR_RAW_TABLES = Recipe(
-    "sif", a=0.03, correction="conceptor", relative_aperture=4.0, prior_tokens=PRIOR_TOKENS
-)
+FOR_RAW_TABLES = replace(FOR_POOLING_TABLES, weighting="general", relative_aperture=5.0)
 # Common tokens' rows measure 0.4 of the typical row in the default table, and 0.7 to 1.1 in
 # GloVe-style vectors and in the input tables of BERT, MiniLM, GPT-2 and T5.
 SHORT_ROWS = 0.55
@@ -41,7 +41,7 @@ def choose(
         recipe = FOR_RAW_TABLES
         table = (
             f"{measured}, so the table has no weights of its own: "
-            "mild frequency weights and a firm conceptor."
+            "weights that damp common words, centring, and a firm conceptor."
         )
     share = statistics.tokens / (statistics.tokens + PRIOR_TOKENS)
     corpus = (

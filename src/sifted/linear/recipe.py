@@ -11,7 +11,8 @@ from sifted.errors import SiftedError, choices, warn
 class Recipe:
     """How statistics become a correction. Saved models hold these fields by name."""
 
-    weighting: Literal["none", "sif", "usif"] = "none"
+    # "general" is SIF's weight, with frequencies that leave the corpus's own counts out.
+    weighting: Literal["none", "sif", "usif", "general"] = "none"
     a: float = 1e-3
     correction: Literal["none", "directions", "partial", "abtt", "conceptor"] = "none"
     directions: int | None = None  # None: a hundredth of the dimensions
@@ -21,7 +22,7 @@ class Recipe:
     stop_share: float | None = None  # None: each stop word counts once
     # Only `auto` and tuning set the rest.
     prior_tokens: int = 0  # imagined tokens of general text, which steady a small corpus's R
-    centre: bool = False  # subtract the corpus's mean token
+    centre: bool = False  # subtract the corpus's weighted mean token
     length_power: float = 1.0  # raise the length of each corrected row to this
 
     @property
@@ -30,6 +31,29 @@ class Recipe:
         if self.correction == "conceptor":
             return self.learn_from == "sentences"
         return self.correction in ("directions", "partial")
+
+    def in_words(self) -> str:
+        weights = {
+            "none": "no token weights",
+            "sif": f"SIF weights (a = {self.a:g})",
+            "usif": "uSIF weights",
+            "general": f"SIF weights (a = {self.a:g}) from general frequencies",
+        }
+        aperture = f"alpha = {self.alpha:g}"
+        if self.relative_aperture is not None:
+            aperture = f"relative aperture {self.relative_aperture:g}"
+        count = "d/100" if self.directions is None else self.directions
+        corrections = {
+            "none": "no correction",
+            "directions": f"top directions of the sentences removed: {count}",
+            "partial": f"top directions of the sentences removed in part: {count}",
+            "abtt": f"mean and top directions of the table removed: {count}",
+            "conceptor": f"conceptor of {self.learn_from} ({aperture})",
+        }
+        steps = [weights[self.weighting], "centred" * self.centre, corrections[self.correction]]
+        if self.length_power != 1:
+            steps.append(f"row lengths to the power {self.length_power:g}")
+        return "; ".join(filter(None, steps))
 
 
 _CONCEPTOR = ("alpha", "relative_aperture", "learn_from", "stop_share", "stop_words")

@@ -18,6 +18,8 @@ FEWEST_TEXTS = 30
 def token_weights(recipe: Recipe, statistics: Statistics, background: Background) -> Floats | None:
     if recipe.weighting == "none":
         return None
+    if recipe.weighting == "general":
+        return weighting.sif_weights(weighting.general_probabilities(background), recipe.a)
     p = weighting.probabilities(statistics, background)
     if recipe.weighting == "sif":
         return weighting.sif_weights(p, recipe.a)
@@ -45,7 +47,8 @@ def solve(
     elif recipe.correction != "none":
         matrix = _without_sentence_directions(recipe, statistics)
     if recipe.centre and statistics.tokens:
-        mean = sum_of(vectors, statistics.counts) / (statistics.tokens + recipe.prior_tokens)
+        mass = statistics.counts * (1.0 if weights is None else weights)
+        mean = sum_of(vectors, mass) / (mass.sum() + recipe.prior_tokens)
     return Correction(weights, mean, matrix, recipe.length_power)
 
 
@@ -72,6 +75,7 @@ def correlation_of(
 ) -> Floats:
     """`R = X'X / n` (d, d) for the words or sentences that the conceptor learns from."""
     stops = background.stops
+    correlation: Floats
     if recipe.learn_from == "sentences":
         assert statistics.moment is not None
         correlation = statistics.moment / max(statistics.pooled, 1)

@@ -12,14 +12,21 @@ PRIOR_TOKENS = 100_000
 STOP_SHARE = 0.4
 
 
-def probabilities(statistics: Statistics, background: Background) -> Floats:
-    """p(w) for each token: by the frequency file, or else the corpus's counts plus the prior."""
+def general_probabilities(background: Background) -> Floats:
+    """p(w) in text at large: by the frequency file, or else the prior."""
     if background.frequencies is not None:
         return background.frequencies
     stops = background.stops
     share = STOP_SHARE if stops.any() else 0
-    prior = share * stops / max(stops.sum(), 1) + (1 - share) / len(stops)
-    smoothed: Floats = statistics.counts + PRIOR_TOKENS * prior
+    prior: Floats = share * stops / max(stops.sum(), 1) + (1 - share) / len(stops)
+    return prior
+
+
+def probabilities(statistics: Statistics, background: Background) -> Floats:
+    """p(w) for each token: by the frequency file, or else the corpus's counts plus the prior."""
+    if background.frequencies is not None:
+        return background.frequencies
+    smoothed: Floats = statistics.counts + PRIOR_TOKENS * general_probabilities(background)
     return smoothed / (statistics.tokens + PRIOR_TOKENS)
 
 

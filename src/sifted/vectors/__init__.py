@@ -17,8 +17,10 @@ _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _FILE_ENDINGS = (".txt", ".gz", ".zip", ".vec", ".bin")
 
 
-def load_table(vectors: PathLike, *, lowercase: bool) -> Table:
+def load_table(vectors: PathLike | Table, *, lowercase: bool) -> Table:
     """The table that `vectors` names: "default", a file, a folder or a hub model."""
+    if isinstance(vectors, Table):
+        return vectors
     if not isinstance(vectors, str | os.PathLike):
         raise SiftedError(
             f"vectors cannot be a {type(vectors).__name__}. Give 'default', a path or a hub name."

@@ -34,7 +34,7 @@ def checked_table(name: str, vectors: Floats, tokenizer: Tokenizer) -> Table:
     if not max(-float(vectors.min()), float(vectors.max())) <= LARGEST_VALUE:
         row = np.argmin((np.abs(vectors, dtype=np.float64) <= LARGEST_VALUE).all(axis=1))
         raise SiftedError(
-            f"{name}: the vector of {tokenizer.tokens[row]!r} holds NaN or a number beyond "
+            f"{name}: the vector of {tokenizer.tokens[int(row)]!r} holds NaN or a number beyond "
             f"{LARGEST_VALUE:g}. Mend or remove that row."
         )
     dtype = np.float16 if vectors.dtype == np.float16 else np.float32

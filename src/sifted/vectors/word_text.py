@@ -31,9 +31,10 @@ def read_word_text(source: Source) -> tuple[list[str], Float32s]:
 def _start(name: str, lines: list[bytes]) -> WordList:
     header = lines[0].split()
     widths = [_width_of(line) for line in lines[:50] if line.strip()]
-    if len(header) == 2 and all(map(bytes.isdigit, header)) and int(header[1]) > 0:
-        if set(widths[1:]) != {1} or int(header[1]) == 1:
-            return WordList(name, int(header[1]), declared=int(header[0]))
+    two_counts = len(header) == 2 and all(map(bytes.isdigit, header)) and int(header[1]) > 0
+    # In a table one number wide, "7 3" is a row.
+    if two_counts and (set(widths[1:]) != {1} or int(header[1]) == 1):
+        return WordList(name, int(header[1]), declared=int(header[0]))
     if not widths or not (width := multimode(widths)[0]):
         raise SiftedError(
             f"{name} is not a file of word vectors. Each line must be a word and its numbers, "

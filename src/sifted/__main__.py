@@ -1,0 +1,3 @@
+from sifted.cli import main
+
+main()

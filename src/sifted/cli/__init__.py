@@ -1,0 +1,69 @@
+"""The `sifted` command. Each file here is one subcommand: it parses, calls the library, prints."""
+
+import signal
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import sifted
+from sifted.cli.compare import compare
+from sifted.cli.embed import embed
+from sifted.cli.evaluate import evaluate
+from sifted.cli.fit import fit
+from sifted.cli.info import info
+from sifted.cli.messages import tell
+from sifted.cli.options import with_groups
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+for _command in (compare, evaluate, fit, embed, info):
+    app.command()(with_groups(_command))
+
+
+@app.callback(invoke_without_command=True)
+def _sifted(
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Fast sentence embeddings, fitted to your own text."""
+    if version:
+        print(f"sifted {sifted.__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    # Leave by an exception, as on Ctrl-C, so that unfinished outputs are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # A file gets UTF-8 whatever the locale, and a terminal what it can show.
+    encoding = None if sys.stdout.isatty() else "utf-8"
+    sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command and give its exit status. Each fault or warning is one line."""
+    said: set[str] = set()
+
+    def show_warning(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            tell(f"warning: {message}")
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", sifted.SiftedWarning)
+        warnings.showwarning = show_warning
+        try:
+            return app(arguments or ["--help"], prog_name="sifted", standalone_mode=False) or 0
+        except typer.TyperException as error:
+            command = getattr(getattr(error, "ctx", None), "command_path", "sifted")
+            tell(f"error: {error.format_message().rstrip('.')}. See `{command} --help`.")
+            return 2
+        except sifted.SiftedError as error:
+            tell(f"error: {error}")
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            tell(f"error: {place}{error.strerror or error}. Check the path, permissions and space.")
+        except MemoryError:
+            tell("error: Out of memory. Close other programs, or use smaller vectors or texts.")
+    return 1

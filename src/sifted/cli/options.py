@@ -1,0 +1,137 @@
+"""Options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sifted.embedder import Embedder, load
+from sifted.errors import SiftedError
+from sifted.files.inputs import FORMATS, ReadOptions
+from sifted.linear.recipe import METHODS
+
+VECTORS_HELP = "'default', a hub name, a model's folder or a vector file."
+METHOD_HELP = f"One of {', '.join(METHODS)}. By default, auto."
+
+
+def model_option(help: str, *names: str) -> Any:
+    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Model")
+
+
+def _method_option(help: str, *names: str) -> Any:
+    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Method settings")
+
+
+def input_option(help: str, *names: str) -> Any:
+    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Input")
+
+
+Files = Annotated[
+    list[Path],
+    typer.Argument(help="Text, CSV, TSV, JSON Lines or Parquet; - is standard input."),
+]
+PairColumns = Annotated[
+    list[str] | None, input_option("The two text columns, by name or number: give it twice.")
+]
+GoldColumn = Annotated[str | None, input_option("The column of gold scores.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, an object on each line.")]
+SavedModel = Annotated[
+    Path | None, model_option("A saved model, in place of a fit on the input.", "--model")
+]
+
+
+@dataclass(frozen=True)
+class Reading(ReadOptions):
+    format: Annotated[str | None, input_option(f"One of {', '.join(FORMATS)}.")] = None
+    encoding: Annotated[str | None, input_option("Such as utf-8 or cp1251.")] = None
+    delimiter: Annotated[str | None, input_option("One character, or 'tab'.")] = None
+    header: Annotated[
+        bool | None, input_option("Whether the first row is names.", "--header/--no-header")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`Embedder`'s keywords."""
+
+    a: Annotated[float | None, _method_option("SIF's a. By default, 0.001.", "--a")] = None
+    alpha: Annotated[float | None, _method_option("The aperture. By default, 1.")] = None
+    relative_aperture: Annotated[
+        float | None, _method_option("k in alpha^-2 = k tr(R)/d, in place of --alpha.")
+    ] = None
+    learn_from: Annotated[
+        str | None, _method_option("The conceptor sees occurrences, distinct (words) or sentences.")
+    ] = None
+    stop_share: Annotated[float | None, _method_option("The stop words' share of R.")] = None
+    directions: Annotated[int | None, _method_option("Directions to remove.")] = None
+    stop_words: Annotated[Path | None, _method_option("A file of stop words.")] = None
+    frequencies: Annotated[Path | None, _method_option("A file of 'word count' lines.")] = None
+    keep_case: Annotated[bool, model_option("Do not lower the case.", "--keep-case")] = False
+    threads: Annotated[int | None, model_option("By default, one for each processor.")] = None
+
+    def of_method(self) -> dict[str, Any]:
+        """The method settings that were given."""
+        given = {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: given[name] for name in given if name not in ("keep_case", "threads")}
+
+    def load(self, model: Path, *choices: object) -> Embedder:
+        """A saved model. `choices` are the vectors and methods given, which it would ignore."""
+        if any(choices) or self.of_method() or self.keep_case:
+            raise SiftedError(
+                "A saved model has its own vectors, method and settings. "
+                "Leave out either those options or --model."
+            )
+        return load(model, threads=self.threads)
+
+
+@dataclass(frozen=True)
+class OneModel(Settings):
+    model: SavedModel = None
+    vectors: Annotated[str | None, model_option(VECTORS_HELP)] = None
+    method: Annotated[str | None, model_option(METHOD_HELP)] = None
+
+    @property
+    def files(self) -> list[Path | str | None]:
+        return [self.model, self.vectors, self.stop_words, self.frequencies]
+
+    def build(self) -> Embedder:
+        if self.model:
+            return self.load(self.model, self.vectors, self.method)
+        return Embedder(
+            self.vectors or "default",
+            self.method or "auto",
+            lowercase=not self.keep_case,
+            threads=self.threads,
+            **self.of_method(),
+        )
+
+    def ready_for(self, texts: Iterable[str]) -> Embedder:
+        """The saved model as it is, or a new one fitted on the texts."""
+        return self.build() if self.model else self.build().fit(texts)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets a command take a dataclass of options, whose fields Typer then sees one by one."""
+    parameters: list[inspect.Parameter] = []
+    groups = {}
+    for name, parameter in inspect.signature(command).parameters.items():
+        if is_dataclass(group := parameter.annotation) and isinstance(group, type):
+            groups[name] = group
+            parameters += inspect.signature(group).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    @functools.wraps(command)
+    def spread(**values: Any) -> None:
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        command(**values)
+
+    flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
+    spread.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return spread

@@ -1,0 +1,91 @@
+"""Finds a delimited file's layout from its first lines: the delimiter, titles and the header."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sifted.files.names import is_known, is_number, is_prose
+
+DELIMITERS = ",\t;|"
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    width: int  # the usual number of cells in a row
+    agreement: float  # the share of rows that have it
+    known: int  # familiar column names in `first`
+    titles: int  # filled rows above `first`
+    first: list[str]  # the header, if there is one
+    below: list[list[str]]
+
+    @property
+    def has_header(self) -> bool:
+        if self.known:
+            return True
+        below = (cell for row in self.below for cell in row)
+        return not any(map(_is_data, self.first)) and any(map(_is_data, below))
+
+
+def records(lines: Iterable[str], delimiter: str, *, quoted: bool, **options: Any) -> Any:
+    """A `csv.reader` with no limit on a cell's length."""
+    csv.field_size_limit(2**31 - 1)
+    options["quoting"] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=delimiter, **options)
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def find_layout(lines: list[str], delimiters: Iterable[str]) -> Layout:
+    """The reading with the most familiar names, then the most regular. Ties go to the first."""
+    layouts = (
+        _layout(lines, delimiter, quoted) for delimiter in delimiters for quoted in (True, False)
+    )
+    return max(layouts, key=_merit)
+
+
+def _merit(layout: Layout) -> tuple[float, ...]:
+    regular = layout.width > 1 and layout.agreement >= 0.6
+    # Commas occur in prose, so a file in which each row has a tab is a TSV however they fall.
+    tabbed = regular and layout.delimiter == "\t"
+    return layout.known, regular, tabbed, layout.agreement if regular else 0
+
+
+def _layout(lines: list[str], delimiter: str, quoted: bool) -> Layout:
+    rows = [row for row in records(lines, delimiter, quoted=quoted) if filled(row)] or [[""]]
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda size: (widths[size], size))
+    titles = max(_header_places(rows, width), key=lambda place: _known(rows[place]))
+    first, below = rows[titles], rows[titles + 1 :]
+    if known := _known(first):
+        width = len(first)
+    agreement = sum(len(row) == width for row in rows[titles:]) / (1 + len(below))
+    return Layout(delimiter, width, agreement, known, titles, first, below)
+
+
+def _header_places(rows: list[list[str]], width: int) -> list[int]:
+    """Rows that could start the table, likeliest first. A title has fewer cells than a header."""
+    fullest = 0
+    places = []
+    for place, row in enumerate(rows[:20]):
+        wider = filled(row) > fullest and not any(map(_is_data, row))
+        only_column = width == 1 and place < 4 and row[0].strip().lower() == "text"
+        if place == 0 or wider or only_column:
+            places.append(place)
+        fullest = max(fullest, filled(row))
+    # A lone cell above a wider header is a title, even if it reads "Notes".
+    if len(places) > 1 and filled(rows[0]) == 1 and width > 1 and rows[0][0].strip():
+        places.pop(0)
+    return places
+
+
+def _is_data(cell: str) -> bool:
+    return is_number(cell) or is_prose(cell)
+
+
+def _known(row: list[str]) -> int:
+    return 0 if any(map(is_number, row)) else sum(map(is_known, row))

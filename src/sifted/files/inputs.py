@@ -1,0 +1,71 @@
+"""Opens an input file with the reader that fits it."""
+
+import json
+from dataclasses import dataclass
+from itertools import islice
+
+from sifted.errors import SiftedError, choices
+from sifted.files.delimited import Delimited
+from sifted.files.dialect import DELIMITERS, find_layout
+from sifted.files.json_lines import JsonLines
+from sifted.files.streams import PathLike, Source
+from sifted.files.table import InputTable, Lines
+
+FORMATS = ("text", "csv", "tsv", "jsonl", "parquet")
+_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
+    ".tab": "tsv",
+    ".psv": "csv",
+    ".json": "jsonl",
+    ".ndjson": "jsonl",
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What settles a file's layout. None is found from its name and content."""
+
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+
+
+def open_table(path: PathLike, options: ReadOptions, *, has_columns: bool = False) -> InputTable:
+    """`has_columns` says that the caller needs columns, so the file cannot be plain text."""
+    if options.format not in (None, *FORMATS):
+        raise SiftedError(f"Unknown format {options.format!r}. {choices(options.format, FORMATS)}")
+    source = Source(path, options.encoding)
+    kind = options.format or _BY_SUFFIX.get(source.suffix)
+    if kind == "parquet" or source.head(5) == b"PAR1\x15":
+        from sifted.files.parquet import Parquet
+
+        return Parquet(source)
+    if kind == "text":
+        return Lines(source)
+    lines = list(islice(source.lines(), 200))
+    if kind == "jsonl" or (kind is None and _is_json(lines)):
+        return JsonLines(source)
+    layout = find_layout(lines, _delimiters(options.delimiter, kind))
+    told = kind or has_columns or options.delimiter or options.header
+    # Prose has commas too, so only a header right at the top makes a table of an unnamed file.
+    evident = layout.width > 1 and layout.known and layout.agreement > 0.9 and not layout.titles
+    if told or (evident and (layout.known > 1 or layout.delimiter == "\t")):
+        return Delimited(source, layout, options.header)
+    return Lines(source)
+
+
+def _delimiters(given: str | None, kind: str | None) -> str:
+    if given is None:
+        return DELIMITERS if kind == "csv" else "\t" + DELIMITERS.replace("\t", "")
+    delimiter = {"tab": "\t", "\\t": "\t"}.get(given, given)
+    if len(delimiter) != 1 or delimiter in '"\r\n':
+        raise SiftedError(f"The delimiter cannot be {given!r}. Give one character, or 'tab'.")
+    return delimiter
+
+
+def _is_json(lines: list[str]) -> bool:
+    first = next(filter(str.strip, lines), "")
+    try:
+        return isinstance(json.loads(first), dict)
+    except (ValueError, RecursionError):
+        return False

@@ -1,0 +1,53 @@
+"""What people call their columns, and what a column's cells look like."""
+
+import re
+
+TEXT = ("text", "texts", "sentence", "sentences", "notetext", "note", "notes", "content", "body")
+PAIRS = (
+    ("sentence1", "sentence2"),
+    ("sentencea", "sentenceb"),
+    ("text1", "text2"),
+    ("texta", "textb"),
+    ("1string", "2string"),
+    ("question1", "question2"),
+    ("word1", "word2"),
+    ("s1", "s2"),
+    ("left", "right"),
+)
+# In order of preference. `compare` keeps a file's own "score" as "input_score".
+GOLD = ("inputscore", "gold", "score", "relatednessscore", "similarity", "quality", "label")
+ID = "id"
+_KNOWN = {ID, *TEXT, *GOLD, *(name for pair in PAIRS for name in pair)}
+_NUMBER = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
+
+
+def plain(name: str) -> str:
+    """ "Sentence 1", "sentence_1" and " SENTENCE1" are one name."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def is_known(name: str) -> bool:
+    return plain(name) in _KNOWN
+
+
+def is_number(cell: object) -> bool:
+    if isinstance(cell, str):
+        return _NUMBER.fullmatch(cell) is not None
+    return isinstance(cell, int | float)
+
+
+def is_prose(cell: object) -> bool:
+    """Several words, a finished sentence, or a run of a script that has no spaces."""
+    if not isinstance(cell, str) or is_number(cell):
+        return False
+    return len(cell.split()) > 2 or bool(re.search(r"\w\w[.!?]$|[\u0e00-\ud7af]{5}", cell))
+
+
+def distinct(names: list[str]) -> list[str]:
+    """The names, with a suffix on each that repeats an earlier one."""
+    taken: list[str] = []
+    for name in names:
+        while name in taken:
+            name += "_"
+        taken.append(name)
+    return taken

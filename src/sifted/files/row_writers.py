@@ -1,0 +1,133 @@
+"""Writes rows of results: CSV, TSV, JSON Lines, Parquet, or a table on a terminal."""
+
+from __future__ import annotations
+
+import csv
+import json
+import math
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any
+
+from sifted.errors import SiftedError
+from sifted.files.atomic import replacing
+from sifted.files.names import is_number
+from sifted.files.table import Columns
+from sifted.terminal import print_table
+
+if TYPE_CHECKING:
+    import pyarrow
+
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
+
+
+def check_row_output(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise SiftedError(f"Cannot tell the format of {path}. End it in {', '.join(SUFFIXES)}.")
+
+
+def write_rows(
+    path: Path,
+    names: list[str],
+    types: Callable[[], list[pyarrow.DataType]],
+    batches: Iterable[Columns],
+    *,
+    raw: bool,
+) -> None:
+    """`raw` turns off the escaping of formulas in CSV and TSV."""
+    suffix = path.suffix.lower()
+    with replacing(path) as draft:
+        if suffix == ".parquet":
+            _write_parquet(draft, names, types(), batches)
+            return
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            if suffix == ".jsonl":
+                _write_json(file, names, batches)
+            else:
+                _write_delimited(file, names, batches, "," if suffix == ".csv" else "\t", raw)
+
+
+def print_rows(names: list[str], batches: Iterable[Columns], *, as_json: bool, raw: bool) -> None:
+    """JSON Lines if asked; else a table for a person, or TSV for a pipe."""
+    if as_json:
+        _write_json(sys.stdout, names, batches)
+    elif sys.stdout.isatty():
+        for batch in batches:
+            print_table(names, zip(*batch, strict=True))
+    else:
+        _write_delimited(sys.stdout, names, batches, "\t", raw)
+
+
+def json_line(record: dict[str, Any]) -> str:
+    """Strict JSON in ASCII, so that no control code reaches a terminal. NaN is null."""
+    return json.dumps(_finite(record), default=str)
+
+
+def arrow_array(values: Sequence[Any], kind: pyarrow.DataType) -> pyarrow.Array:
+    import pyarrow
+
+    if pyarrow.types.is_string(kind):
+        # A lone surrogate, which JSON can hold and Parquet cannot, is written out as its escape.
+        values = [v if v is None else _as_text(v).encode(errors="backslashreplace") for v in values]
+    elif pyarrow.types.is_floating(kind):
+        values = [value if value is None else float(value) for value in values]
+    return pyarrow.array(values, kind)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict | list | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return "" if value is None else str(value)
+
+
+def _not_a_formula(value: object) -> str:
+    """A spreadsheet runs a cell that starts with = + - or @, and shows one after an apostrophe."""
+    text = _as_text(value)
+    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@") and not is_number(text) else text
+
+
+def _write_delimited(
+    file: IO[str], names: list[str], batches: Iterable[Columns], delimiter: str, raw: bool
+) -> None:
+    cell = _as_text if raw else _not_a_formula
+    # The csv module quotes a lone CR only if that is part of its line ending.
+    writer = csv.writer(_LineFeeds(file), delimiter=delimiter, lineterminator="\r\n")
+    writer.writerow(map(cell, names))
+    for batch in batches:
+        writer.writerows(zip(*(map(cell, values) for values in batch), strict=True))
+
+
+class _LineFeeds:
+    """Ends each row with LF in place of CRLF."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def write(self, row: str) -> None:
+        self._file.write(row[:-2] + "\n")
+
+
+def _write_json(file: IO[str], names: list[str], batches: Iterable[Columns]) -> None:
+    for batch in batches:
+        for row in zip(*batch, strict=True):
+            file.write(json_line(dict(zip(names, row, strict=True))) + "\n")
+
+
+def _write_parquet(
+    path: Path, names: list[str], types: list[pyarrow.DataType], batches: Iterable[Columns]
+) -> None:
+    import pyarrow.parquet
+
+    schema = pyarrow.schema(zip(names, types, strict=True))
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for batch in batches:
+            writer.write_batch(pyarrow.record_batch(list(map(arrow_array, batch, types)), schema))
