@@ -43,7 +43,7 @@ def write_both(source, folder):
     tokenizer.no_padding()
     rows = np.ascontiguousarray(table.vectors[:, :256], np.float32)
     StaticModel(rows, tokenizer, normalize=True, max_length=None).save_pretrained(folder / "peer")
-    # The case is kept, so that both sides get the same tokens. It leaves sifted more distinct words.
+    # The case is kept, so that both sides get the same tokens. That is more work for sifted.
     sifted.Embedder(folder / "peer", "mean", lowercase=False).save(folder / "sifted")
 
 

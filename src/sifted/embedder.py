@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Never, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sifted import storage
 from sifted.arrays import Float32s
@@ -17,8 +18,19 @@ from sifted.kernel import available_threads, kernel_for
 from sifted.linear.recipe import usable_settings
 from sifted.linear.statistics import Statistics
 from sifted.model import Fit, Setup, describe
-from sifted.text.inputs import BATCH_TEXTS, Texts, aligned_pairs, batches, in_memory
-from sifted.vectors import Table, load_table
+from sifted.pooling import Pooling
+from sifted.scoring import ALIGNMENT_SHARE, WordPairs, blend, cosines
+from sifted.text.inputs import (
+    BATCH_TEXTS,
+    Batch,
+    Texts,
+    aligned_pairs,
+    batches,
+    check_aligned,
+    in_memory,
+)
+from sifted.tuning import checked_gold, tuned
+from sifted.vectors import load_table
 
 # These methods have a meaning before they see any text.
 _READY_UNFITTED = ("auto", "mean", "abtt")
@@ -28,7 +40,8 @@ class Embedder:
     """Sentence embeddings from a table of token vectors, corrected for a corpus.
 
     Args:
-        vectors: "default", a Hugging Face hub name, a model's folder or a vector file.
+        vectors: "default", a Hugging Face hub name, a model's folder, a vector file, a spaCy
+            pipeline or its name, gensim's `KeyedVectors`, a dict of vectors, or `(words, array)`.
         method: "auto", "mean", "sif", "usif", "abtt", "conceptor" or "usif-conceptor".
         a: SIF's weight is `a / (a + p(w))`. Default 0.001.
         alpha: The conceptor's aperture; a larger one damps more. Default 1.
@@ -46,7 +59,7 @@ class Embedder:
 
     def __init__(
         self,
-        vectors: PathLike | Table = "default",
+        vectors: object = "default",
         method: str = "auto",
         *,
         a: float | None = None,
@@ -90,7 +103,7 @@ class Embedder:
         return int(self._setup.table.vectors.shape[1])
 
     def fit(self, texts: Texts) -> Self:
-        """Learn the correction from these texts, forgetting any earlier ones."""
+        """Learn the correction from these texts, forgetting earlier ones and any tuning."""
         self._fit = fit_on(self._setup, self._kernel, texts, None, self._threads)
         return self
 
@@ -103,18 +116,31 @@ class Embedder:
         self._fit = fit_on(self._setup, self._kernel, texts, self._fit, self._threads)
         return self
 
+    def tune(self, left: Texts, right: Texts, scores: ArrayLike) -> dict[str, Any]:
+        """Choose the settings on scored pairs, and put `score` on the scale of their scores.
+
+        A model that has seen no text is first fitted on the pairs. Returns the correlations on
+        held-out pairs, by cross-validation.
+        """
+        left, right = in_memory(left), in_memory(right)
+        check_aligned(left, right)
+        gold = checked_gold(scores, len(left))
+        fit = self._fit
+        if fit is None or not fit.statistics.texts:
+            fit = fit_on(self._setup, self._kernel, [*left, *right], None, self._threads)
+        pairs = self._word_pairs(left, right)
+        self._fit = tuned(self._setup, self._kernel, fit, pairs, gold, self._threads)
+        return dict(self.info()["tuning"])
+
     def encode(self, texts: str | Texts) -> Float32s:
         """Unit float32 rows (n, d), or (d,) for one str. A text with no known token gives zeros."""
-        table = self._fitted().folded
+        pooling = self._pooling(self._fitted())
         if isinstance(texts, str):
-            out = np.empty((1, table.shape[1]), np.float32)
-            self._kernel.pool((texts,), table, out, True, 1)
-            return out.reshape(-1)
+            return pooling.units((texts,)).reshape(-1)
         texts = in_memory(texts)
-        out = np.empty((len(texts), table.shape[1]), np.float32)
+        out = np.empty((len(texts), self.dimensions), np.float32)
         for index, batch in enumerate(batches(texts)):
-            start = index * BATCH_TEXTS
-            self._kernel.pool(batch, table, out[start : start + len(batch)], True, self._threads)
+            pooling.units(batch, out[index * BATCH_TEXTS :][: len(batch)])
         return out
 
     def compare(self, left: str | Texts, right: str | Texts) -> Float32s:
@@ -122,15 +148,29 @@ class Embedder:
 
         One str on one side is compared with each text of the other. Two give a single number.
         """
-        cosines = [
-            np.einsum("ij,ij->i", self.encode(lefts), self.encode(rights))
-            for lefts, rights in aligned_pairs(left, right)
-        ]
-        return _shaped(np.concatenate(cosines).clip(-1, 1), left, right)
+        pooling = self._pooling(self._fitted())
+        found = [cosines(pooling, *sides) for sides in aligned_pairs(left, right)]
+        return _shaped(np.concatenate(found), left, right)
 
     def score(self, left: str | Texts, right: str | Texts) -> Float32s:
-        """The model's best estimate of each pair's similarity, shaped as `compare` gives it."""
-        return self.compare(left, right)
+        """The best estimate of each pair's similarity, shaped as `compare` gives it.
+
+        It blends the cosine with how well the words of each text are matched in the other. After
+        `tune` it is on the scale of the scores given there.
+        """
+        fit = self._fitted()
+        share = fit.tuning.alignment_share if fit.tuning else ALIGNMENT_SHARE
+        pairs = (self._word_pairs(*sides) for sides in aligned_pairs(left, right))
+        found = np.concatenate([blend(*part.signals(self._pooling(fit)), share) for part in pairs])
+        return _shaped(fit.tuning.calibration(found) if fit.tuning else found, left, right)
+
+    def explain(self, left: str, right: str) -> list[dict[str, Any]]:
+        """The words that carry one pair's score, weightiest first.
+
+        Each has its `side`, `word`, `weight` (its share of that side), and the `match` in the other
+        text that is nearest to it, with their `cosine`.
+        """
+        return self._word_pairs([left], [right]).matches(self._pooling(self._fitted()), 0)
 
     def save(self, folder: PathLike) -> None:
         """Write the model, whole or not at all. It holds token counts, but none of the texts."""
@@ -151,6 +191,12 @@ class Embedder:
     def __setstate__(self, state: tuple[Setup, Fit | None, int]) -> None:
         self._setup, self._fit, self._threads = state
         self._kernel = kernel_for(self._setup.table.tokenizer)
+
+    def _pooling(self, fit: Fit) -> Pooling:
+        return Pooling(self._kernel, self._setup.table, fit.correction, fit.folded, self._threads)
+
+    def _word_pairs(self, left: Batch, right: Batch) -> WordPairs:
+        return WordPairs(left, right, lowercase=self._setup.table.tokenizer.lowercase)
 
     def _fitted(self) -> Fit:
         if self._fit is None:
@@ -186,5 +232,6 @@ def _name_of(words: object) -> str:
 
 
 def _shaped(values: Any, left: str | Texts, right: str | Texts) -> Float32s:
+    values = values.astype(np.float32)
     shaped: Float32s = values[0] if isinstance(left, str) and isinstance(right, str) else values
     return shaped

@@ -1,6 +1,7 @@
 """The passes over a corpus: count, add, solve."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -19,11 +20,15 @@ from sifted.linear.recipe import Recipe, recipe_for
 from sifted.linear.solve import solve, token_weights
 from sifted.linear.statistics import Background, Statistics, moment_of
 from sifted.model import Fit, Setup
+from sifted.pooling import Pooling
 from sifted.text import WordTokenizer
 from sifted.text.inputs import Batch, Texts, batches, rereadable
 
 StopWords: TypeAlias = PathLike | Iterable[str]
 Frequencies: TypeAlias = PathLike | Mapping[str, float]
+
+# With or without the mark by which a token starts a word.
+_PUNCTUATION = re.compile("[\u2581\u0120.,;:!?'\"`()/-]+")
 
 
 def background_of(
@@ -46,8 +51,13 @@ def background_of(
     shares = np.bincount(ids, np.repeat(counts, pieces), len(stops)) / total
     if not shares.any():
         raise SiftedError("The frequencies hold no word that the vectors have. Check the file.")
-    whole_words = isinstance(kernel.tokenizer, WordTokenizer)
-    return Background(stops, shares, counts / counts.sum() if whole_words else shares[shares > 0])
+    if isinstance(kernel.tokenizer, WordTokenizer):
+        return Background(stops, shares, counts / counts.sum())
+    # Lists of words leave out punctuation, which a subword table has, and which is far from rare.
+    marks = np.array([bool(_PUNCTUATION.fullmatch(token)) for token in kernel.tokenizer.tokens])
+    return Background(
+        stops, np.where(marks & (shares == 0), shares.max(), shares), shares[shares > 0]
+    )
 
 
 def fit_on(setup: Setup, kernel: Kernel, texts: Texts, earlier: Fit | None, threads: int) -> Fit:
@@ -63,37 +73,40 @@ def fit_on(setup: Setup, kernel: Kernel, texts: Texts, earlier: Fit | None, thre
             )
         before = earlier.statistics if earlier else Statistics(0, np.zeros_like(counts))
         statistics = replace(before, texts=before.texts + count, counts=before.counts + counts)
-        if not recipe.needs_sentences:
-            return solved(setup, statistics)
-
-        # The moment so far was summed under the first fit's weights, so they have to stay.
-        if earlier:
-            weights = earlier.correction.weights
-        else:
-            weights = token_weights(recipe, statistics, setup.background)
-        statistics = _add_moment(statistics, setup, kernel, read(), count, weights, threads)
-    return _fit_with(recipe, (), setup, weights, statistics)
+        if recipe.needs_sentences:
+            weighted = Correction(_weights(setup, recipe, statistics, earlier))
+            folded = weighted.fold(setup.table.vectors)
+            pooling = Pooling(kernel, setup.table, weighted, folded, threads)
+            statistics = _add_moment(statistics, pooling, read(), count)
+    return solved(setup, statistics, earlier)
 
 
-def solved(setup: Setup, statistics: Statistics) -> Fit:
-    """The fit of a method that needs only token counts."""
+def solved(setup: Setup, statistics: Statistics, earlier: Fit | None = None) -> Fit:
+    """The fit that the statistics lead to. A tuned model keeps its recipe."""
     recipe, reasons = recipe_for(setup.method, setup.settings), tuple[str, ...]()
-    if setup.method == "auto":
+    if earlier and earlier.tuning:
+        recipe, reasons = earlier.recipe, earlier.reasons
+    elif setup.method == "auto":
         recipe, reasons = auto.choose(setup.table.vectors, statistics, setup.background)
-    weights = token_weights(recipe, statistics, setup.background)
-    return _fit_with(recipe, reasons, setup, weights, statistics)
+    correction = correction_for(setup, recipe, statistics, earlier)
+    folded = correction.fold(setup.table.vectors)
+    return Fit(recipe, reasons, statistics, correction, folded, earlier.tuning if earlier else None)
 
 
-def _fit_with(
-    recipe: Recipe,
-    reasons: tuple[str, ...],
-    setup: Setup,
-    weights: Floats | None,
-    statistics: Statistics,
-) -> Fit:
-    vectors = setup.table.vectors
-    correction = solve(recipe, vectors, weights, statistics, setup.background)
-    return Fit(recipe, reasons, statistics, correction, correction.fold(vectors))
+def correction_for(
+    setup: Setup, recipe: Recipe, statistics: Statistics, earlier: Fit | None
+) -> Correction:
+    weights = _weights(setup, recipe, statistics, earlier)
+    return solve(recipe, setup.table.vectors, weights, statistics, setup.background)
+
+
+def _weights(
+    setup: Setup, recipe: Recipe, statistics: Statistics, earlier: Fit | None
+) -> Floats | None:
+    # A moment so far was summed under the first fit's weights, so they have to stay.
+    if earlier and recipe.needs_sentences:
+        return earlier.correction.weights
+    return token_weights(recipe, statistics, setup.background)
 
 
 def _count(kernel: Kernel, corpus: Iterable[Batch], threads: int) -> tuple[int, Counts]:
@@ -105,21 +118,13 @@ def _count(kernel: Kernel, corpus: Iterable[Batch], threads: int) -> tuple[int, 
 
 
 def _add_moment(
-    statistics: Statistics,
-    setup: Setup,
-    kernel: Kernel,
-    corpus: Iterable[Batch],
-    expected: int,
-    weights: Floats | None,
-    threads: int,
+    statistics: Statistics, pooling: Pooling, corpus: Iterable[Batch], expected: int
 ) -> Statistics:
-    table = Correction(weights).fold(setup.table.vectors)
-    width = table.shape[1]
+    width = pooling.folded.shape[1]
     moment = np.zeros((width, width)) if statistics.moment is None else statistics.moment.copy()
     pooled, seen = statistics.pooled, 0
     for batch in corpus:
-        means = np.empty((len(batch), width), np.float32)
-        kernel.pool(batch, table, means, False, threads)
+        means = pooling.means(batch)
         moment += moment_of(means)
         pooled += int(means.any(axis=1).sum())
         seen += len(batch)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sifted.arrays import Float32s
+from sifted.linear.calibration import Calibration
 from sifted.linear.correction import Correction
 from sifted.linear.recipe import Recipe
 from sifted.linear.statistics import Background, Statistics
@@ -21,6 +22,22 @@ class Setup:
 
 
 @dataclass(frozen=True)
+class Tuning:
+    """What scored pairs taught a model about `score`."""
+
+    alignment_share: float
+    calibration: Calibration
+    held_out: dict[str, float]
+
+    def facts(self) -> dict[str, Any]:
+        scale = self.calibration.scaled
+        return self.held_out | {
+            "alignment_share": self.alignment_share,
+            "scale": [scale[0], scale[-1]],
+        }
+
+
+@dataclass(frozen=True)
 class Fit:
     """What was learned from a corpus. Fitting replaces it whole, so encoding needs no lock."""
 
@@ -29,6 +46,7 @@ class Fit:
     statistics: Statistics
     correction: Correction
     folded: Float32s  # (tokens, d) the table with the correction in it
+    tuning: Tuning | None
 
 
 def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
@@ -47,4 +65,5 @@ def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
         "texts": statistics.texts,
         "tokens": statistics.tokens,
         "distinct_tokens": int((statistics.counts > 0).sum()),
+        "tuning": fit.tuning and fit.tuning.facts(),
     }

@@ -19,12 +19,14 @@ from numpy.typing import NDArray
 from sifted.errors import DATA_FAULTS, SiftedError
 from sifted.files.atomic import check_output, draft_of, publish
 from sifted.files.tensors import Tensors, write_tensors
+from sifted.linear.calibration import Calibration
 from sifted.linear.correction import Correction
 from sifted.linear.recipe import METHODS, Recipe
 from sifted.linear.statistics import Background, Statistics
-from sifted.model import Fit, Setup
+from sifted.model import Fit, Setup, Tuning
 from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer
 from sifted.vectors import Table
+from sifted.vectors.ngrams import Ngrams
 
 FORMAT_VERSION = 1
 MANIFEST = "sifted.json"
@@ -90,17 +92,20 @@ def blaming(folder: Path) -> Iterator[None]:
 
 
 def _manifest(setup: Setup, fit: Fit) -> dict[str, Any]:
+    ngrams = setup.table.ngrams
     return {
         "format_version": FORMAT_VERSION,
         "vectors": setup.table.name,
         "tokenizer": setup.table.tokenizer.kind,
         "lowercase": setup.table.tokenizer.lowercase,
+        "ngrams": ngrams and [ngrams.shortest, ngrams.longest],
         "method": setup.method,
         "settings": setup.settings,
         "recipe": asdict(fit.recipe),
         "reasons": fit.reasons,
         "texts": fit.statistics.texts,
         "pooled": fit.statistics.pooled,
+        "tuning": fit.tuning and asdict(fit.tuning),
     }
 
 
@@ -108,6 +113,7 @@ def _write_data(draft: Path, setup: Setup, fit: Fit) -> dict[str, str]:
     vectors = setup.table.vectors
     parts = {
         "vectors": None if vectors is fit.folded else vectors,
+        "ngrams": setup.table.ngrams and setup.table.ngrams.rows,
         **vars(setup.background),
         **vars(fit.statistics),
         **vars(fit.correction),
@@ -174,8 +180,11 @@ def _read(folder: Path, manifest: dict[str, Any]) -> tuple[Setup, Fit]:
     if stops is None or counts is None or manifest["method"] not in METHODS:
         raise ValueError("its counts or its method are missing")
     vectors = array("vectors", tokens, width)
+    ngrams = manifest["ngrams"] and Ngrams(
+        tensors["ngrams"].reshape(-1, width), *manifest["ngrams"]
+    )
     setup = Setup(
-        Table(manifest["vectors"], folded if vectors is None else vectors, tokenizer),
+        Table(manifest["vectors"], folded if vectors is None else vectors, tokenizer, ngrams),
         manifest["method"],
         dict(manifest["settings"]),
         Background(stops, array("frequencies", tokens), tensors.get("listed")),
@@ -194,8 +203,17 @@ def _read(folder: Path, manifest: dict[str, Any]) -> tuple[Setup, Fit]:
             recipe.length_power,
         ),
         folded,
+        _read_tuning(manifest["tuning"]),
     )
     return setup, fit
+
+
+def _read_tuning(saved: dict[str, Any] | None) -> Tuning | None:
+    if saved is None:
+        return None
+    calibration = Calibration(**saved["calibration"])
+    calibration(np.zeros(1))  # fails now, not later, if the knots are damaged
+    return Tuning(float(saved["alignment_share"]), calibration, dict(saved["held_out"]))
 
 
 def _read_tokenizer(path: Path, manifest: dict[str, Any]) -> Tokenizer:

@@ -17,6 +17,10 @@ from sifted.files.names import distinct
 from sifted.files.row_writers import check_row_output, json_line, print_rows, write_rows
 from sifted.files.table import Columns
 
+# How many words --explain shows, and the cosine from which two words count as a match.
+_SHOWN = 5
+_MATCH = 0.3
+
 
 def compare(
     pairs: Annotated[Path, typer.Argument(help="A file with two texts in each row.")],
@@ -26,6 +30,9 @@ def compare(
         Path | None, typer.Option("--output", "-o", help="A .csv, .tsv, .jsonl or .parquet file.")
     ] = None,
     column: PairColumns = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the words that match, and those that do not.")
+    ] = False,
     raw: Annotated[
         bool, typer.Option("--raw", help="Do not escape text that a spreadsheet would run.")
     ] = False,
@@ -38,7 +45,7 @@ def compare(
     table = open_table(pairs, reading, has_columns=True)
     sides, everything = pair_columns(table, column or ()), range(len(table.columns))
     model = options.ready_for(Corpus([(table, sides)]))
-    added = ["similarity", "score"]
+    added = ["similarity", "score", *(["matched", "unmatched"] if explain else [])]
     kept = [f"input_{name}" if name.lower() in added else name for name in table.columns]
     names = distinct([*kept, *added])
     rows = blanks = 0
@@ -50,12 +57,17 @@ def compare(
             cosines = model.compare(left, right)
             rows += len(left)
             blanks += int(has_blank(model, left, right, cosines).sum())
-            yield [*batch, _rounded(cosines), _rounded(model.score(left, right))]
+            batch += [_rounded(cosines), _rounded(model.score(left, right))]
+            if explain:
+                words = list(map(model.explain, left, right))
+                batch += [list(map(_matched, words)), list(map(_unmatched, words))]
+            yield batch
 
     def types() -> list[Any]:
         import pyarrow
 
-        return [*map(table.arrow_type, everything), pyarrow.float64(), pyarrow.float64()]
+        own = [pyarrow.float64()] * 2 + [pyarrow.string()] * 2
+        return [*map(table.arrow_type, everything), *own[: len(added)]]
 
     if output:
         write_rows(output, names, types, batches(), raw=raw)
@@ -65,6 +77,21 @@ def compare(
     else:
         print_rows(names, batches(), as_json=as_json, raw=raw)
     report_blanks(blanks, rows, "pair")
+
+
+def _matched(words: list[dict[str, Any]]) -> str:
+    """Such as "chest, pain ~ discomfort (0.52)", by how much each adds to the score."""
+    shown: dict[frozenset[str], str] = {}
+    for row in sorted(words, key=lambda row: -row["weight"] * row["cosine"]):
+        if row["cosine"] >= _MATCH:
+            left, right = (row["word"], row["match"])[:: 1 if row["side"] == "left" else -1]
+            text = left if left == right else f"{left} ~ {right} ({row['cosine']:.2f})"
+            shown.setdefault(frozenset((left, right)), text)
+    return ", ".join(list(shown.values())[:_SHOWN])
+
+
+def _unmatched(words: list[dict[str, Any]]) -> str:
+    return ", ".join([row["word"] for row in words if row["cosine"] < _MATCH][:_SHOWN])
 
 
 def _rounded(values: Float32s) -> list[float]:

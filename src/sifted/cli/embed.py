@@ -7,7 +7,7 @@ import typer
 
 from sifted.arrays import Float32s
 from sifted.cli.messages import report_blanks, tell
-from sifted.cli.options import Files, Json, OneModel, Reading, input_option
+from sifted.cli.options import FILES_HELP, Json, OneModel, Reading, input_option
 from sifted.errors import SiftedError, counted
 from sifted.files.atomic import check_output, replacing
 from sifted.files.columns import id_column as find_ids
@@ -20,7 +20,7 @@ from sifted.storage import check_destination
 
 
 def embed(
-    files: Files,
+    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", help="A .npy or .parquet file.")],
     options: OneModel,
     reading: Reading,

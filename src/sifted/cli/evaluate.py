@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sifted.cli.messages import report_blanks
+from sifted.cli.messages import report_blanks, tell
 from sifted.cli.options import (
     METHOD_HELP,
     VECTORS_HELP,
@@ -21,11 +21,12 @@ from sifted.cli.options import (
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
 from sifted.evaluation import similarity
-from sifted.evaluation.correlation import Estimate
 from sifted.evaluation.similarity import Result
 from sifted.files.pairs import ScoredPairs, read_scored_pairs, score_file_of
 from sifted.files.row_writers import json_line
+from sifted.linear.correlation import Estimate
 from sifted.linear.recipe import settings_of
+from sifted.reports.plots import check_plot_output, plot_methods
 from sifted.terminal import print_table, progress, short_names
 from sifted.vectors import Table, load_table
 
@@ -48,11 +49,16 @@ def evaluate(
     resamples: Annotated[
         int, typer.Option(min=0, help="Bootstrap samples for the intervals and the paired test.")
     ] = 1000,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw methods by vectors to a .png, .svg or .pdf file.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Correlate similarities with gold scores. Each method is fitted on each file's own texts."""
     methods = list(dict.fromkeys(method or ["auto"]))
     own_settings = _by_method(settings.of_method(), methods)
+    if plot:
+        check_plot_output(plot)
     files = _read(pairs, gold, reading, column, gold_column)
 
     def candidates() -> Iterator[tuple[Embedder, Table | None]]:
@@ -80,6 +86,9 @@ def evaluate(
         _print_json(grid)
     else:
         _print_table(grid)
+    if plot:
+        plot_methods(grid, plot)
+        tell(f"Drew the chart to {plot}")
 
 
 def _by_method(given: dict[str, Any], methods: list[str]) -> dict[str, dict[str, Any]]:

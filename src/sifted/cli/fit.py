@@ -1,37 +1,71 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import Files, Json, OneModel, Reading, input_option
+from sifted.cli.options import FILES_HELP, GoldColumn, Json, OneModel, Reading, input_option
 from sifted.errors import SiftedError, counted
 from sifted.files.columns import corpus_columns
 from sifted.files.corpus import Corpus
 from sifted.files.inputs import open_table
+from sifted.files.pairs import read_scored_pairs
 from sifted.files.row_writers import json_line
 from sifted.storage import check_destination
 
 
 def fit(
-    files: Files,
     output: Annotated[Path, typer.Option("--output", "-o", help="The model's folder.")],
     options: OneModel,
     reading: Reading,
+    files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP)] = None,
+    tune: Annotated[
+        Path | None,
+        typer.Option(
+            help="Scored pairs, to choose the settings on and to give `score` their scale."
+        ),
+    ] = None,
     column: Annotated[
         list[str] | None, input_option("A text column, by name or number; may be repeated.")
     ] = None,
+    tune_column: Annotated[
+        list[str] | None, input_option("The two text columns of --tune: give it twice.")
+    ] = None,
+    gold_column: GoldColumn = None,
+    gold: Annotated[Path | None, input_option("The scores of --tune, one on each line.")] = None,
     as_json: Json = False,
 ) -> None:
     """Fit a model on your texts and save it. With --model, add them to that model's corpus."""
+    if not files and not tune:
+        raise SiftedError("There is nothing to fit on. Give files of texts, or --tune with pairs.")
+    if not tune and (tune_column or gold_column or gold):
+        raise SiftedError("--tune-column, --gold-column and --gold describe --tune. Give it too.")
     check_destination(output)
-    tables = [open_table(file, reading, has_columns=bool(column)) for file in files]
+    pairs = read_scored_pairs(tune, reading, tune_column or (), gold_column, gold) if tune else None
+    tables = [open_table(file, reading, has_columns=bool(column)) for file in files or ()]
     corpus = Corpus([(table, corpus_columns(table, column or ())) for table in tables])
-    model = options.build().partial_fit(corpus)
+    model = options.build()
+    if files:
+        model.partial_fit(corpus)
+    if pairs:
+        model.tune(pairs.left, pairs.right, pairs.gold)
     facts = model.info()
     if not facts["tokens"]:
         raise SiftedError("The files hold nothing to fit on. Check them, and the --column.")
     model.save(output)
     if as_json:
         print(json_line({"model": str(output)} | facts))
+    elif pairs:
+        _print_tuning(facts["recipe"], facts["tuning"])
     tell(f"Fitted {facts['method']} on {counted(facts['texts'], 'text')} and saved it to {output}")
+
+
+def _print_tuning(recipe: str, tuning: dict[str, Any]) -> None:
+    low, high = tuning["scale"]
+    print(f"Chose: {recipe}; alignment share {tuning['alignment_share']:g}")
+    print(
+        f"Held out ({tuning['folds']} folds of {tuning['pairs']:,} pairs): "
+        f"Spearman {tuning['spearman']:.3f} (untuned {tuning['untuned_spearman']:.3f}), "
+        f"Pearson {tuning['pearson']:.3f}, mean error {tuning['mean_error']:.2f}"
+    )
+    print(f"Scores now run from {low:g} to {high:g}.")

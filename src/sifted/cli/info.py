@@ -3,25 +3,39 @@ from typing import Annotated
 
 import typer
 
+from sifted.cli.messages import tell
 from sifted.cli.options import Json
 from sifted.embedder import load
+from sifted.evaluation.spectrum import spectrum_of
 from sifted.files.row_writers import json_line
-from sifted.storage import format_version
+from sifted.reports.plots import check_plot_output, plot_spectrum
+from sifted.storage import format_version, read_model
 from sifted.terminal import printable
 
 
 def info(
     model: Annotated[Path, typer.Argument(help="A saved model's folder.")],
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the corpus's spectrum to a .png, .svg or .pdf file.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show what a saved model holds, and what `auto` chose and why."""
     facts = load(model).info() | {"format_version": format_version(model)}
+    if plot:
+        check_plot_output(plot)
+        plot_spectrum(spectrum_of(*read_model(model.expanduser())), plot)
+        tell(f"Drew the spectrum to {plot}")
     if as_json:
         print(json_line(facts))
         return
     for name, value in facts.items():
+        lines = value if isinstance(value, list) else [] if value is None else [_shown(value)]
         if isinstance(value, dict):
-            value = ", ".join(f"{key}={item}" for key, item in value.items()) or []
-        for index, line in enumerate(value if isinstance(value, list) else [value]):
-            label = "" if index else name.replace("_", " ")
-            print(f"{label:16}", printable(f"{line:,}" if type(line) is int else str(line)))
+            lines = [f"{key.replace('_', ' ')}: {_shown(item)}" for key, item in value.items()]
+        for index, line in enumerate(lines):
+            print(f"{'' if index else name.replace('_', ' '):16}", printable(line))
+
+
+def _shown(value: object) -> str:
+    return format(value, {int: ",", float: ".3g"}.get(type(value), ""))

@@ -15,6 +15,7 @@ from sifted.files.inputs import FORMATS, ReadOptions
 from sifted.linear.recipe import METHODS
 
 VECTORS_HELP = "'default', a hub name, a model's folder or a vector file."
+FILES_HELP = "Text, CSV, TSV, JSON Lines or Parquet; - is standard input."
 METHOD_HELP = f"One of {', '.join(METHODS)}. By default, auto."
 
 
@@ -30,10 +31,6 @@ def input_option(help: str, *names: str) -> Any:
     return typer.Option(*names, help=help, show_default=False, rich_help_panel="Input")
 
 
-Files = Annotated[
-    list[Path],
-    typer.Argument(help="Text, CSV, TSV, JSON Lines or Parquet; - is standard input."),
-]
 PairColumns = Annotated[
     list[str] | None, input_option("The two text columns, by name or number: give it twice.")
 ]

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from sifted.arrays import Float32s
 from sifted.embedder import Embedder
-from sifted.evaluation.correlation import Estimate, correlations
 from sifted.files.pairs import ScoredPairs
+from sifted.linear.correlation import Estimate, correlations
 from sifted.vectors import Table
 
 

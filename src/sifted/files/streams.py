@@ -41,11 +41,14 @@ class Source:
         self.encoding = encoding
         self._path = Path(path)
         self._spool: IO[bytes] | None = None
+        self._member: str | None = None
         self._warned = False
         if os.fspath(path) == "-":
             self._copy(sys.stdin.buffer)
         elif self._path.is_dir():
             raise SiftedError(f"{self.name} is a folder. Give the files in it instead.")
+        elif archive := archive_of(self._path):
+            self._path, self._member = archive, self._path.relative_to(archive).as_posix()
         elif not self._path.exists():
             raise SiftedError(f"{self.name} does not exist. Check the path and its spelling.")
         elif not self._path.is_file():
@@ -55,7 +58,7 @@ class Source:
     @property
     def suffix(self) -> str:
         """The name's ending, in lower case and without that of the compression."""
-        return Path(self._path.name.lower().removesuffix(".gz").removesuffix(".zip")).suffix
+        return Path(self.name.lower().removesuffix(".gz").removesuffix(".zip")).suffix
 
     def _copy(self, pipe: IO[bytes]) -> None:
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
@@ -86,7 +89,7 @@ class Source:
             return cast(IO[bytes], gzip.GzipFile(fileobj=file))
         if start.startswith(b"PK\x03\x04") and self._path.suffix.lower() == ".zip":
             archive = zipfile.ZipFile(file)
-            return archive.open(_main_member(archive, self.name))
+            return archive.open(_member(archive, self._member, self._path))
         return file
 
     def head(self, size: int = 4096) -> bytes:
@@ -160,20 +163,26 @@ class _WatchedFile(io.FileIO):
         return size
 
 
-def _main_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
-    """The archive's one file, leaving aside a README and what macOS adds."""
+def archive_of(path: Path) -> Path | None:
+    """The zip file that a path such as glove.6B.zip/glove.6B.300d.txt points into."""
+    return next((x for x in path.parents if x.suffix.lower() == ".zip" and x.is_file()), None)
+
+
+def _member(archive: zipfile.ZipFile, wanted: str | None, path: Path) -> zipfile.ZipInfo:
+    """The file asked for, or else the only one apart from a README and what macOS adds."""
     members = [
         member
         for member in archive.infolist()
         if not member.is_dir()
         and not Path(member.filename).name.lower().startswith((".", "readme", "licen"))
     ]
-    if len(members) != 1:
+    found = [member for member in members if wanted in (None, member.filename)]
+    if len(found) != 1:
         listed = ", ".join(member.filename for member in members[:10]) or "nothing"
-        raise SiftedError(f"{name} holds {listed}. Unzip it, and give the file that you mean.")
-    if members[0].flag_bits & 1:
-        raise SiftedError(f"{name} has a password. Unzip it, and give the file in it.")
-    return members[0]
+        raise SiftedError(f"{path} holds {listed}. Name one of its files as {path}/NAME.")
+    if found[0].flag_bits & 1:
+        raise SiftedError(f"{path} has a password. Unzip it, and give the file in it.")
+    return found[0]
 
 
 def _read_as_cp1252(error: UnicodeError) -> tuple[str, int]:

@@ -17,7 +17,8 @@ _GROUPED_COUNT = re.compile(r'\s"?\d{1,3}(,\d{3})+"?$|"\d{1,3}(,\d{3})+"$')
 def read_stop_words(path: PathLike) -> list[str]:
     """Words apart by white space or commas. A line that starts with `# ` is a comment."""
     lines = (line for line in Source(path).lines() if not line.startswith("# "))
-    return [word for line in lines for word in line.replace(",", " ").split()]
+    parts = (part for line in lines for part in line.split())
+    return [word for part in parts for word in ([part] if part == "," else part.split(",")) if word]
 
 
 def read_frequencies(path: PathLike) -> dict[str, float]:

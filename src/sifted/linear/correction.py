@@ -1,11 +1,12 @@
 """What every method comes to, and how it folds into the table."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from sifted.arrays import Float32s, Floats
+from sifted.arrays import Float32s, Floats, Ids
 from sifted.linear.statistics import blocks
 
 
@@ -18,31 +19,43 @@ class Correction:
     matrix: Floats | None = None  # (d, d)
     length_power: float = 1.0  # a further weight: each row's length is raised to this
 
-    def fold(self, vectors: Floats) -> Float32s:
-        """The corrected rows of `vectors` (tokens, d), in float32."""
+    def fold(self, vectors: Floats, only: Ids | None = None) -> Float32s:
+        """The corrected rows of `vectors` (tokens, d). With `only`, the others are left zero."""
         unchanged = self.weights is self.mean is self.matrix is None and self.length_power == 1
         if unchanged and vectors.dtype == np.float32:
             return np.asarray(vectors, np.float32)
-        mean, matrix = (x if x is None else x.astype(np.float32) for x in (self.mean, self.matrix))
         table = _aligned(vectors.shape)
-        for block in blocks(len(vectors)):
-            rows = vectors[block].astype(np.float32)
-            if mean is not None:
-                # A row of zeros stands for a token that does not count, and stays so.
-                rows -= mean * rows.any(axis=1, keepdims=True)
-            if matrix is not None:
-                rows = rows @ matrix
-            scales = np.ones(len(rows)) if self.weights is None else self.weights[block]
-            if self.length_power != 1:
-                lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-                scales = scales * np.where(lengths > 0, lengths, 1) ** (self.length_power - 1)
-            np.multiply(rows, scales.astype(np.float32)[:, None], out=table[block])
+        for block in blocks(len(vectors if only is None else only)):
+            at = block if only is None else only[block]
+            weights = 1.0 if self.weights is None else self.weights[at]
+            table[at] = self._corrected(vectors[at], weights, np.matmul)
         return table
+
+    def fold_unknown(self, vectors: Floats) -> Float32s:
+        """The corrected vectors of words outside the table, which weigh as its rarest does."""
+        weight = 1.0 if self.weights is None else float(self.weights.max())
+        # Without BLAS, whose rounding of a row depends on the other rows.
+        return self._corrected(vectors, weight, lambda a, b: np.einsum("ij,jk->ik", a, b))
+
+    def _corrected(
+        self, vectors: Floats, weights: Floats | float, times: Callable[..., Float32s]
+    ) -> Float32s:
+        rows = vectors.astype(np.float32)
+        if self.mean is not None:
+            # A row of zeros stands for a token that does not count, and stays so.
+            rows -= self.mean.astype(np.float32) * rows.any(axis=1, keepdims=True)
+        if self.matrix is not None:
+            rows = times(rows, self.matrix.astype(np.float32))
+        if self.length_power != 1:
+            lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+            weights = weights * np.where(lengths > 0, lengths, 1) ** (self.length_power - 1)
+        rows *= np.asarray(weights, np.float32).reshape(-1, 1)
+        return rows
 
 
 def _aligned(shape: tuple[int, ...]) -> Float32s:
-    """An empty array that starts on a cache line, so that the kernel's loads straddle none."""
+    """Zeros that start on a cache line, so that the kernel's loads straddle none."""
     size = math.prod(shape)
-    memory = np.empty(size + 16, np.float32)
+    memory = np.zeros(size + 16, np.float32)
     start = -memory.ctypes.data % 64 // 4
     return memory[start : start + size].reshape(shape)

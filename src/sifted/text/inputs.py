@@ -99,6 +99,14 @@ def rereadable(texts: Texts) -> Iterator[Callable[[], Iterator[Batch]]]:
         yield replay
 
 
+def check_aligned(left: Batch, right: Batch) -> None:
+    if len(left) != len(right):
+        raise SiftedError(
+            f"There are {len(left):,} texts on the left and {len(right):,} on the right. "
+            "Give one on each side for every pair."
+        )
+
+
 def aligned_pairs(left: str | Texts, right: str | Texts) -> Iterator[tuple[Batch, Batch]]:
     """At least one batch of both sides, of equal length. A str is paired with every text."""
     lefts, rights = ([side] if isinstance(side, str) else in_memory(side) for side in (left, right))
@@ -106,10 +114,6 @@ def aligned_pairs(left: str | Texts, right: str | Texts) -> Iterator[tuple[Batch
         lefts = [left] * len(rights)
     elif isinstance(right, str):
         rights = [right] * len(lefts)
-    if len(lefts) != len(rights):
-        raise SiftedError(
-            f"There are {len(lefts):,} texts on the left and {len(rights):,} on the right. "
-            "Give one on each side for every pair."
-        )
+    check_aligned(lefts, rights)
     for start in range(0, len(lefts) or 1, BATCH_PAIRS):
         yield lefts[start : start + BATCH_PAIRS], rights[start : start + BATCH_PAIRS]

@@ -62,6 +62,9 @@ class WordTokenizer:
         ids = self.ids
         return [[ids[word] for word in self.words(text) if word in ids] for text in texts]
 
+    def unknown_words(self, text: str) -> list[str]:
+        return [word for word in self.words(text) if word not in self.ids]
+
     def words(self, text: str) -> Iterator[str]:
         """The text's words, known or not."""
         for chunk in self.spell(text).split():

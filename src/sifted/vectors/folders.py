@@ -1,4 +1,4 @@
-"""Tables in model folders: a transformer's input table, or a static embedding model's."""
+"""Tables in model folders: transformers, model2vec, sentence-transformers and spaCy."""
 
 import json
 from collections.abc import Callable
@@ -11,7 +11,8 @@ from sifted.arrays import Floats
 from sifted.errors import DATA_FAULTS, SiftedError
 from sifted.files.tensors import Tensors
 from sifted.text import SubwordTokenizer
-from sifted.vectors.table import Table, checked_table
+from sifted.vectors import spacy_vectors
+from sifted.vectors.table import Table, checked_table, word_table
 
 # Gives a folder's file by its relative name, or None. It hides whether the folder is on the hub.
 Fetch: TypeAlias = Callable[[str], Path | None]
@@ -24,6 +25,7 @@ _TABLE_NAMES = (
     ".shared.weight",  # T5, BART
     ".embed_tokens.weight",  # Llama and most later decoders
     ".embedding.weight",  # sentence-transformers' StaticEmbedding
+    ".emb_layer.weight",  # and its WordEmbeddings
 )
 
 
@@ -37,7 +39,15 @@ def in_folder(folder: Path) -> Fetch:
 
 def folder_table(name: str, fetch: Fetch, *, lowercase: bool) -> Table:
     try:
+        if fetch("sifted.json"):
+            raise SiftedError(f"{name} is a sifted model. Open it with --model or sifted.load.")
+        if strings := fetch(spacy_vectors.FILES[0]):
+            if not all([fetch(file) for file in spacy_vectors.FILES][:3]):
+                raise MissingFile(f"{name} has no word vectors. Give one such as en_core_web_lg.")
+            return spacy_vectors.pipeline_table(name, strings.parent, lowercase=lowercase)
         fetch = _first_module(fetch)
+        if words := _json(fetch("whitespacetokenizer_config.json")):
+            return word_table(name, words["vocab"], _token_rows(name, fetch), lowercase=lowercase)
         tokenizer = SubwordTokenizer(_tokenizer_source(name, fetch), lowercase=lowercase)
         tokenizer.library  # noqa: B018 (the library checks the file)
         # Transformers often pad their table with rows that no token has.

@@ -1,13 +1,14 @@
 """A vector for each token, with the tokenizer that finds the tokens."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sifted.arrays import Floats
 from sifted.errors import SiftedError
 from sifted.text import Tokenizer, WordTokenizer
+from sifted.vectors.ngrams import Ngrams
 
 # Beyond this, sums of squares overflow float32.
 LARGEST_VALUE = 1e12
@@ -18,10 +19,21 @@ class Table:
     name: str
     vectors: Floats  # (tokens, d), float16 or float32
     tokenizer: Tokenizer
+    ngrams: Ngrams | None = None  # for words that have no row
 
 
-def word_table(name: str, words: Sequence[str], vectors: Floats, *, lowercase: bool) -> Table:
-    return checked_table(name, vectors, WordTokenizer(words, lowercase=lowercase))
+def word_table(
+    name: str,
+    words: Sequence[str],
+    vectors: Floats,
+    ngrams: Ngrams | None = None,
+    *,
+    lowercase: bool,
+) -> Table:
+    if ngrams and not _in_range(ngrams.rows):
+        raise SiftedError(f"{name} has NaN or huge numbers in its n-grams. Get the file again.")
+    table = checked_table(name, vectors, WordTokenizer(words, lowercase=lowercase))
+    return replace(table, ngrams=ngrams)
 
 
 def checked_table(name: str, vectors: Floats, tokenizer: Tokenizer) -> Table:
@@ -31,7 +43,7 @@ def checked_table(name: str, vectors: Floats, tokenizer: Tokenizer) -> Table:
             f"{name} has {tokenizer.size:,} tokens, but vectors of the shape {vectors.shape}. "
             "Give one row of numbers for each token."
         )
-    if not max(-float(vectors.min()), float(vectors.max())) <= LARGEST_VALUE:
+    if not _in_range(vectors):
         row = np.argmin((np.abs(vectors, dtype=np.float64) <= LARGEST_VALUE).all(axis=1))
         raise SiftedError(
             f"{name}: the vector of {tokenizer.tokens[int(row)]!r} holds NaN or a number beyond "
@@ -39,3 +51,7 @@ def checked_table(name: str, vectors: Floats, tokenizer: Tokenizer) -> Table:
         )
     dtype = np.float16 if vectors.dtype == np.float16 else np.float32
     return Table(name, np.ascontiguousarray(vectors, dtype), tokenizer)
+
+
+def _in_range(values: Floats) -> bool:
+    return max(-float(values.min()), float(values.max())) <= LARGEST_VALUE  # false for NaN

@@ -8,6 +8,11 @@ from sifted.arrays import Float32s
 from sifted.errors import SiftedError, counted, warn
 
 
+def decoded(word: bytes) -> str:
+    """Bytes that are not UTF-8 are written out, so that two cut words stay two."""
+    return word.decode(errors="backslashreplace")
+
+
 class WordList:
     def __init__(self, name: str, width: int, declared: int | None) -> None:
         self.name, self.width, self.declared = name, width, declared
@@ -19,11 +24,8 @@ class WordList:
         """Add rows. Of a repeated word, the first is kept."""
         new = []
         for raw in words:
-            try:
-                word = raw.decode()
-            except UnicodeDecodeError:
-                word = raw.decode(errors="backslashreplace")
-                self._cut += 1
+            word = decoded(raw)
+            self._cut += word.encode() != raw
             new.append(word not in self._words)
             self._words[word] = None
         self._rows += len(new)

@@ -1,0 +1,65 @@
+"""A corrected table at work: the vectors of a batch of texts."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sifted.arrays import Counts, Float32s
+from sifted.kernel import Kernel
+from sifted.linear.correction import Correction
+from sifted.text import WordTokenizer
+from sifted.text.inputs import Batch, text_of
+from sifted.vectors import Table
+
+
+class Pooling(NamedTuple):
+    """The kernel does it all, except for words that only a fastText table's n-grams know."""
+
+    kernel: Kernel
+    table: Table
+    correction: Correction
+    folded: Float32s
+    threads: int
+
+    def units(self, texts: Batch, out: Float32s | None = None) -> Float32s:
+        """Each text's sum of rows at unit length, (texts, d)."""
+        out = self._room(texts) if out is None else out
+        if self.table.ngrams is None:
+            self.kernel.pool(texts, self.folded, out, True, self.threads)
+        else:
+            sums = self.sums(texts).astype(np.float64)
+            lengths = np.linalg.norm(sums, axis=1, keepdims=True)
+            out[:] = sums / np.where(lengths > 0, lengths, 1)
+        return out
+
+    def means(self, texts: Batch) -> Float32s:
+        if self.table.ngrams is None:
+            return self._known_means(texts)
+        sums, counts = self._sums_and_counts(texts)
+        return np.divide(sums, np.maximum(counts, 1)[:, None], dtype=np.float32)
+
+    def sums(self, texts: Batch) -> Float32s:
+        return self._sums_and_counts(texts)[0]
+
+    def _room(self, texts: Batch) -> Float32s:
+        return np.empty((len(texts), self.folded.shape[1]), np.float32)
+
+    def _known_means(self, texts: Batch) -> Float32s:
+        out = self._room(texts)
+        self.kernel.pool(texts, self.folded, out, False, self.threads)
+        return out
+
+    def _sums_and_counts(self, texts: Batch) -> tuple[Float32s, Counts]:
+        counts = np.diff(self.kernel.tokenize(texts)[1])
+        sums = np.multiply(self._known_means(texts), counts[:, None], dtype=np.float32)
+        ngrams, tokenizer = self.table.ngrams, self.table.tokenizer
+        if ngrams and isinstance(tokenizer, WordTokenizer):
+            unknown = [tokenizer.unknown_words(text_of(text)) for text in texts]
+            words = list({word for found in unknown for word in found})
+            corrected = self.correction.fold_unknown(ngrams.vectors_of(words))
+            rows = dict(zip(words, corrected, strict=True))
+            for index, found in enumerate(unknown):
+                counts[index] += len(found)
+                for word in found:
+                    sums[index] += rows[word]
+        return sums, counts
