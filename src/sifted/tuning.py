@@ -82,7 +82,7 @@ def _candidates(setup: Setup, fit: Fit) -> list[Recipe]:
         axes += [
             [
                 {"weighting": "none"},
-                {"weighting": "general", "a": 1e-3},
+                {"weighting": "prior", "a": 1e-3},
                 {"weighting": "sif", "a": 1e-2},
             ],
             [{"relative_aperture": k} for k in _APERTURES],

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -72,8 +72,8 @@ class Settings:
 
     def of_method(self) -> dict[str, Any]:
         """The method settings that were given."""
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        return {name: given[name] for name in given if name not in ("keep_case", "threads")}
+        names = {field.name for field in fields(Settings)} - {"keep_case", "threads"}
+        return {name: x for name, x in vars(self).items() if name in names and x is not None}
 
     def load(self, model: Path, *choices: object) -> Embedder:
         """A saved model. `choices` are the vectors and methods given, which it would ignore."""

@@ -1,6 +1,7 @@
 """Opens an input file with the reader that fits it."""
 
 import json
+import re
 from dataclasses import dataclass
 from itertools import islice
 
@@ -18,6 +19,8 @@ _BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
     ".json": "jsonl",
     ".ndjson": "jsonl",
 }
+# Sets of word similarities are often published as "sun sunlight 50.0".
+_WORD_PAIR = re.compile(r"[^\s,;|]+ [^\s,;|]+ -?[\d.]+\s*")
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,10 @@ def open_table(path: PathLike, options: ReadOptions, *, has_columns: bool = Fals
     lines = list(islice(source.lines(), 200))
     if kind == "jsonl" or (kind is None and _is_json(lines)):
         return JsonLines(source)
-    layout = find_layout(lines, _delimiters(options.delimiter, kind))
+    delimiters = _delimiters(options.delimiter, kind)
+    if has_columns and not options.delimiter and all(map(_WORD_PAIR.fullmatch, lines[1:] or [""])):
+        delimiters = " "
+    layout = find_layout(lines, delimiters)
     told = kind or has_columns or options.delimiter or options.header
     # Prose has commas too, so only a header right at the top makes a table of an unnamed file.
     evident = layout.width > 1 and layout.known and layout.agreement > 0.9 and not layout.titles

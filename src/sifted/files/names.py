@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
 
 
 def plain(name: str) -> str:
-    """ "Sentence 1", "sentence_1" and " SENTENCE1" are one name."""
+    """The form in which "Sentence 1", "sentence_1" and " SENTENCE1" are one name."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 

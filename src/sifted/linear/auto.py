@@ -19,7 +19,7 @@ FOR_POOLING_TABLES = Recipe(
     centre=True,
     length_power=0.85,
 )
-FOR_RAW_TABLES = replace(FOR_POOLING_TABLES, weighting="general", relative_aperture=5.0)
+FOR_RAW_TABLES = replace(FOR_POOLING_TABLES, weighting="prior", relative_aperture=5.0)
 # Common tokens' rows measure 0.4 of the typical row in the default table, and 0.7 to 1.1 in
 # GloVe-style vectors and in the input tables of BERT, MiniLM, GPT-2 and T5.
 SHORT_ROWS = 0.55
@@ -41,7 +41,7 @@ def choose(
         recipe = FOR_RAW_TABLES
         table = (
             f"{measured}, so the table has no weights of its own: "
-            "weights that damp common words, centring, and a firm conceptor."
+            "weights that damp stop words, centring, and a firm conceptor."
         )
     share = statistics.tokens / (statistics.tokens + PRIOR_TOKENS)
     corpus = (

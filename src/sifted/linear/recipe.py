@@ -11,8 +11,8 @@ from sifted.errors import SiftedError, choices, warn
 class Recipe:
     """How statistics become a correction. Saved models hold these fields by name."""
 
-    # "general" is SIF's weight, with frequencies that leave the corpus's own counts out.
-    weighting: Literal["none", "sif", "usif", "general"] = "none"
+    # "prior" is SIF's weight on the prior alone: it damps the stop words and nothing else.
+    weighting: Literal["none", "sif", "usif", "prior"] = "none"
     a: float = 1e-3
     correction: Literal["none", "directions", "partial", "abtt", "conceptor"] = "none"
     directions: int | None = None  # None: a hundredth of the dimensions
@@ -37,7 +37,7 @@ class Recipe:
             "none": "no token weights",
             "sif": f"SIF weights (a = {self.a:g})",
             "usif": "uSIF weights",
-            "general": f"SIF weights (a = {self.a:g}) from general frequencies",
+            "prior": f"SIF weights (a = {self.a:g}) on stop words only",
         }
         aperture = f"alpha = {self.alpha:g}"
         if self.relative_aperture is not None:
@@ -60,7 +60,7 @@ _CONCEPTOR = ("alpha", "relative_aperture", "learn_from", "stop_share", "stop_wo
 
 # Each method's recipe, and the settings that it reads. `auto` makes its recipe when it is fitted.
 METHODS: dict[str, tuple[Recipe, tuple[str, ...]]] = {
-    "auto": (Recipe(), ("frequencies", "stop_words")),
+    "auto": (Recipe(), ("stop_words",)),
     "mean": (Recipe(), ()),
     "sif": (
         Recipe("sif", correction="directions", directions=1),

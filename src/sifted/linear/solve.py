@@ -18,8 +18,8 @@ FEWEST_TEXTS = 30
 def token_weights(recipe: Recipe, statistics: Statistics, background: Background) -> Floats | None:
     if recipe.weighting == "none":
         return None
-    if recipe.weighting == "general":
-        return weighting.sif_weights(weighting.general_probabilities(background), recipe.a)
+    if recipe.weighting == "prior":
+        return weighting.sif_weights(weighting.prior_probabilities(background), recipe.a)
     p = weighting.probabilities(statistics, background)
     if recipe.weighting == "sif":
         return weighting.sif_weights(p, recipe.a)

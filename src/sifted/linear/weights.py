@@ -12,10 +12,8 @@ PRIOR_TOKENS = 100_000
 STOP_SHARE = 0.4
 
 
-def general_probabilities(background: Background) -> Floats:
-    """p(w) in text at large: by the frequency file, or else the prior."""
-    if background.frequencies is not None:
-        return background.frequencies
+def prior_probabilities(background: Background) -> Floats:
+    """p(w) as far as the stop word list alone can tell."""
     stops = background.stops
     share = STOP_SHARE if stops.any() else 0
     prior: Floats = share * stops / max(stops.sum(), 1) + (1 - share) / len(stops)
@@ -26,7 +24,7 @@ def probabilities(statistics: Statistics, background: Background) -> Floats:
     """p(w) for each token: by the frequency file, or else the corpus's counts plus the prior."""
     if background.frequencies is not None:
         return background.frequencies
-    smoothed: Floats = statistics.counts + PRIOR_TOKENS * general_probabilities(background)
+    smoothed: Floats = statistics.counts + PRIOR_TOKENS * prior_probabilities(background)
     return smoothed / (statistics.tokens + PRIOR_TOKENS)
 
 

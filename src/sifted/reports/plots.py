@@ -68,6 +68,7 @@ def plot_spectrum(spectrum: Spectrum, path: Path) -> None:
         ):
             left = spectrum.variance * shares**2
             style = {"color": colour, "marker": ".", "markersize": 4, "label": name}
+            style["linewidth"] = 5 if name == "corpus" else 1.2  # the others are drawn over it
             variance.loglog(ranks, np.where(left > 1e-9, left, np.nan), **style)
             if name != "corpus":
                 kept.semilogx(ranks, shares, **style)

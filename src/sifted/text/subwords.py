@@ -62,7 +62,7 @@ class SubwordTokenizer:
 
     @cached_property
     def family(self) -> str | None:
-        """ "wordpiece" or "bpe" if the kernel's splitter of that name gives the same ids."""
+        """The kernel's splitter that gives the same ids, if one does: "wordpiece" or "bpe"."""
         model, normaliser = self.spec["model"], self.spec.get("normalizer") or {}
         splitter = self.spec.get("pre_tokenizer")
         if not all(token["special"] for token in self._added):

@@ -1,0 +1,132 @@
+"""The compiled sums against the NumPy twin's."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import WORDS, python
+
+import sifted
+from sifted.kernel import _native
+from sifted.kernel.compiled import Pooler, Scanner
+from sifted.kernel.twin import Twin
+from sifted.text import WordTokenizer
+
+TOKENIZER = WordTokenizer(WORDS, lowercase=True)
+
+
+def pooled(kernel, texts, table, unit=True, threads=1):
+    out = np.full((len(texts), table.shape[1]), np.nan, np.float32)
+    kernel.pool(texts, table, out, unit, threads)
+    return out
+
+
+def random_table(rows, width):
+    return np.random.default_rng(width).normal(size=(rows, width)).astype(np.float32)
+
+
+@pytest.mark.parametrize("width", [1, 3, 16, 17, 50, 256, 300, 384, 511, 1024])
+@pytest.mark.parametrize("unit", [True, False])
+def test_every_instruction_set_gives_the_twins_vectors(corpus, width, unit):
+    table, texts = random_table(len(WORDS), width), [*corpus, "", "?", " ".join(corpus * 7)]
+    results = []
+    for kernel in (Scanner(TOKENIZER), Pooler(TOKENIZER)):
+        for kernel.simd in _native.instruction_sets():
+            results.append(pooled(kernel, texts, table, unit, threads=3))
+    np.testing.assert_allclose(results[0], pooled(Twin(TOKENIZER), texts, table, unit), atol=2e-6)
+    assert all(result.tobytes() == results[0].tobytes() for result in results)
+
+
+@pytest.fixture(scope="module", params=["default_table", "minilm_table"])
+def real(request):
+    table = request.getfixturevalue(request.param)
+    return Scanner(table.tokenizer), Twin(table.tokenizer), table.vectors.astype(np.float32)
+
+
+@given(st.lists(st.text(st.characters(), max_size=60) | st.none(), max_size=8))
+def test_vectors_and_counts_of_random_text_equal_the_twins(real, texts):
+    compiled, twin, table = real
+    np.testing.assert_allclose(
+        pooled(compiled, texts, table), pooled(twin, texts, table), atol=1e-7
+    )
+    counts = np.zeros((2, len(table)), np.int64)
+    compiled.count(texts, counts[0], 2)
+    twin.count(texts, counts[1], 2)
+    assert np.array_equal(*counts)
+
+
+def test_threads_change_neither_counts_nor_bits(corpus):
+    kernel, table, texts = Scanner(TOKENIZER), random_table(len(WORDS), 40), corpus * 100
+    counts = np.zeros((2, len(WORDS)), np.int64)
+    kernel.count(texts, counts[0], 1)
+    kernel.count(texts, counts[1], 5)
+    assert np.array_equal(*counts)
+    assert np.array_equal(pooled(kernel, texts, table), pooled(kernel, texts, table, threads=5))
+
+
+def test_a_text_of_millions_of_tokens_keeps_its_precision():
+    table = np.full((len(WORDS), 4), 0.1, np.float32)
+    mean = pooled(Scanner(TOKENIZER), ["the " * 3_000_000], table, unit=False)
+    np.testing.assert_allclose(mean, 0.1, rtol=1e-4)
+
+
+def test_one_model_serves_many_threads(default_table, notes):
+    batches = [
+        [f"{note} {chr(0x400 + 20 * i + j % 20)}" for j, note in enumerate(notes * 20)]
+        for i in range(16)
+    ]
+    expected = list(map(sifted.Embedder(default_table).encode, batches))
+    with ThreadPoolExecutor(8) as threads:
+        found = list(threads.map(sifted.Embedder(default_table).encode, batches))
+    assert np.array_equal(found, expected)
+
+
+def test_the_kernel_refuses_arrays_that_do_not_fit():
+    table, out = random_table(len(WORDS), 4), np.zeros((1, 4), np.float32)
+    with pytest.raises(ValueError, match="does not match"):
+        Scanner(TOKENIZER).pool(["the"], table[:3], out, True, 1)
+    with pytest.raises(ValueError, match="wrong shape"):
+        Scanner(TOKENIZER).pool(["the", "of"], table, out, True, 1)
+    with pytest.raises(ValueError, match="beyond the table"):
+        _native.pool_ids(np.uint32([99]), np.int64([0, 1]), table, out, True, 1, "plain")
+
+
+def test_the_plain_path_can_be_chosen(glove, monkeypatch):
+    monkeypatch.setenv("SIFTED_SIMD", "plain")
+    assert sifted.Embedder(glove).info()["kernel"] == "compiled (plain)"
+    monkeypatch.setenv("SIFTED_SIMD", "mmx")
+    with pytest.raises(sifted.SiftedError, match=r"cannot run here.*plain"):
+        sifted.Embedder(glove)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_encoding_goes_on_in_a_forked_child():
+    python("""
+import os, numpy, sifted
+texts = ["chest pain and fièvre"] * 20000
+model = sifted.Embedder(threads=2).fit(texts)
+before = model.encode(texts)
+if not (child := os.fork()):
+    os._exit(not numpy.array_equal(model.encode(texts), before))
+assert os.waitpid(child, 0)[1] == 0
+""")
+
+
+def test_without_the_module_the_twin_runs_and_warns_once(model, notes, tmp_path):
+    model.save(tmp_path / "model")
+    code = """
+import sys, warnings
+sys.modules["sifted.kernel._native"] = None
+import sifted
+warnings.simplefilter("always")
+sifted.load(sys.argv[1])
+print(*sifted.load(sys.argv[1]).encode(sys.argv[2]))
+"""
+    done = python(code, tmp_path / "model", notes[0])
+    assert done.stderr.count("pip install") == 1
+    np.testing.assert_allclose(
+        np.array(done.stdout.split(), float), model.encode(notes[0]), atol=1e-6
+    )

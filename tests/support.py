@@ -1,0 +1,32 @@
+"""Constants and helpers that tests in several folders use."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+NOTES, PAIRS = EXAMPLES / "synthetic-notes.csv", EXAMPLES / "synthetic-pairs.csv"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+METHODS = ["auto", "mean", "sif", "usif", "abtt", "conceptor", "usif-conceptor"]
+WORDS = ["the", "of", "and", "we", "enjoy", "tennis", "squash", *(f"w{i}" for i in range(53))]
+
+
+def write_glove(path, words, vectors):
+    rows = (" ".join([w, *map(repr, v.tolist())]) for w, v in zip(words, vectors, strict=True))
+    path.write_text("".join(f"{row}\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+
+def python(code, *arguments, **options):
+    """Runs code in a new process, which must succeed."""
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+    assert done.returncode == 0, done.stderr
+    return done

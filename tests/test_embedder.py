@@ -1,0 +1,173 @@
+import pickle
+import unicodedata
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from support import METHODS, python
+
+import sifted
+from sifted import Embedder, SiftedError, SiftedWarning
+from sifted.text import inputs
+
+
+def test_rows_are_unit_float32(model, notes):
+    rows = model.encode(notes)
+    assert (rows.shape, rows.dtype) == ((len(notes), 256), np.float32)
+    np.testing.assert_allclose(np.linalg.norm(rows, axis=1), 1, atol=1e-6)
+    assert model.encode(notes[0]).shape == (256,)
+    assert model.encode([]).shape == (0, 256)
+
+
+def test_similar_texts_score_higher_even_unfitted():
+    near, far = Embedder().compare("chest pain", ["pain in the chest", "a broken wrist"])
+    assert near > 0.8 > 0.3 > far
+
+
+def test_compare_is_the_cosine(model, notes):
+    rows = model.encode(notes)
+    np.testing.assert_allclose(
+        model.compare(notes, notes[::-1]), (rows * rows[::-1]).sum(1), atol=1e-6
+    )
+    assert np.ndim(model.compare(notes[0], notes[1])) == 0
+    assert model.compare([], []).shape == model.score([], []).shape == (0,)
+
+
+def test_a_vector_is_the_same_bits_in_any_batch(model, notes):
+    alone = np.array([model.encode(note) for note in notes])
+    many = notes[::-1] * (inputs.BATCH_TEXTS // len(notes) + 2)
+    assert np.array_equal(model.encode(many)[::-1][: len(notes)], alone)
+
+
+def test_texts_without_tokens_give_zeros(model, glove):
+    assert not model.encode(["", "  \n", None, float("nan"), pd.NA, "\0", "\ud800"]).any()
+    assert not Embedder(glove).encode(["?!", "nothing known"]).any()
+    assert model.compare("", "fever") == model.score("", "fever") == 0
+    assert np.isfinite(model.encode("?!")).all()
+    assert model.score("?!", "?!") == pytest.approx(1)
+
+
+def test_nothing_is_cut_from_a_long_text(model):
+    start = "the patient is stable " * 400
+    assert not np.allclose(model.encode(start + "fever"), model.encode(start + "fracture"))
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        str.upper,
+        lambda text: unicodedata.normalize("NFD", text),
+        lambda text: text.replace("'", "’").replace('"', "”"),
+        lambda text: text.replace(" ", " \r\n\0"),
+    ],
+)
+def test_spellings_of_one_text_give_one_vector(model, variant):
+    text = 'Ménière\'s disease, "stable"'
+    assert np.array_equal(model.encode(variant(text)), model.encode(text))
+
+
+def test_case_can_be_kept():
+    assert Embedder(lowercase=False).compare("ALL", "all") < 0.99
+
+
+COLUMNS = {
+    "tuple": tuple,
+    "generator": lambda texts: (text for text in texts),
+    "numpy": lambda texts: np.array([text or "" for text in texts]),
+    "pandas": lambda texts: pd.Series(texts, index=range(len(texts), 0, -1)),
+    "arrow": pa.array,
+    "chunked": lambda texts: pa.chunked_array([texts[:5], texts[5:]]),
+    "polars": lambda texts: pytest.importorskip("polars").Series(texts),
+}
+
+
+@pytest.mark.parametrize("column", COLUMNS.values(), ids=COLUMNS)
+def test_any_column_works_also_for_a_two_pass_fit(glove, corpus, column):
+    texts = [*corpus, None]
+    expected = Embedder(glove, "sif").fit(texts).encode(texts)
+    model = Embedder(glove, "sif").fit(column(texts))
+    assert np.array_equal(model.encode(column(texts)), expected)
+
+
+def test_an_iterable_that_only_seems_to_restart_is_caught(glove, corpus):
+    class Once:
+        texts = iter(corpus)
+
+        def __iter__(self):
+            return self.texts
+
+    with pytest.raises(SiftedError, match="reads the texts twice"):
+        Embedder(glove, "sif").fit(Once())
+
+
+def test_a_failed_fit_changes_nothing(glove, corpus):
+    model = Embedder(glove).fit(corpus)
+    before = model.encode(corpus)
+    with pytest.raises(SiftedError):
+        model.partial_fit([*corpus, 7])
+    assert np.array_equal(model.encode(corpus), before)
+    assert model.info()["texts"] == len(corpus)
+
+
+def test_fit_forgets_earlier_texts(glove, corpus):
+    again = Embedder(glove).fit(corpus[:9]).fit(corpus[9:])
+    assert np.array_equal(again.encode(corpus), Embedder(glove).fit(corpus[9:]).encode(corpus))
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.filterwarnings("ignore:The corpus is too small")
+def test_fitting_on_nothing_warns_and_stays_finite(glove, corpus, method):
+    with pytest.warns(SiftedWarning, match="no known token"):
+        model = Embedder(glove, method).fit([])
+    np.testing.assert_allclose(np.linalg.norm(model.encode(corpus), axis=1), 1, atol=1e-5)
+
+
+def test_a_pickle_gives_the_same_vectors_and_is_small(model, notes):
+    pickled = pickle.dumps(model)
+    assert np.array_equal(pickle.loads(pickled).encode(notes), model.encode(notes))
+    assert len(pickled) < 2 * 32_000 * 256 * 4
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda v: Embedder(v, "conceptr"), "Did you mean 'conceptor'"),
+        (lambda v: Embedder(v, "sif", a=0), "a cannot be 0"),
+        (lambda v: Embedder(v, "conceptor", alpha=float("nan")), "alpha cannot be nan"),
+        (lambda v: Embedder(v, "conceptor", alpha=1, relative_aperture=4), "only one"),
+        (lambda v: Embedder(v, "conceptor", learn_from="words"), "occurrences, distinct"),
+        (lambda v: Embedder(v, "conceptor", stop_share=2), "from 0 to 1"),
+        (lambda v: Embedder(v, "sif", directions=1.5), "whole number"),
+        (lambda v: Embedder(v, "abtt", directions=12).encode("the"), "leave nothing"),
+        (lambda v: Embedder(v, "sif", frequencies={"the": -1}), "zero or more"),
+        (lambda v: Embedder(v, "sif", frequencies={"zebra": 1}), "no word that the vectors"),
+        (lambda v: Embedder(v, threads=0), "threads cannot be 0"),
+        (lambda v: Embedder(v, "sif").encode("the"), r"Call fit\(texts\) first"),
+        (lambda v: Embedder(v).fit("notes.txt"), "got one str"),
+        (lambda v: Embedder(v).encode([b"the"]), "Decode it"),
+        (lambda v: Embedder(v).encode(pd.DataFrame({"text": ["the"]})), "Pass the column"),
+        (lambda v: Embedder(v).compare(["a", "b"], ["a"]), "2 texts on the left and 1"),
+    ],
+)
+def test_bad_input_names_cause_and_remedy(glove, call, message):
+    with pytest.raises(SiftedError, match=message):
+        call(glove)
+
+
+def test_no_keyword_is_ignored_in_silence(glove):
+    with pytest.raises(TypeError, match="Did you mean 'alpha'"):
+        Embedder(glove, alfa=2)
+    with pytest.warns(SiftedWarning, match="auto does not use alpha") as caught:
+        Embedder(glove, alpha=2)
+    assert caught[0].filename == __file__
+
+
+def test_the_public_names():
+    assert sifted.__all__ == ["Conceptor", "Embedder", "SiftedError", "SiftedWarning", "load"]
+
+
+def test_encoding_imports_nothing_heavy():
+    done = python("import sys, sifted.cli; sifted.Embedder().encode('x'); print(*sys.modules)")
+    heavy = {"huggingface_hub", "matplotlib", "pyarrow", "scipy", "torch", "wordllama"}
+    assert not heavy & set(done.stdout.split())
