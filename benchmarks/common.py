@@ -4,10 +4,20 @@ import argparse
 import gzip
 import os
 import platform
+import subprocess
+import sys
+import time
 from importlib.metadata import version
 from pathlib import Path
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+# A child's peak memory counts what it inherits, so a small process starts the measured one.
+_PEAK_OF = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def parser(description):
@@ -33,6 +43,22 @@ def machine(*packages):
 def markdown(names, rows):
     lines = [names, ["---"] * len(names), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def replace_section(page, name, text):
+    """Puts the text between the page's two `<!-- name -->` marks."""
+    mark = f"<!-- {name} -->"
+    before, _, after = page.read_text(encoding="utf-8").split(mark)
+    page.write_text(f"{before}{mark}\n{text}\n{mark}{after}", encoding="utf-8")
+
+
+def measure_process(*arguments):
+    """Seconds and peak resident megabytes of a new Python process."""
+    start = time.perf_counter()
+    peak = int(
+        subprocess.check_output([sys.executable, "-c", _PEAK_OF, sys.executable, *arguments])
+    )
+    return time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
 def load_wordllama():

@@ -13,7 +13,6 @@ for variable in ("RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS")
     os.environ[variable] = str(THREADS)
 
 import gc
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,19 +20,12 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from common import MINILM, load_wordllama, machine, markdown, parser, read_corpus
+from common import MINILM, load_wordllama, machine, markdown, measure_process, parser, read_corpus
 from model2vec import StaticModel
 from tokenizers import Tokenizer
 
 import sifted
 from sifted.vectors import load_table
-
-# A child's peak memory counts what it inherits, so a small process starts the command.
-PEAK_OF = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def write_both(source, folder):
@@ -109,12 +101,8 @@ def memory_rows(texts, folder):
             file.writelines(f"{text}\n" for text in texts)
     for name in ("out.npy", "out.parquet"):
         command = ["-m", "sifted", "embed", corpus, "-o", folder / name, f"--threads={THREADS}"]
-        start = time.perf_counter()
-        peak = int(
-            subprocess.check_output([sys.executable, "-c", PEAK_OF, sys.executable, *command])
-        )
-        megabytes = peak / 1e6 if sys.platform == "darwin" else peak * 1024 / 1e6
-        yield name, f"{10 * len(texts):,}", f"{time.perf_counter() - start:.1f}", f"{megabytes:.0f}"
+        seconds, peak = measure_process(*command)
+        yield name, f"{10 * len(texts):,}", f"{seconds:.1f}", f"{peak:.0f}"
         (folder / name).unlink()
 
 

@@ -139,6 +139,13 @@ def test_parquet(tmp_path):
     assert read(tmp_path / "notes.pq") == [(9, "a"), (8, "")]
 
 
+def test_a_column_that_may_not_be_the_text_is_named(file):
+    with pytest.warns(SiftedWarning, match="read the texts from 'patient'"):
+        read(file("notes.csv", "id,patient\n1,A17\n"))
+    with pytest.raises(SiftedError, match="hold the two texts"):
+        read_scored_pairs(file("pairs.csv", "sentence2,score\na b c,1\n"), ReadOptions())
+
+
 def test_a_short_row_is_reported(file):
     with pytest.warns(SiftedWarning, match="first on line 3"):
         assert len(read(file("notes.csv", "id,text\n1,broken\nline\n2,b\n"))) == 3

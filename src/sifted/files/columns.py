@@ -90,18 +90,22 @@ def _where(table: InputTable, looks: Callable[[object], bool]) -> list[int]:
 
 def _guess_texts(table: InputTable, count: int, option: str) -> list[int]:
     """The columns of text, if there is no real choice."""
-    if len(table.columns) == count:
-        return list(range(count))
-    found = _where(table, lambda cell: isinstance(cell, str) and not names.is_number(cell))
-    found = [at for at in found if names.plain(table.columns[at]) != names.ID]
-    if len(found) == count:
-        return found
+    numeric = _where(table, names.is_number)
+    free = [at for at, name in enumerate(table.columns) if names.plain(name) != names.ID]
+    free = [at for at in free if names.plain(table.columns[at]) not in names.GOLD]
+    if len(table.columns) == count == len(free) and (count == 1 or not numeric):
+        return free
+    words = [at for at in _where(table, lambda cell: isinstance(cell, str)) if at not in numeric]
+    words = [at for at in words if at in free]
     # A column that always says the same, such as the data's source, is no text to embed.
     prose = [at for at in _where(table, names.is_prose) if _varies(table, at)]
-    if len(prose) == count:
-        taken = " and ".join(repr(table.columns[at]) for at in prose)
-        warn(f"{table.name}: read the texts from {taken}. To choose, give {option}.")
-        return prose
+    if len(words) == count and (words == prose or table.columns[0] == "1"):
+        return words
+    for likely in (words, prose):
+        if len(likely) == count:
+            taken = " and ".join(repr(table.columns[at]) for at in likely)
+            warn(f"{table.name}: read the texts from {taken}. To choose, give {option}.")
+            return likely
     if len(table.columns) < count:
         raise SiftedError(
             f"{table.name} has one column, but a pair needs two. Put a tab between the two texts "

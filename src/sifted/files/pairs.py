@@ -2,6 +2,7 @@
 
 import glob
 import math
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -93,7 +94,8 @@ def _scores_beside(table: InputTable, path: PathLike | None, pairs: int) -> list
 
 def _score(cell: object, name: str, row: int) -> float:
     """A number, with a decimal point or comma. NaN means that there is none."""
-    text = str(int(cell) if isinstance(cell, bool) else cell).strip().replace("\u2212", "-")
+    text = str(int(cell) if isinstance(cell, bool) else cell)
+    text = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
     if text.lower() in _UNSCORED:
         return math.nan
     try:
