@@ -1,4 +1,4 @@
-"""Time and memory to load a large vector file in text. The file is made up, in a temporary folder."""
+"""Time and memory to load a large vector file, which is made up in a temporary folder."""
 
 import argparse
 import tempfile

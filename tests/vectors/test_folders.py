@@ -134,7 +134,8 @@ def test_minilm_by_name_needs_no_torch_and_no_second_connection(minilm_table):
     assert np.array_equal(minilm_table.vectors, stored["embeddings.word_embeddings.weight"])
     code = """
 import sys
-sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and print(event))
+watched = ("socket.connect", "socket.getaddrinfo")
+sys.addaudithook(lambda event, _: event in watched and print(event))
 import sifted
 print(sifted.Embedder(sys.argv[1]).encode("fever").shape, "torch" in sys.modules)
 """
