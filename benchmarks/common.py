@@ -4,6 +4,7 @@ import argparse
 import gzip
 import os
 import platform
+import random
 import subprocess
 import sys
 import time
@@ -70,3 +71,17 @@ def load_wordllama():
     logging.getLogger().setLevel(logging.WARNING)  # importing it turns on everyone's logs
     folder = Path(wordllama.__file__).parent
     return wordllama.WordLlama.load(cache_dir=folder, disable_download=True)
+
+
+def with_variants(texts, times):
+    """The texts, and `times - 1` variants of each: one word is replaced by another text's word."""
+    chance, found = random.Random(0), dict.fromkeys(texts)
+    words = [word for text in texts[:20_000] for word in text.split()]
+    for text in texts:
+        parts, goal = text.split(), len(found) + times - 1
+        while len(found) < goal:
+            at = chance.randrange(len(parts))
+            found[" ".join([*parts[:at], chance.choice(words), *parts[at + 1 :]])] = None
+    shuffled = list(found)
+    chance.shuffle(shuffled)
+    return shuffled

@@ -104,7 +104,7 @@ def _weights(
     setup: Setup, recipe: Recipe, statistics: Statistics, earlier: Fit | None
 ) -> Floats | None:
     # A moment so far was summed under the first fit's weights, so they have to stay.
-    if earlier and recipe.needs_sentences:
+    if earlier and earlier.statistics.pooled:
         return earlier.correction.weights
     return token_weights(recipe, statistics, setup.background)
 

@@ -73,8 +73,14 @@ def read_model(folder: Path) -> tuple[Setup, Fit]:
         return _read_current(folder)
 
 
-def format_version(folder: Path) -> int:
-    return int(json.loads((folder.expanduser() / MANIFEST).read_bytes())["format_version"])
+def verify(folder: Path) -> int:
+    """Check each file of a model against its hash, which reads them whole. Gives the version."""
+    with blaming(folder):
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        for name in _data_files(manifest).values():
+            if _digest(folder / name) not in name:
+                raise ValueError(f"{name} has changed since it was saved")
+        return int(manifest["format_version"])
 
 
 @contextmanager
@@ -124,11 +130,14 @@ def _write_data(draft: Path, setup: Setup, fit: Fit) -> dict[str, str]:
     write_tensors(draft / "fit.safetensors", arrays)
     files = {}
     for path in sorted(draft.iterdir()):
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-        files[path.stem] = f"{path.stem}-{digest}{path.suffix}"
+        files[path.stem] = f"{path.stem}-{_digest(path)}{path.suffix}"
         publish(path, draft / files[path.stem])
     return files
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _files_in_use(folder: Path) -> set[str]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from scipy import stats
-from support import NOTES, PAIRS, WORDS
+from support import NOTES, PAIRS, WORDS, python
 
 import sifted
 from sifted.files import table
@@ -72,6 +72,23 @@ def test_text_does_not_become_a_formula_or_a_new_row(cli, glove):
     assert [row["s1"] for row in rows_of("out.csv")] == ["'=1+1", "'@the", "' +cmd", *texts[3:]]
     cli("compare pairs.jsonl -o out.csv --raw --vectors", glove)
     assert [row["s1"] for row in rows_of("out.csv")] == texts
+
+
+def test_times_pass_through_parquet(cli, glove):
+    times = pa.array([1_700_000_000_123_456_789], pa.timestamp("ns"))
+    pq.write_table(pa.table({"at": times, "s1": ["we"], "s2": ["we"]}), "pairs.parquet")
+    Path("pandas.py").write_text("raise ImportError")  # with pandas, Arrow can hold them
+    code = "from sifted.cli import main; main()"
+    python(code, "compare", "pairs.parquet", "-o", "out.parquet", "--vectors", glove)
+    assert pq.read_table("out.parquet")["at"].combine_chunks() == times
+
+
+def test_a_model_with_changed_bytes_is_refused(cli, glove):
+    sifted.Embedder(glove).save("model")
+    (path,) = Path("model").glob("table*")
+    path.write_bytes(path.read_bytes()[:-8] + b"\xff" * 8)
+    for command in (["info model"], ["embed", NOTES, "-o out.npy --model model"]):
+        assert "has changed since it was saved" in cli(*command, status=1).err
 
 
 def test_explain(cli):
@@ -201,6 +218,7 @@ def test_embed_of_an_empty_file(cli, glove):
         ("embed notes.csv -o out.npy --model m --method sif", "Leave out either"),
         ("embed notes.csv -o out.npy --colour red", "No such option: --colour"),
         ("embed notes.csv -o out.npy --threads many", "Invalid value for '--threads'"),
+        ("embed notes.csv -o out.npy --encoding hex", "Unknown encoding 'hex'"),
         ("embed notes.csv -o out.txt", "End it in .npy or .parquet"),
         ("embed notes.csv -o absent/out.npy", "The folder absent does not exist"),
         ("embed notes.csv", "Missing option '--output'"),

@@ -38,7 +38,7 @@ def file(tmp_path):
 
 
 def read(path, column=None, **options):
-    table = open_table(path, ReadOptions(**options), has_columns=bool(column))
+    table = open_table(path, ReadOptions(**options), [column])
     texts = IdentifiedTexts([(table, text_column(table, column), id_column(table, None))])
     return [row for batch in texts.batches("Reading") for row in zip(*batch, strict=True)]
 
@@ -109,14 +109,40 @@ def test_lines_and_characters_may_straddle_blocks(file, monkeypatch):
 
 
 def test_one_column_keeps_its_commas_and_missing_texts(file):
-    content = 'text\nfever, cough\n""\n"pain, mild"\n'
-    assert read(file("notes.csv", content)) == [(1, "fever, cough"), (2, ""), (3, "pain, mild")]
+    content = 'text\nfever, cough\n""\n"pain, mild"\n\nend\n'
+    assert read(file("notes.csv", content)) == [
+        (1, "fever, cough"),
+        (2, ""),
+        (3, "pain, mild"),
+        (4, ""),
+        (5, "end"),
+    ]
 
 
 def test_no_header(file):
     path = file("notes.csv", "17,The wound is dry.\n18,No fever today.\n")
     assert read(path) == read(path, "2") == [(1, "The wound is dry."), (2, "No fever today.")]
     assert read(path, "2", header=True) == [(1, "No fever today.")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "rows"),
+    [
+        ("Headache\nThe wound is dry.\n", "'Headache' for names", 1),
+        ("Description of problem\nThe wound is dry.\n", "'Description of problem' for data", 2),
+        ('text\n"He is tall\na pipe of 5"\nthe end\n', "join its 3 lines into 2 rows", 2),
+    ],
+)
+def test_a_guess_that_changes_the_rows_is_told(file, content, message, rows):
+    with pytest.warns(SiftedWarning, match=message):
+        assert len(read(file("notes.csv", content))) == rows
+
+
+def test_names_settle_the_header(file):
+    assert read(file("a.csv", "id,text,2023\nA7,fever,1\n")) == [("A7", "fever")]
+    assert read(file("a.csv", "What went wrong\nIt broke.\n"), "what went wrong") == [
+        (1, "It broke.")
+    ]
 
 
 def test_an_encoding_can_be_given(file):
@@ -170,7 +196,7 @@ def test_faults_name_their_place(file, name, content, message):
 
 
 LEFT, RIGHT, GOLD = (
-    ["a cat sat", "a dog ran", "it is raining"],
+    ["a cat sat.", "a dog ran", "it is raining"],
     ["the cat sits", "we ate lunch", "rain is falling"],
     [4.5, 0, 3],
 )
@@ -196,7 +222,7 @@ def lines(template, scores=GOLD):
             + lines("{2}\t1\t2\t{0}\t{1}")
         },
         {"excel.csv": "Sentence 1;Sentence 2;Score\n" + lines("{};{};{}", ["4,5", "0", "3,0"])},
-        {"typed.csv": "first, second, mark\n" + lines("{}, {}, {}")},
+        {"typed.csv": "first, second, score\n" + lines("{}, {}, {}")},
     ],
     ids=lambda files: next(iter(files)),
 )

@@ -184,6 +184,22 @@ def test_two_sentences_are_safe_with_auto_and_too_few_for_sif(default_table):
             assert np.isfinite(Embedder(default_table, method).fit(texts).encode(texts)).all()
 
 
+@pytest.mark.parametrize("copies", [50, 5000])
+def test_auto_keeps_near_copies_close_in_a_repetitive_corpus(default_table, notes, copies):
+    pair = "Patient denies chest pain today.", "Patient denies chest pains today."
+    plain = Embedder(default_table, "mean").compare(*pair)
+    for others in ([], notes):
+        model = Embedder(default_table).fit([*pair * copies, *others])
+        assert model.compare(*pair) > plain - 0.05
+
+
+def test_an_empty_first_fit_does_not_fix_the_weights(glove, corpus):
+    with pytest.warns(sifted.SiftedWarning):
+        model = Embedder(glove, "usif").fit([])
+    expected = Embedder(glove, "usif").fit(corpus).encode(corpus)
+    assert np.array_equal(model.partial_fit(corpus).encode(corpus), expected)
+
+
 def test_auto_tells_a_pooling_table_from_a_raw_one(model, glove, corpus):
     assert "no token weights" in model.info()["recipe"]
     assert "trained for pooling" in model.info()["reasons"][0]

@@ -1,9 +1,11 @@
 """The `sifted` command. Each file here is one subcommand: it parses, calls the library, prints."""
 
+import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -35,6 +37,8 @@ def _sifted(
 def main() -> None:
     # Leave by an exception, as on Ctrl-C, so that unfinished outputs are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if sys.stdout is None:  # closed by the caller
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     # A file gets UTF-8 whatever the locale, and a terminal what it can show.
     encoding = None if sys.stdout.isatty() else "utf-8"
     sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]

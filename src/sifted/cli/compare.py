@@ -42,7 +42,7 @@ def compare(
     if output:
         check_row_output(output)
         check_output(output, [pairs, *options.files])
-    table = open_table(pairs, reading, has_columns=True)
+    table = open_table(pairs, reading, column or (), has_columns=True)
     sides, everything = pair_columns(table, column or ()), range(len(table.columns))
     model = options.ready_for(Corpus([(table, sides)]))
     added = ["similarity", "score", *(["matched", "unmatched"] if explain else [])]

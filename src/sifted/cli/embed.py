@@ -8,7 +8,7 @@ import typer
 from sifted.arrays import Float32s
 from sifted.cli.messages import report_blanks, tell
 from sifted.cli.options import FILES_HELP, Json, OneModel, Reading, input_option
-from sifted.errors import SiftedError, counted
+from sifted.errors import SiftedError, counted, warn
 from sifted.files.atomic import check_output, replacing
 from sifted.files.columns import id_column as find_ids
 from sifted.files.columns import text_column
@@ -35,7 +35,7 @@ def embed(
     folder = options.model or output.with_name(f"{output.name}.model")
     if not options.model:
         check_destination(folder)
-    tables = [open_table(file, reading, has_columns=bool(column or id_column)) for file in files]
+    tables = [open_table(file, reading, [column, id_column]) for file in files]
     texts = IdentifiedTexts([(t, text_column(t, column), find_ids(t, id_column)) for t in tables])
     model = options.ready_for(texts.corpus)
     rows = blanks = 0
@@ -54,6 +54,8 @@ def embed(
         else:
             write_parquet(draft, model.dimensions, texts.id_type(), batches())
         if not options.model:
+            if folder.exists():
+                warn(f"Replaced {folder}. To keep a model, give it as --model, or rename it first.")
             model.save(folder)
 
     report_blanks(blanks, rows, "text")

@@ -42,7 +42,7 @@ def fit(
         raise SiftedError("--tune-column, --gold-column and --gold describe --tune. Give it too.")
     check_destination(output)
     pairs = read_scored_pairs(tune, reading, tune_column or (), gold_column, gold) if tune else None
-    tables = [open_table(file, reading, has_columns=bool(column)) for file in files or ()]
+    tables = [open_table(file, reading, column or ()) for file in files or ()]
     corpus = Corpus([(table, corpus_columns(table, column or ())) for table in tables])
     model = options.build()
     if files:

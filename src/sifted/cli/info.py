@@ -9,7 +9,7 @@ from sifted.embedder import load
 from sifted.evaluation.spectrum import spectrum_of
 from sifted.files.row_writers import json_line
 from sifted.reports.plots import check_plot_output, plot_spectrum
-from sifted.storage import format_version, read_model
+from sifted.storage import read_model, verify
 from sifted.terminal import printable
 
 
@@ -21,7 +21,7 @@ def info(
     as_json: Json = False,
 ) -> None:
     """Show what a saved model holds, and what `auto` chose and why."""
-    facts = load(model).info() | {"format_version": format_version(model)}
+    facts = load(model).info() | {"format_version": verify(model.expanduser())}
     if plot:
         check_plot_output(plot)
         plot_spectrum(spectrum_of(*read_model(model.expanduser())), plot)

@@ -13,6 +13,7 @@ from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError
 from sifted.files.inputs import FORMATS, ReadOptions
 from sifted.linear.recipe import METHODS
+from sifted.storage import verify
 
 VECTORS_HELP = "'default', a hub name, a model's folder or a vector file."
 FILES_HELP = "Text, CSV, TSV, JSON Lines or Parquet; - is standard input."
@@ -82,7 +83,9 @@ class Settings:
                 "A saved model has its own vectors, method and settings. "
                 "Leave out either those options or --model."
             )
-        return load(model, threads=self.threads)
+        loaded = load(model, threads=self.threads)
+        verify(model.expanduser())
+        return loaded
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,14 @@ class Delimited(InputTable):
         self._delimiter = layout.delimiter
         self._fewest = layout.width  # cells that a row has, unless it was cut
         self._warned = False
-        header = layout.has_header if header is None else header
+        if header is None:
+            header = layout.has_header
+            if not layout.is_evident:
+                taken, option = ("names", "--no-header") if header else ("data", "--header")
+                first = layout.delimiter.join(layout.first)[:60]
+                warn(
+                    f"{self.name}: took the row {first!r} for {taken}. If it is not, give {option}."
+                )
         self._skipped = layout.titles + 1 if header else 0
         # "id, text" is how people type it; the spaces are then no part of the cells.
         spaced = [cell.startswith(" ") for cell in layout.first[1:]]
@@ -28,7 +35,11 @@ class Delimited(InputTable):
         if header:
             self.columns = [cell.strip() or str(at) for at, cell in enumerate(layout.first, 1)]
             self._fewest = len(self.columns)
-            self._report_header(layout)
+            if layout.titles:
+                warn(
+                    f"{self.name}: skipped {counted(layout.titles, 'row')} above the header. "
+                    "If they are data, give --no-header."
+                )
         elif layout.first[0].startswith("main-") and layout.width in (7, 9):
             self.columns, self._fewest = _STS_BENCHMARK.split(), 7
         else:
@@ -38,8 +49,12 @@ class Delimited(InputTable):
     def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
         width, empty, short = len(self.columns), 0, []
         for line, row in self._numbered(doing):
-            # A lone "" is how a missing text is written in a file of one column.
-            if not (width == 1 and row) and not "".join(row).strip():
+            if width == 1 and row:
+                # Here an empty line is a missing text, unless it only trails the file.
+                yield from [[""]] * empty
+                empty = 0
+                yield [self._delimiter.join(row)]
+            elif not "".join(row).strip():
                 empty += 1
             elif len(row) == width:
                 yield row
@@ -49,8 +64,6 @@ class Delimited(InputTable):
                 yield row + [""] * (width - len(row))
             elif not filled(row[width:]):
                 yield row[:width]
-            elif width == 1:
-                yield [self._delimiter.join(row)]
             else:
                 raise SiftedError(
                     f"{self.name}, line {line}: {len(row)} cells where there are {width} columns. "
@@ -97,6 +110,11 @@ class Delimited(InputTable):
         rows, faults = self._regularity(False)
         if quoted_faults != faults:
             return quoted_faults < faults
+        if quoted_rows != rows and len(self.columns) == 1:
+            warn(
+                f"{self.name}: quotes join its {rows:,} lines into {counted(quoted_rows, 'row')}. "
+                "If each line is a text, give --format text."
+            )
         return quoted_rows == rows or len(self.columns) == 1
 
     def _regularity(self, quoted: bool) -> tuple[int, int]:
@@ -107,18 +125,6 @@ class Delimited(InputTable):
             rows += 1
             faults += not self._fewest <= len(row) <= len(self.columns)
         return rows, faults
-
-    def _report_header(self, layout: Layout) -> None:
-        if layout.titles:
-            warn(
-                f"{self.name}: skipped {counted(layout.titles, 'row')} above the header. "
-                "If they are data, give --no-header."
-            )
-        elif not layout.known and len(self.columns) == 1:
-            warn(
-                f"{self.name}: took {self.columns[0]!r} for the column's name. "
-                "If it is a text, give --no-header."
-            )
 
     def _report_rows(self, empty: int, short: list[int]) -> None:
         if self._warned:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sifted.files.names import is_known, is_number, is_prose
+from sifted.files.names import FAMILIAR, is_number, is_prose, plain
 
 DELIMITERS = ",\t;|"
 
@@ -28,6 +28,14 @@ class Layout:
         below = (cell for row in self.below for cell in row)
         return not any(map(_is_data, self.first)) and any(map(_is_data, below))
 
+    @property
+    def is_evident(self) -> bool:
+        """Whether `has_header` rests on more than a guess."""
+        if self.has_header:
+            return self.known > 0
+        sentences = (len(cell.split()) > 4 or cell.endswith(tuple(".!?。")) for cell in self.first)
+        return any(map(is_number, self.first)) or any(sentences) or not filled(self.first)
+
 
 def records(lines: Iterable[str], delimiter: str, *, quoted: bool, **options: Any) -> Any:
     """A `csv.reader` with no limit on a cell's length."""
@@ -40,10 +48,13 @@ def filled(row: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def find_layout(lines: list[str], delimiters: Iterable[str]) -> Layout:
+def find_layout(lines: list[str], delimiters: Iterable[str], named: Iterable[str]) -> Layout:
     """The reading with the most familiar names, then the most regular. Ties go to the first."""
+    names = FAMILIAR | {plain(name) for name in named if not name.isdecimal()}
     layouts = (
-        _layout(lines, delimiter, quoted) for delimiter in delimiters for quoted in (True, False)
+        _layout(lines, delimiter, quoted, names)
+        for delimiter in delimiters
+        for quoted in (True, False)
     )
     return max(layouts, key=_merit)
 
@@ -55,13 +66,13 @@ def _merit(layout: Layout) -> tuple[float, ...]:
     return layout.known, regular, tabbed, layout.agreement if regular else 0
 
 
-def _layout(lines: list[str], delimiter: str, quoted: bool) -> Layout:
+def _layout(lines: list[str], delimiter: str, quoted: bool, names: set[str]) -> Layout:
     rows = [row for row in records(lines, delimiter, quoted=quoted) if filled(row)] or [[""]]
     widths = Counter(map(len, rows))
     width = max(widths, key=lambda size: (widths[size], size))
-    titles = max(_header_places(rows, width), key=lambda place: _known(rows[place]))
+    titles = max(_header_places(rows, width), key=lambda place: _known(rows[place], names))
     first, below = rows[titles], rows[titles + 1 :]
-    if known := _known(first):
+    if known := _known(first, names):
         width = len(first)
     agreement = sum(len(row) == width for row in rows[titles:]) / (1 + len(below))
     return Layout(delimiter, width, agreement, known, titles, first, below)
@@ -87,5 +98,7 @@ def _is_data(cell: str) -> bool:
     return is_number(cell) or is_prose(cell)
 
 
-def _known(row: list[str]) -> int:
-    return 0 if any(map(is_number, row)) else sum(map(is_known, row))
+def _known(row: list[str], names: set[str]) -> int:
+    """How many cells are known names. One alone, beside a number, is more likely data."""
+    known = sum(plain(cell) in names for cell in row)
+    return 0 if known == 1 and any(map(is_number, row)) else known

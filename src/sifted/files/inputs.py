@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -33,8 +34,16 @@ class ReadOptions:
     header: bool | None = None
 
 
-def open_table(path: PathLike, options: ReadOptions, *, has_columns: bool = False) -> InputTable:
-    """`has_columns` says that the caller needs columns, so the file cannot be plain text."""
+def open_table(
+    path: PathLike,
+    options: ReadOptions,
+    columns: Iterable[str | None] = (),
+    *,
+    has_columns: bool = False,
+) -> InputTable:
+    """`columns` are names that the user gave. With any, or `has_columns`, it is not plain text."""
+    named = [name for name in columns if name]
+    has_columns = has_columns or bool(named)
     if options.format not in (None, *FORMATS):
         raise SiftedError(f"Unknown format {options.format!r}. {choices(options.format, FORMATS)}")
     source = Source(path, options.encoding)
@@ -51,7 +60,7 @@ def open_table(path: PathLike, options: ReadOptions, *, has_columns: bool = Fals
     delimiters = _delimiters(options.delimiter, kind)
     if has_columns and not options.delimiter and all(map(_WORD_PAIR.fullmatch, lines[1:] or [""])):
         delimiters = " "
-    layout = find_layout(lines, delimiters)
+    layout = find_layout(lines, delimiters, named)
     told = kind or has_columns or options.delimiter or options.header
     # Prose has commas too, so only a header right at the top makes a table of an unnamed file.
     evident = layout.width > 1 and layout.known and layout.agreement > 0.9 and not layout.titles

@@ -17,17 +17,13 @@ PAIRS = (
 # In order of preference. `compare` keeps a file's own "score" as "input_score".
 GOLD = ("inputscore", "gold", "score", "relatednessscore", "similarity", "quality", "label")
 ID = "id"
-_KNOWN = {ID, *TEXT, *GOLD, *(name for pair in PAIRS for name in pair)}
+FAMILIAR = {ID, *TEXT, *GOLD, *(name for pair in PAIRS for name in pair)}
 _NUMBER = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
 
 
 def plain(name: str) -> str:
     """The form in which "Sentence 1", "sentence_1" and " SENTENCE1" are one name."""
     return re.sub(r"[\W_]", "", name.casefold())
-
-
-def is_known(name: str) -> bool:
-    return plain(name) in _KNOWN
 
 
 def is_number(cell: object) -> bool:

@@ -39,7 +39,7 @@ def read_scored_pairs(
 
     Pairs without a score are left out, with a warning.
     """
-    table = open_table(path, options, has_columns=True)
+    table = open_table(path, options, [*columns, gold], has_columns=True)
     texts = pair_columns(table, columns)
     scored_in = None if gold_file else gold_column(table, gold, texts)
     wanted = texts if scored_in is None else [*texts, scored_in]

@@ -20,6 +20,8 @@ class Parquet(InputTable):
         with self._open() as file:
             self._schema = file.schema_arrow
         self.columns = self._schema.names
+        if len(set(self.columns)) < len(self.columns):
+            raise SiftedError(f"{self.name} has columns of the same name. Rename them.")
 
     def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
         for batch in self.batches(range(len(self.columns)), doing):
@@ -33,7 +35,7 @@ class Parquet(InputTable):
             rows = max(1, min(BATCH_ROWS, BATCH_CHARACTERS * meta.num_rows // max(size, 1)))
             with progress(doing and f"{doing} {Path(self.name).name}", meta.num_rows) as report:
                 for batch in file.iter_batches(rows, columns=set(names), use_threads=False):
-                    yield [batch[name].to_pylist() for name in names]
+                    yield [_values(batch[name]) for name in names]
                     report(done := done + len(batch))
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
@@ -49,3 +51,10 @@ class Parquet(InputTable):
                 raise SiftedError(
                     f"{self.name} is not a whole Parquet file ({error}). Copy or write it again."
                 ) from None
+
+
+def _values(column: pyarrow.Array) -> list[Any]:
+    try:
+        return list(column.to_pylist())
+    except (ValueError, OverflowError):  # a time that Python's datetime cannot hold
+        return list(column.cast(pyarrow.string()).to_pylist())

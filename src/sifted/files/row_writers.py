@@ -72,6 +72,8 @@ def arrow_array(values: Sequence[Any], kind: pyarrow.DataType) -> pyarrow.Array:
         values = [v if v is None else _as_text(v).encode(errors="backslashreplace") for v in values]
     elif pyarrow.types.is_floating(kind):
         values = [value if value is None else float(value) for value in values]
+    elif pyarrow.types.is_temporal(kind) and any(isinstance(value, str) for value in values):
+        return pyarrow.array(values).cast(kind)
     return pyarrow.array(values, kind)
 
 

@@ -44,7 +44,7 @@ class Source:
         self._member: str | None = None
         self._warned = False
         if os.fspath(path) == "-":
-            self._copy(sys.stdin.buffer)
+            self._copy(sys.stdin.buffer if sys.stdin else io.BytesIO())
         elif self._path.is_dir():
             raise SiftedError(f"{self.name} is a folder. Give the files in it instead.")
         elif archive := archive_of(self._path):
@@ -111,6 +111,7 @@ class Source:
     def _blocks(self, doing: str | None) -> Iterator[str]:
         encoding = self.encoding or self._detect_encoding()
         try:
+            "".encode(encoding)  # refuses codecs, such as hex, that are not for text
             decoder = codecs.getincrementaldecoder(encoding)()
         except LookupError:
             raise SiftedError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from None

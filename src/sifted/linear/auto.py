@@ -9,13 +9,12 @@ import numpy as np
 
 from sifted.arrays import Floats
 from sifted.linear.recipe import Recipe
-from sifted.linear.statistics import Background, Statistics, sample_lengths
+from sifted.linear.statistics import Background, Statistics, blocks, sample_lengths
 
 PRIOR_TOKENS = 1000
 FOR_POOLING_TABLES = Recipe(
     correction="conceptor",
     relative_aperture=32.0,
-    prior_tokens=PRIOR_TOKENS,
     centre=True,
     length_power=0.85,
 )
@@ -23,6 +22,9 @@ FOR_RAW_TABLES = replace(FOR_POOLING_TABLES, weighting="prior", relative_apertur
 # Common tokens' rows measure 0.4 of the typical row in the default table, and 0.7 to 1.1 in
 # GloVe-style vectors and in the input tables of BERT, MiniLM, GPT-2 and T5.
 SHORT_ROWS = 0.55
+# A corpus that leans on fewer tokens than about this is a few sentences repeated. Its mean is their
+# meaning, and taking that away would make near copies look unrelated.
+FEW_TOKENS = 40
 
 
 def choose(
@@ -43,12 +45,24 @@ def choose(
             f"{measured}, so the table has no weights of its own: "
             "weights that damp stop words, centring, and a firm conceptor."
         )
-    share = statistics.tokens / (statistics.tokens + PRIOR_TOKENS)
+    variety = _variety(vectors, statistics, background)
+    prior = PRIOR_TOKENS + round(statistics.tokens * (FEW_TOKENS / variety) ** 4)
     corpus = (
-        f"The corpus's {statistics.tokens:,} tokens make {share:.0%} of the conceptor; the rest is "
-        "a prior of stop words and even spread, which keeps a small corpus safe."
+        f"The corpus's {statistics.tokens:,} tokens are as varied as {variety:,.0f} equally common "
+        f"ones, and make {statistics.tokens / (statistics.tokens + prior):.0%} of the correction. "
+        "The rest is a prior, which keeps a small or repetitive corpus safe."
     )
-    return recipe, (table, corpus)
+    return replace(recipe, prior_tokens=prior), (table, corpus)
+
+
+def _variety(vectors: Floats, statistics: Statistics, background: Background) -> float:
+    """The inverse Simpson index of the tokens that are no stop words, by count and row length."""
+    seen = np.flatnonzero((statistics.counts > 0) & (background.stops == 0))
+    mass = statistics.counts[seen].astype(np.float64)
+    for block in blocks(len(seen)):
+        rows = vectors[seen[block]].astype(np.float32)
+        mass[block] *= np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return float(mass.sum() ** 2 / (mass @ mass)) if mass.any() else 1.0
 
 
 def _common_row_length(vectors: Floats, statistics: Statistics, background: Background) -> float:

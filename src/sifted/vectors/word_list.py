@@ -18,7 +18,7 @@ class WordList:
         self.name, self.width, self.declared = name, width, declared
         self._words: dict[str, None] = {}
         self._values = bytearray()  # grows in place, so the array is never held twice
-        self._rows = self._cut = 0
+        self.count = self._cut = 0
 
     def extend(self, words: Iterable[bytes], vectors: Float32s) -> None:
         """Add rows. Of a repeated word, the first is kept."""
@@ -28,7 +28,7 @@ class WordList:
             self._cut += word.encode() != raw
             new.append(word not in self._words)
             self._words[word] = None
-        self._rows += len(new)
+        self.count += len(new)
         self._values += vectors[new].tobytes()
 
     def finish(self) -> tuple[list[str], Float32s]:
@@ -37,10 +37,10 @@ class WordList:
         faults = []
         if self._cut:
             faults.append(f"{counted(self._cut, 'word')} with broken UTF-8")
-        if repeats := self._rows - len(self._words):
+        if repeats := self.count - len(self._words):
             faults.append(f"{counted(repeats, 'repeated word')} (the first of each is kept)")
-        if self.declared not in (None, self._rows):
-            faults.append(f"{counted(self._rows, 'row')} where its header says {self.declared:,}")
+        if self.declared not in (None, self.count):
+            faults.append(f"{counted(self.count, 'row')} where its header says {self.declared:,}")
         if faults:
             warn(f"{self.name} has {', and '.join(faults)}. Check that it is the file you meant.")
         return list(self._words), np.frombuffer(self._values, np.float32).reshape(-1, self.width)

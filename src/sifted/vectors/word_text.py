@@ -1,6 +1,7 @@
 """Vector files in text: a word and its numbers on each line, with or without a header."""
 
 import codecs
+import re
 from itertools import chain, takewhile
 from statistics import multimode
 
@@ -18,13 +19,18 @@ def read_word_text(source: Source) -> tuple[list[str], Float32s]:
         first = file.readlines(BLOCK) or [b""]
         first[0] = first[0].removeprefix(codecs.BOM_UTF8)
         rows = _start(source.name, first)
-        number = 1 if rows.declared is None else 2
+        number, last = 1 if rows.declared is None else 2, b"\n"
         for lines in chain([first[number - 1 :]], iter(lambda: file.readlines(BLOCK), [])):
             try:
                 rows.extend(*_parse_together(lines, rows.width))
             except (ValueError, IndexError):
                 rows.extend(*_parse_each(lines, rows, number))
-            number += len(lines)
+            number, last = number + len(lines), lines[-1] if lines else last
+    short = rows.declared is not None and rows.count < rows.declared
+    if not last[-1:].isspace() and (short or last.endswith(b".")):
+        raise SiftedError(
+            f"{source.name} breaks off in line {number - 1}. It is cut short: get it again."
+        )
     return rows.finish()
 
 
@@ -34,6 +40,11 @@ def _start(name: str, lines: list[bytes]) -> WordList:
     two_counts = len(header) == 2 and all(map(bytes.isdigit, header)) and int(header[1]) > 0
     # In a table one number wide, "7 3" is a row.
     if two_counts and (set(widths[1:]) != {1} or int(header[1]) == 1):
+        if widths[1:] and min(widths[1:]) > int(header[1]):
+            raise SiftedError(
+                f"{name}: its header says {int(header[1])} numbers to a row, but the rows have "
+                f"{min(widths[1:])}. Mend or remove its first line."
+            )
         return WordList(name, int(header[1]), declared=int(header[0]))
     if not widths or not (width := multimode(widths)[0]):
         raise SiftedError(
@@ -71,7 +82,9 @@ def _parse_each(lines: list[bytes], rows: WordList, first: int) -> tuple[list[by
             continue
         if len(fields) == rows.width and line[:1].isspace():
             fields.insert(0, line[:1])
-        if len(fields) <= rows.width or not all(map(_is_number, fields[1:])):
+        # "route 66" can be a word; "and 0.12" is a row with a number too many.
+        extra = re.search(rb"\s-?\d*\.\d{2,}$", fields[0])
+        if extra or len(fields) <= rows.width or not all(map(_is_number, fields[1:])):
             raise SiftedError(
                 f"{rows.name}, line {number}: expected a word and {rows.width} numbers, but the "
                 f"line ends in {_width_of(line)}. The file is damaged or cut short: get it again."
