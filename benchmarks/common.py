@@ -62,6 +62,20 @@ def measure_process(*arguments):
     return time.perf_counter() - start, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
+def write_model2vec(source, folder):
+    """The first 256 columns of a table, as a model2vec model that cuts no text short."""
+    from model2vec import StaticModel
+    from tokenizers import Tokenizer
+
+    from sifted.vectors import load_table
+
+    table = load_table(source, lowercase=False)
+    tokenizer = Tokenizer.from_str(table.tokenizer.to_json())
+    tokenizer.no_padding()
+    rows = table.vectors[:, :256].astype("float32", order="C")
+    StaticModel(rows, tokenizer, normalize=True, max_length=None).save_pretrained(folder)
+
+
 def load_wordllama():
     """From the files in its wheel; by default it would look for its tokenizer on the hub."""
     import logging

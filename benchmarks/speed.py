@@ -20,21 +20,24 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from common import MINILM, load_wordllama, machine, markdown, measure_process, parser, read_corpus
+from common import (
+    MINILM,
+    load_wordllama,
+    machine,
+    markdown,
+    measure_process,
+    parser,
+    read_corpus,
+    write_model2vec,
+)
 from model2vec import StaticModel
-from tokenizers import Tokenizer
 
 import sifted
-from sifted.vectors import load_table
 
 
 def write_both(source, folder):
     """The first 256 columns of a table, saved as a model2vec model and as a sifted one."""
-    table = load_table(source, lowercase=False)
-    tokenizer = Tokenizer.from_str(table.tokenizer.to_json())
-    tokenizer.no_padding()
-    rows = np.ascontiguousarray(table.vectors[:, :256], np.float32)
-    StaticModel(rows, tokenizer, normalize=True, max_length=None).save_pretrained(folder / "peer")
+    write_model2vec(source, folder / "peer")
     # The case is kept, so that both sides get the same tokens. That is more work for sifted.
     sifted.Embedder(folder / "peer", "mean", lowercase=False).save(folder / "sifted")
 

@@ -164,10 +164,20 @@ def test_no_keyword_is_ignored_in_silence(glove):
 
 
 def test_the_public_names():
-    assert sifted.__all__ == ["Conceptor", "Embedder", "SiftedError", "SiftedWarning", "load"]
+    assert sifted.__all__ == [
+        "Conceptor",
+        "Duplicates",
+        "Embedder",
+        "Hit",
+        "Index",
+        "SiftedError",
+        "SiftedWarning",
+        "dedupe",
+        "load",
+    ]
 
 
 def test_encoding_imports_nothing_heavy():
     done = python("import sys, sifted.cli; sifted.Embedder().encode('x'); print(*sys.modules)")
-    heavy = {"huggingface_hub", "matplotlib", "pyarrow", "scipy", "torch", "wordllama"}
+    heavy = {"faiss", "huggingface_hub", "matplotlib", "pyarrow", "scipy", "torch", "wordllama"}
     assert not heavy & set(done.stdout.split())

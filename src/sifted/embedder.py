@@ -102,6 +102,10 @@ class Embedder:
         """The length of each vector."""
         return int(self._setup.table.vectors.shape[1])
 
+    @property
+    def threads(self) -> int:
+        return self._threads
+
     def fit(self, texts: Texts) -> Self:
         """Learn the correction from these texts, forgetting earlier ones and any tuning."""
         self._fit = fit_on(self._setup, self._kernel, texts, None, self._threads)

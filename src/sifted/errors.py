@@ -37,6 +37,6 @@ def choices(wrong: object, known: Iterable[str]) -> str:
     return f"{guess}Choose from: {listed}."
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str = "") -> str:
     """'1 row', '1,200 rows'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from sifted import SiftedError, SiftedWarning
 from sifted.files import streams
-from sifted.files.columns import id_column, text_column
 from sifted.files.corpus import IdentifiedTexts
 from sifted.files.inputs import ReadOptions, open_table
 from sifted.files.pairs import read_scored_pairs
@@ -39,8 +38,12 @@ def file(tmp_path):
 
 def read(path, column=None, **options):
     table = open_table(path, ReadOptions(**options), [column])
-    texts = IdentifiedTexts([(table, text_column(table, column), id_column(table, None))])
-    return [row for batch in texts.batches("Reading") for row in zip(*batch, strict=True)]
+    texts = IdentifiedTexts([table], column)
+    return [
+        row
+        for batch in texts.batches("Reading")
+        for row in zip(batch.ids, batch.texts, strict=True)
+    ]
 
 
 SAME = {

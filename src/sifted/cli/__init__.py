@@ -12,15 +12,18 @@ import typer
 
 import sifted
 from sifted.cli.compare import compare
+from sifted.cli.dedupe import dedupe
 from sifted.cli.embed import embed
 from sifted.cli.evaluate import evaluate
 from sifted.cli.fit import fit
+from sifted.cli.index import index
 from sifted.cli.info import info
 from sifted.cli.messages import tell
 from sifted.cli.options import with_groups
+from sifted.cli.search import search
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for _command in (compare, evaluate, fit, embed, info):
+for _command in (compare, evaluate, fit, embed, dedupe, index, search, info):
     app.command()(with_groups(_command))
 
 

@@ -6,7 +6,7 @@ import typer
 
 from sifted.arrays import Float32s
 from sifted.cli.messages import report_blanks, tell
-from sifted.cli.options import Json, OneModel, PairColumns, Reading
+from sifted.cli.options import Json, OneModel, PairColumns, Raw, Reading, RowOutput
 from sifted.errors import counted
 from sifted.evaluation.similarity import has_blank
 from sifted.files.atomic import check_output
@@ -26,16 +26,12 @@ def compare(
     pairs: Annotated[Path, typer.Argument(help="A file with two texts in each row.")],
     options: OneModel,
     reading: Reading,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .csv, .tsv, .jsonl or .parquet file.")
-    ] = None,
+    output: RowOutput = None,
     column: PairColumns = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the words that match, and those that do not.")
     ] = False,
-    raw: Annotated[
-        bool, typer.Option("--raw", help="Do not escape text that a spreadsheet would run.")
-    ] = False,
+    raw: Raw = False,
     as_json: Json = False,
 ) -> None:
     """Give each pair of texts a similarity (the cosine) and a score."""

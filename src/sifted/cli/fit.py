@@ -4,7 +4,15 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, GoldColumn, Json, OneModel, Reading, input_option
+from sifted.cli.options import (
+    FILES_HELP,
+    GoldColumn,
+    Json,
+    OneModel,
+    Reading,
+    Sentences,
+    input_option,
+)
 from sifted.errors import SiftedError, counted
 from sifted.files.columns import corpus_columns
 from sifted.files.corpus import Corpus
@@ -33,6 +41,7 @@ def fit(
     ] = None,
     gold_column: GoldColumn = None,
     gold: Annotated[Path | None, input_option("The scores of --tune, one on each line.")] = None,
+    sentences: Sentences = False,
     as_json: Json = False,
 ) -> None:
     """Fit a model on your texts and save it. With --model, add them to that model's corpus."""
@@ -42,8 +51,8 @@ def fit(
         raise SiftedError("--tune-column, --gold-column and --gold describe --tune. Give it too.")
     check_destination(output)
     pairs = read_scored_pairs(tune, reading, tune_column or (), gold_column, gold) if tune else None
-    tables = [open_table(file, reading, column or ()) for file in files or ()]
-    corpus = Corpus([(table, corpus_columns(table, column or ())) for table in tables])
+    tables = [open_table(file, reading, column or (), whole=sentences) for file in files or ()]
+    corpus = Corpus([(table, corpus_columns(table, column or ())) for table in tables], sentences)
     model = options.build()
     if files:
         model.partial_fit(corpus)

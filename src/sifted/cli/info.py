@@ -6,22 +6,30 @@ import typer
 from sifted.cli.messages import tell
 from sifted.cli.options import Json
 from sifted.embedder import load
+from sifted.errors import SiftedError
 from sifted.evaluation.spectrum import spectrum_of
 from sifted.files.row_writers import json_line
 from sifted.reports.plots import check_plot_output, plot_spectrum
+from sifted.retrieval.index import Index, is_index
 from sifted.storage import read_model, verify
 from sifted.terminal import printable
 
 
 def info(
-    model: Annotated[Path, typer.Argument(help="A saved model's folder.")],
+    model: Annotated[Path, typer.Argument(help="The folder of a saved model or an index.")],
     plot: Annotated[
         Path | None, typer.Option(help="Draw the corpus's spectrum to a .png, .svg or .pdf file.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Show what a saved model holds, and what `auto` chose and why."""
-    facts = load(model).info() | {"format_version": verify(model.expanduser())}
+    if is_index(model):
+        if plot:
+            raise SiftedError(f"{model} is an index. For --plot, give the model-N folder in it.")
+        with Index(model) as opened:
+            facts = opened.info()
+    else:
+        facts = load(model).info() | {"format_version": verify(model.expanduser())}
     if plot:
         check_plot_output(plot)
         plot_spectrum(spectrum_of(*read_model(model.expanduser())), plot)

@@ -11,12 +11,13 @@ import typer
 
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError
-from sifted.files.inputs import FORMATS, ReadOptions
+from sifted.files.corpus import IdentifiedTexts
+from sifted.files.inputs import FORMATS, ReadOptions, open_table
 from sifted.linear.recipe import METHODS
 from sifted.storage import verify
 
 VECTORS_HELP = "'default', a hub name, a model's folder or a vector file."
-FILES_HELP = "Text, CSV, TSV, JSON Lines or Parquet; - is standard input."
+FILES_HELP = "Text, CSV, TSV, JSON Lines, Parquet, or a folder of text files; - is standard input."
 METHOD_HELP = f"One of {', '.join(METHODS)}. By default, auto."
 
 
@@ -35,6 +36,13 @@ def input_option(help: str, *names: str) -> Any:
 PairColumns = Annotated[
     list[str] | None, input_option("The two text columns, by name or number: give it twice.")
 ]
+Sentences = Annotated[bool, input_option("Split each text into sentences.", "--sentences")]
+Raw = Annotated[
+    bool, typer.Option("--raw", help="Do not escape text that a spreadsheet would run.")
+]
+RowOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", help="A .csv, .tsv, .jsonl or .parquet file.")
+]
 GoldColumn = Annotated[str | None, input_option("The column of gold scores.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, an object on each line.")]
 SavedModel = Annotated[
@@ -50,6 +58,18 @@ class Reading(ReadOptions):
     header: Annotated[
         bool | None, input_option("Whether the first row is names.", "--header/--no-header")
     ] = None
+
+
+@dataclass(frozen=True)
+class TextReading(Reading):
+    column: Annotated[str | None, input_option("The text column, by name or number.")] = None
+    id_column: Annotated[str | None, input_option("By default 'id', or else row numbers.")] = None
+    sentences: Sentences = False
+
+    def open(self, files: Iterable[Path], *more_columns: str | None) -> IdentifiedTexts:
+        names = [self.column, self.id_column, *more_columns]
+        tables = [open_table(file, self, names, whole=self.sentences) for file in files]
+        return IdentifiedTexts(tables, self.column, self.id_column, sentences=self.sentences)
 
 
 @dataclass(frozen=True)
@@ -97,6 +117,10 @@ class OneModel(Settings):
     @property
     def files(self) -> list[Path | str | None]:
         return [self.model, self.vectors, self.stop_words, self.frequencies]
+
+    @property
+    def given(self) -> bool:
+        return any([self.model, self.vectors, self.method, self.keep_case, self.of_method()])
 
     def build(self) -> Embedder:
         if self.model:

@@ -1,14 +1,17 @@
-"""The texts and ids of one or more input files."""
+"""The texts of one or more input files, with their ids and other columns."""
 
 from __future__ import annotations
 
 import numbers
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from sifted.errors import SiftedError
+from sifted.files.columns import column_named, id_column, text_column
 from sifted.files.table import InputTable
+from sifted.text.sentences import sentence_id, sentence_spans
 
 if TYPE_CHECKING:
     import pyarrow
@@ -34,28 +37,68 @@ def _text(table: InputTable, column: int, cell: object) -> str:
     )
 
 
+@dataclass(frozen=True)
 class Corpus:
     """The texts in some columns of some tables. It can be read any number of times."""
 
-    def __init__(self, parts: Sequence[tuple[InputTable, Sequence[int]]]) -> None:
-        self.parts = parts
+    parts: Sequence[tuple[InputTable, Sequence[int]]]
+    sentences: bool = False
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(
+        texts = chain.from_iterable(
             texts_in(table, column, cells)
             for table, columns in self.parts
             for batch in table.batches(columns, "Fitting on")
             for column, cells in zip(columns, batch, strict=True)
+        )
+        if self.sentences:
+            return (text[start:end] for text in texts for start, end in sentence_spans(text))
+        return texts
+
+
+@dataclass
+class Records:
+    """A batch of texts. `places` has each sentence's document, start and end."""
+
+    ids: Sequence[Any]
+    texts: list[str]
+    others: dict[str, list[Any]] = field(default_factory=dict)
+    places: dict[str, list[Any]] = field(default_factory=dict)
+
+    def in_sentences(self) -> Records:
+        found = [
+            (row, number, *span)
+            for row, text in enumerate(self.texts)
+            for number, span in enumerate(sentence_spans(text), 1)
+        ]
+        rows, numbers, starts, ends = map(list, zip(*found, strict=True) if found else [()] * 4)
+        documents = [self.ids[row] for row in rows]
+        return Records(
+            list(map(sentence_id, documents, numbers)),
+            [self.texts[row][start:end] for row, _, start, end in found],
+            {name: [cells[row] for row in rows] for name, cells in self.others.items()},
+            {"document": documents, "start": starts, "end": ends},
         )
 
 
 class IdentifiedTexts:
     """One column of texts from each table, with ids: a column's, or row numbers from 1."""
 
-    def __init__(self, parts: Sequence[tuple[InputTable, int, int | None]]) -> None:
-        self.parts = parts
-        without = [table.name for table, _, ids in parts if ids is None]
-        if 0 < len(without) < len(parts):
+    def __init__(
+        self,
+        tables: Sequence[InputTable],
+        column: str | None = None,
+        ids: str | None = None,
+        *,
+        sentences: bool = False,
+    ) -> None:
+        self.tables, self.sentences = tables, sentences
+        self._parts = [
+            (table, text_column(table, column), id_column(table, ids)) for table in tables
+        ]
+        without = [table.name for table, _, at in self._parts if at is None]
+        self.numbered = bool(without)
+        if 0 < len(without) < len(tables):
             raise SiftedError(
                 f"{without[0]} has no id column, though another file has, so row numbers could "
                 "collide with ids. Add the column, or read the files one at a time."
@@ -63,19 +106,35 @@ class IdentifiedTexts:
 
     @property
     def corpus(self) -> Corpus:
-        return Corpus([(table, [column]) for table, column, _ in self.parts])
+        return Corpus([(table, [column]) for table, column, _ in self._parts], self.sentences)
 
-    def id_type(self) -> pyarrow.DataType:
-        """The type that the files' ids share; else text."""
+    def id_types(self) -> dict[str, pyarrow.DataType]:
+        """The types of `id` and of a sentence's place. Ids of differing types become text."""
         import pyarrow
 
-        kinds = {pyarrow.int64() if at is None else t.arrow_type(at) for t, _, at in self.parts}
-        return kinds.pop() if len(kinds) == 1 else pyarrow.string()
+        kinds = {pyarrow.int64() if at is None else t.arrow_type(at) for t, _, at in self._parts}
+        kind = kinds.pop() if len(kinds) == 1 else pyarrow.string()
+        if not self.sentences:
+            return {"id": kind}
+        offset = pyarrow.int64()
+        return {"id": pyarrow.string(), "document": kind, "start": offset, "end": offset}
 
-    def batches(self, doing: str) -> Iterator[tuple[Sequence[Any], list[str]]]:
+    def batches(self, doing: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
+        """Texts, or their sentences, with the columns named in `others`."""
+        whole = self.documents(doing, others)
+        return map(Records.in_sentences, whole) if self.sentences else whole
+
+    def documents(self, doing: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
+        """Whole texts. With `others=None`, every further column comes along."""
         rows = 0
-        for table, column, ids in self.parts:
-            for cells, *given in table.batches([column] if ids is None else [column, ids], doing):
-                numbered = range(rows + 1, rows + 1 + len(cells))
-                yield given[0] if given else numbered, texts_in(table, column, cells)
-                rows += len(cells)
+        for table, column, ids in self._parts:
+            own = [column] if ids is None else [column, ids]
+            wanted = {name: column_named(table, name) for name in others or ()}
+            if others is None:
+                wanted = {name: at for at, name in enumerate(table.columns) if at not in own}
+            for batch in table.batches([*own, *wanted.values()], doing):
+                texts = texts_in(table, column, batch[0])
+                numbers = range(rows + 1, rows + 1 + len(texts))
+                more = dict(zip(wanted, batch[len(own) :], strict=True))
+                yield Records(numbers if ids is None else batch[1], texts, more)
+                rows += len(texts)

@@ -16,7 +16,8 @@ _STS_BENCHMARK = "genre file year number score sentence1 sentence2 source1 sourc
 
 class Delimited(InputTable):
     def __init__(self, source: Source, layout: Layout, header: bool | None) -> None:
-        super().__init__(source)
+        super().__init__(source.name)
+        self.source = source
         self._delimiter = layout.delimiter
         self._fewest = layout.width  # cells that a row has, unless it was cut
         self._warned = False

@@ -5,16 +5,18 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 from sifted.errors import SiftedError, choices
 from sifted.files.delimited import Delimited
 from sifted.files.dialect import DELIMITERS, find_layout
+from sifted.files.documents import Documents
 from sifted.files.json_lines import JsonLines
 from sifted.files.streams import PathLike, Source
 from sifted.files.table import InputTable, Lines
 
-FORMATS = ("text", "csv", "tsv", "jsonl", "parquet")
-_BY_SUFFIX = {f".{name}": name for name in FORMATS} | {
+FORMATS = ("text", "document", "csv", "tsv", "jsonl", "parquet")
+_BY_SUFFIX = {f".{name}": name for name in FORMATS if name != "document"} | {
     ".tab": "tsv",
     ".psv": "csv",
     ".json": "jsonl",
@@ -40,18 +42,28 @@ def open_table(
     columns: Iterable[str | None] = (),
     *,
     has_columns: bool = False,
+    whole: bool = False,
 ) -> InputTable:
-    """`columns` are names that the user gave. With any, or `has_columns`, it is not plain text."""
+    """The table in a file, or of a folder's text files.
+
+    `columns` are names that the user gave. With any, or `has_columns`, a file is not plain text.
+    With `whole`, a file of plain text is one text, and not one on each line.
+    """
     named = [name for name in columns if name]
     has_columns = has_columns or bool(named)
     if options.format not in (None, *FORMATS):
         raise SiftedError(f"Unknown format {options.format!r}. {choices(options.format, FORMATS)}")
+    if Path(path).is_dir():
+        return Documents.in_folder(Path(path), options.encoding)
     source = Source(path, options.encoding)
     kind = options.format or _BY_SUFFIX.get(source.suffix)
     if kind == "parquet" or source.head(5) == b"PAR1\x15":
         from sifted.files.parquet import Parquet
 
         return Parquet(source)
+    document = Documents(source.name, [(source.name, source)], options.encoding)
+    if kind == "document":
+        return document
     if kind == "text":
         return Lines(source)
     lines = list(islice(source.lines(), 200))
@@ -66,7 +78,7 @@ def open_table(
     evident = layout.width > 1 and layout.known and layout.agreement > 0.9 and not layout.titles
     if told or (evident and (layout.known > 1 or layout.delimiter == "\t")):
         return Delimited(source, layout, options.header)
-    return Lines(source)
+    return document if whole else Lines(source)
 
 
 def _delimiters(given: str | None, kind: str | None) -> str:

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 class JsonLines(InputTable):
     def __init__(self, source: Source) -> None:
-        super().__init__(source)
+        super().__init__(source.name)
+        self.source = source
         # Any line may bring a new key or type, so all are seen before the first is used.
         kinds: dict[str, set[str]] = defaultdict(set)
         for record in self._records("Checking"):

@@ -16,7 +16,8 @@ from sifted.terminal import progress
 
 class Parquet(InputTable):
     def __init__(self, source: Source) -> None:
-        super().__init__(source)
+        super().__init__(source.name)
+        self.source = source
         with self._open() as file:
             self._schema = file.schema_arrow
         self.columns = self._schema.names

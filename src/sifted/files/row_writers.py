@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import json
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import pyarrow
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
+_FORMULA = re.compile(r"\s*[-=+@]")
 
 
 def check_row_output(path: Path) -> None:
@@ -86,26 +88,32 @@ def _finite(value: Any) -> Any:
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, dict | list | bool):
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, (dict, list)):
         return json.dumps(value, ensure_ascii=False, default=str)
     return "" if value is None else str(value)
 
 
-def _not_a_formula(value: object) -> str:
+def _cells(values: list[Any], raw: bool) -> list[Any]:
     """A spreadsheet runs a cell that starts with = + - or @, and shows one after an apostrophe."""
-    text = _as_text(value)
-    return f"'{text}" if text.lstrip()[:1] in tuple("=+-@") and not is_number(text) else text
+    kinds = set(map(type, values))
+    if kinds <= {int, float, type(None)}:
+        return values
+    texts = values if kinds == {str} else list(map(_as_text, values))
+    if raw:
+        return texts
+    return [f"'{x}" if _FORMULA.match(x) and not is_number(x) else x for x in texts]
 
 
 def _write_delimited(
     file: IO[str], names: list[str], batches: Iterable[Columns], delimiter: str, raw: bool
 ) -> None:
-    cell = _as_text if raw else _not_a_formula
     # The csv module quotes a lone CR only if that is part of its line ending.
     writer = csv.writer(_LineFeeds(file), delimiter=delimiter, lineterminator="\r\n")
-    writer.writerow(map(cell, names))
+    writer.writerow(_cells(names, raw))
     for batch in batches:
-        writer.writerows(zip(*(map(cell, values) for values in batch), strict=True))
+        writer.writerows(zip(*(_cells(values, raw) for values in batch), strict=True))
 
 
 class _LineFeeds:

@@ -23,8 +23,8 @@ BATCH_CHARACTERS = 8_000_000
 class InputTable(ABC):
     columns: list[str]
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.name = source, source.name
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     @abstractmethod
     def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
@@ -48,7 +48,8 @@ class Lines(InputTable):
     """Plain text: each line is a row, empty or not."""
 
     def __init__(self, source: Source) -> None:
-        super().__init__(source)
+        super().__init__(source.name)
+        self.source = source
         self.columns = ["text"]
 
     def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:

@@ -31,13 +31,13 @@ def write_npy(path: Path, width: int, batches: Iterable[Float32s]) -> None:
 def write_parquet(
     path: Path,
     width: int,
-    id_type: pyarrow.DataType,
-    batches: Iterable[tuple[Sequence[Any], Float32s]],
+    labels: dict[str, pyarrow.DataType],
+    batches: Iterable[tuple[list[Sequence[Any]], Float32s]],
 ) -> None:
-    """The columns are `id` and `embedding`, a list of `width` floats."""
+    """The columns are the `labels`, such as `id`, and `embedding`, a list of `width` floats."""
     import pyarrow.parquet
 
-    schema = pyarrow.schema({"id": id_type, "embedding": pyarrow.list_(pyarrow.float32(), width)})
+    schema = pyarrow.schema(labels | {"embedding": pyarrow.list_(pyarrow.float32(), width)})
     # The floats neither repeat nor compress, and trying takes most of the time.
     only_ids = {
         "use_dictionary": False,
@@ -45,6 +45,7 @@ def write_parquet(
         "compression": {"id": "snappy"},
     }
     with pyarrow.parquet.ParquetWriter(path, schema, **only_ids) as writer:
-        for ids, vectors in batches:
+        for values, vectors in batches:
             rows = pyarrow.FixedSizeListArray.from_arrays(vectors.reshape(-1), width)
-            writer.write_batch(pyarrow.record_batch([arrow_array(ids, id_type), rows], schema))
+            columns = map(arrow_array, values, labels.values())
+            writer.write_batch(pyarrow.record_batch([*columns, rows], schema))

@@ -25,6 +25,9 @@ SHORT_ROWS = 0.55
 # A corpus that leans on fewer tokens than about this is a few sentences repeated. Its mean is their
 # meaning, and taking that away would make near copies look unrelated.
 FEW_TOKENS = 40
+# In a long text the common directions add up while the rest average out, so they need firmer
+# damping. Between these lengths in tokens, the aperture goes from the table's own to this one.
+SENTENCE, DOCUMENT, DOCUMENT_APERTURE = 50, 100, 4.0
 
 
 def choose(
@@ -52,7 +55,14 @@ def choose(
         f"ones, and make {statistics.tokens / (statistics.tokens + prior):.0%} of the correction. "
         "The rest is a prior, which keeps a small or repetitive corpus safe."
     )
-    return replace(recipe, prior_tokens=prior), (table, corpus)
+    recipe = replace(recipe, prior_tokens=prior)
+    length = statistics.tokens / max(statistics.texts, 1)
+    if length <= SENTENCE:
+        return recipe, (table, corpus)
+    apertures = np.log([recipe.relative_aperture or DOCUMENT_APERTURE, DOCUMENT_APERTURE])
+    aperture = round(float(np.exp(np.interp(length, [SENTENCE, DOCUMENT], apertures))), 1)
+    long = f"Its texts are long, {length:,.0f} tokens on average, so the conceptor is firmer."
+    return replace(recipe, relative_aperture=aperture), (table, corpus, long)
 
 
 def _variety(vectors: Floats, statistics: Statistics, background: Background) -> float:

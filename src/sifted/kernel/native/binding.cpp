@@ -88,8 +88,9 @@ class Scanner {
         const Rows rows{table.data(), table.shape(1)};
         check(table.shape(0) == rows_, "the table does not match the vocabulary");
         check(out.shape(0) == texts.size() && out.shape(1) == rows.width, "out has a wrong shape");
+        FreshRows fresh(out.data(), texts.size(), rows.width);
         scan(texts, threads, [&, pool = pool_named(simd)](size_t, size_t i, auto ids) {
-            pool(rows, ids, unit, out.data() + i * rows.width);
+            pool(rows, ids, unit, fresh.row(i));
         });
     }
 

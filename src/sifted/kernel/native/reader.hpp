@@ -5,12 +5,9 @@
 #include <new>
 #include <span>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include "alphabet.hpp"
 #include "lexicon.hpp"
+#include "pages.hpp"
 
 namespace sifted {
 
@@ -34,11 +31,9 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         : alphabet_(alphabet), splitter_(splitter),
           memory_(std::calloc(SLOTS * sizeof(Slot) + HUGE_PAGE, 1), std::free) {
         if (!memory_) throw std::bad_alloc();
-        const uintptr_t address = reinterpret_cast<uintptr_t>(memory_.get());
-        slots_ = reinterpret_cast<Slot *>((address / HUGE_PAGE + 1) * HUGE_PAGE);
-#ifdef MADV_HUGEPAGE
-        madvise(slots_, SLOTS * sizeof(Slot), MADV_HUGEPAGE);  // only a hint: failure is harmless
-#endif
+        const uintptr_t start = next_huge_page(memory_.get());
+        prefer_huge_pages(true, start, SLOTS * sizeof(Slot));
+        slots_ = reinterpret_cast<Slot *>(start);
     }
 
     // The ids stay valid until the next call.
@@ -77,7 +72,6 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         uint32_t count;
     };
     static constexpr size_t SLOT_BITS = 17, SLOTS = size_t(1) << SLOT_BITS, SLOT_IDS = 7;
-    static constexpr size_t HUGE_PAGE = 2 << 20;
 
     // Slots are requested from memory for this many words before the first is looked at.
     static constexpr size_t WORDS_AHEAD = 32;

@@ -1,0 +1,73 @@
+from collections.abc import Iterator
+from itertools import tee
+from operator import itemgetter
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sifted.cli.messages import tell
+from sifted.cli.options import FILES_HELP, Json, OneModel, TextReading
+from sifted.errors import SiftedError, warn
+from sifted.files.corpus import IdentifiedTexts
+from sifted.files.row_writers import json_line
+from sifted.retrieval.index import Index, check_new, is_index
+
+
+def index(
+    output: Annotated[Path, typer.Option("--output", "-o", help="The index's folder.")],
+    options: OneModel,
+    reading: TextReading,
+    files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP)] = None,
+    delete: Annotated[
+        list[str] | None, typer.Option(help="An id to remove; may be repeated.")
+    ] = None,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Fit the model again, and encode every text anew.")
+    ] = False,
+    wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for another writer.")] = 30,
+    as_json: Json = False,
+) -> None:
+    """Make an index, or add to one. A text replaces any with its id; other columns are metadata."""
+    if not (files or delete or rebuild):
+        raise SiftedError("There is nothing to do. Give files to add, --delete or --rebuild.")
+    source = reading.open(files) if files else None
+    added = deleted = 0
+    if source and not (is_index(output) or delete or rebuild):
+        check_new(output)
+        store = Index.create(output, model=options.ready_for(source.corpus), **_columns(source))
+        added = len(store)
+    else:
+        store = Index(output, threads=options.threads, timeout=wait)
+        if options.given and not rebuild:
+            raise SiftedError(
+                f"{output} has its own model, and adding never changes it. "
+                "Leave out the model's options, or give --rebuild."
+            )
+        model = options.build() if options.given else None
+        deleted = store.delete(delete) if delete else 0
+        if delete and deleted < len(set(delete)):
+            warn(f"Some of the ids to delete are not in {output}. Check their spelling.")
+        added = store.add(**_columns(source)) if source else 0
+        if rebuild:
+            store.rebuild(model, fit=not options.model)
+    with store:
+        facts = {"index": str(output), "written": added, "deleted": deleted, "entries": len(store)}
+    if as_json:
+        print(json_line(facts))
+    tell(f"Wrote {added:,} and deleted {deleted:,}; {output} now holds {facts['entries']:,}")
+
+
+def _columns(source: IdentifiedTexts) -> dict[str, Any]:
+    """The arguments of `Index.add`, as streams."""
+
+    def rows() -> Iterator[tuple[str, Any, dict[str, Any]]]:
+        for batch in source.documents("Indexing", others=None):
+            for at, text in enumerate(batch.texts):
+                yield text, batch.ids[at], {name: x[at] for name, x in batch.others.items()}
+
+    names = ["texts", "metadata"] if source.numbered else ["texts", "metadata", "ids"]
+    places = {"texts": 0, "ids": 1, "metadata": 2}
+    streams = zip(names, tee(rows(), len(names)), strict=True)
+    columns = {name: map(itemgetter(places[name]), stream) for name, stream in streams}
+    return {**columns, "sentences": source.sentences}

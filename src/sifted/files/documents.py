@@ -1,0 +1,51 @@
+"""Whole files as texts, and texts as their sentences."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sifted.errors import SiftedError, counted, warn
+from sifted.files.streams import Source
+from sifted.files.table import InputTable
+from sifted.terminal import progress
+
+if TYPE_CHECKING:
+    pass
+
+_SUFFIXES = (".txt", ".text", ".md", "")
+
+
+class Documents(InputTable):
+    """A row for each file, whose id is its name."""
+
+    def __init__(
+        self, name: str, files: Sequence[tuple[str, Path | Source]], encoding: str | None
+    ) -> None:
+        super().__init__(name)
+        self.columns = ["id", "text"]
+        self._files, self._encoding = files, encoding
+
+    @classmethod
+    def in_folder(cls, folder: Path, encoding: str | None) -> Documents:
+        """The text files at any depth, in the order in which note2 comes before note10."""
+        names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+        names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+        texts = [name.as_posix() for name in names if name.suffix.lower() in _SUFFIXES]
+        if not texts:
+            raise SiftedError(
+                f"{folder} holds no .txt or .md file. Give other files by their names."
+            )
+        if others := len(names) - len(texts):
+            warn(f"{folder}: skipped {counted(others, 'file')} not ending in .txt or .md.")
+        texts.sort(key=lambda name: (re.sub(r"\d+", lambda x: x[0].zfill(20), name), name))
+        return cls(str(folder), [(name, folder / name) for name in texts], encoding)
+
+    def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
+        with progress(doing and f"{doing} {Path(self.name).name}", len(self._files)) as report:
+            for done, (name, file) in enumerate(self._files, 1):
+                source = file if isinstance(file, Source) else Source(file, self._encoding)
+                yield name, "".join(source.lines())
+                report(done)

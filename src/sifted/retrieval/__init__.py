@@ -1,0 +1,1 @@
+"""Finding copies, edited copies and similar texts."""

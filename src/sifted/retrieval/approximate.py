@@ -1,0 +1,85 @@
+"""FAISS's inverted lists over 4-bit codes: a short list of rows, to be scored exactly."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sifted.arrays import Counts, Float32s
+
+# Rows to learn each list's centre from.
+SAMPLE_PER_LIST = 30
+
+
+class ApproximateIndex:
+    """Rows are numbered in the order that they are added."""
+
+    def __init__(self, index: Any) -> None:
+        self._index = index
+
+    @classmethod
+    def trained(cls, sample: Float32s, lists: int) -> ApproximateIndex:
+        import faiss
+
+        sample = _even(sample)
+        width = sample.shape[1]
+        index = faiss.index_factory(
+            width, f"IVF{lists},PQ{width // 2}x4fs", faiss.METRIC_INNER_PRODUCT
+        )
+        for clustering in (index.cp, index.pq.cp):
+            clustering.niter, clustering.min_points_per_centroid = 6, 1
+        index.train(sample)
+        return cls(index)
+
+    @classmethod
+    def read(cls, path: Path) -> ApproximateIndex:
+        import faiss
+
+        with path.open("rb") as file:
+            return cls(faiss.read_index(faiss.PyCallbackIOReader(file.read)))
+
+    def write(self, path: Path) -> None:
+        import faiss
+
+        with path.open("wb") as file:
+            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+
+    def __len__(self) -> int:
+        return int(self._index.ntotal)
+
+    @property
+    def lists(self) -> int:
+        return int(self._index.nlist)
+
+    def add(self, rows: Float32s) -> None:
+        self._index.add(_even(rows))
+
+    def search(self, queries: Float32s, depth: int, probes: int) -> tuple[Float32s, Counts]:
+        """Estimated cosines and row numbers, (queries, depth), best first; -1 where rows run out.
+
+        The codes are shorter than the rows, so an estimate is about 0.1 too low.
+        """
+        import faiss
+
+        parameters = faiss.SearchParametersIVF(nprobe=probes)
+        scores, rows = self._index.search(_even(queries), depth, params=parameters)
+        return scores, rows
+
+
+def sample_of(count: int, lists: int) -> Counts:
+    """The rows to train on."""
+    size = min(count, SAMPLE_PER_LIST * lists)
+    return np.sort(np.random.default_rng(0).choice(count, size, replace=False))
+
+
+def use_threads(threads: int) -> None:
+    import faiss
+
+    faiss.omp_set_num_threads(threads)
+
+
+def _even(rows: Float32s) -> Float32s:
+    """Each code stands for two columns."""
+    return np.pad(rows, ((0, 0), (0, 1))) if rows.shape[1] % 2 else np.ascontiguousarray(rows)

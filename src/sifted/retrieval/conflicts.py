@@ -1,0 +1,189 @@
+"""What sets two close texts apart, if anything does. The rules are for English."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import chain, filterfalse
+
+from sifted.retrieval.lexicon import Lexicon
+from sifted.retrieval.order import common_ends, swaps_no_roles
+from sifted.retrieval.wording import PAUSE, Terms, Wording, is_number
+
+# A paraphrase differs in these ways too, so `merge="meaning"` lets them pass.
+CONTENT_WORD, FUNCTION_WORD = "content word", "function word"
+
+_FACTS = ("negation", "number", "sign", "unit", "side", "polarity")  # gravest first
+_SIGNS = frozenset("+-<>≤≥=≠±↑↓")
+_AMOUNTS = frozenset(["half", "quarter", "dozen", "double", "triple", "single", "/", ":", "·"])
+_ROLE_MARKS = frozenset(["from", "to", "by", "than", "for", "with"])
+_OPPOSING_PREFIXES = ("un", "in", "im", "ir", "il", "ab", "an", "a", "dis", "de", "anti", "mis")
+_OPPOSED_STARTS = (
+    ("hyper", "hypo"),
+    ("tachy", "brady"),
+    ("pre", "post"),
+    ("over", "under"),
+    ("micro", "macro"),
+    ("in", "ex"),
+    ("im", "ex"),
+    ("in", "out"),
+    ("up", "down"),
+    ("en", "dis"),
+    ("ad", "ab"),
+)
+_SHOWN_WORDS = 12
+
+
+class Judge:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon, self._wording = lexicon, Wording(lexicon)
+        self._is_slight = frozenset([PAUSE, *lexicon.families]).__contains__
+        self._marking = _ROLE_MARKS.union(lexicon.sides, lexicon.polar, lexicon.negations)
+        self._fact_of = lru_cache(1 << 19)(self._fact)
+        self.terms = self._wording.terms
+
+    def key(self, terms: Terms) -> int:
+        """Equal for texts whose differences are harmless, and seldom for others."""
+        return hash(tuple(sorted(filterfalse(self._is_slight, terms))))
+
+    def conflict(self, old: Terms, new: Terms) -> str | None:
+        """The gravest kind of difference, or None if all of them are harmless."""
+        firm_old, firm_new = (list(filterfalse(self._is_slight, terms)) for terms in (old, new))
+        if firm_old == firm_new:
+            gaps = zip(self._gaps(old), self._gaps(new), strict=True)
+            return FUNCTION_WORD if any(self._exchanges(*gap) for gap in gaps) else None
+        start, end = common_ends(firm_old, firm_new)
+        gone, added = (terms[start : len(terms) - end] for terms in (firm_old, firm_new))
+        if sorted(gone) == sorted(added):
+            if swaps_no_roles(old, new, self._lexicon):
+                return FUNCTION_WORD if self._exchanges(old, new) else None
+            return self._misplaced(old, new) or "roles"
+        if kind := self._changed_fact(gone, added):
+            return kind
+        # Words can only have changed places if some are on both sides of the difference.
+        moved = not set(gone).isdisjoint(added)
+        return (moved and self._misplaced(old, new)) or CONTENT_WORD
+
+    def differing_words(self, old: str, new: str) -> str:
+        """Such as "1.5 -> 5.1", in the texts' own spelling."""
+        words = old.split(), new.split()
+        start, end = common_ends(*words)
+        words = words[0][start : len(words[0]) - end], words[1][start : len(words[1]) - end]
+        if len(words[0]) > 1 or len(words[1]) > 1:
+            words = self._narrowed(*words)
+        return " -> ".join(map(_shown, words))
+
+    def _narrowed(self, old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
+        """The words that the other text lacks; or else the stretch that is in another order."""
+        sides = [(words, list(map(self._wording.meaning_of_word, words))) for words in (old, new)]
+
+        def only_in(words: list[str], own: list[str], other: list[str]) -> list[str]:
+            spare: dict[str, int] = {}
+            for meaning in other:
+                spare[meaning] = spare.get(meaning, 0) + 1
+            found = []
+            for word, meaning in zip(words, own, strict=True):
+                if spare.get(meaning):
+                    spare[meaning] -= 1
+                elif meaning:
+                    found.append(word)
+            return found
+
+        narrowed = only_in(*sides[0], sides[1][1]), only_in(*sides[1], sides[0][1])
+        return narrowed if any(narrowed) else (old, new)
+
+    def _gaps(self, terms: Terms) -> list[Terms]:
+        """The slight terms before each firm one, and after the last."""
+        gaps: list[Terms] = [[]]
+        for term in terms:
+            if self._is_slight(term):
+                gaps[-1].append(term)
+            else:
+                gaps.append([])
+        return gaps
+
+    def _exchanges(self, old: Terms, new: Terms) -> bool:
+        """Whether an optional word gave way to another of its family, as "is" to "was"."""
+        families = self._lexicon.families
+        gone, added = (
+            {families[term] for term in set(own) - set(other) if term in families}
+            for own, other in ((old, new), (new, old))
+        )
+        # "has been" and "was" are near enough.
+        perfect = ("been" in old and "was" in new) or ("been" in new and "was" in old)
+        return bool((gone & added) - ({"verb"} if perfect else set()))
+
+    def _fact(self, term: str) -> tuple[str, str] | None:
+        """The kind of fact that the term states, and what it says of it."""
+        lexicon = self._lexicon
+        said = (
+            "not" if term in lexicon.negations else None,
+            term if is_number(term) or term in _AMOUNTS else None,
+            term if term in _SIGNS else None,
+            term if term in lexicon.units else None,
+            lexicon.sides.get(term),
+            lexicon.polar.get(term),
+        )
+        return next(((kind, x) for kind, x in zip(_FACTS, said, strict=True) if x), None)
+
+    def _changed_fact(self, gone: Terms, added: Terms) -> str | None:
+        facts = [list(filter(None, map(self._fact_of, terms))) for terms in (gone, added)]
+        for kind in _FACTS if facts[0] != facts[1] else ():
+            before, after = ([fact for fact in found if fact[0] == kind] for found in facts)
+            if before != after:
+                reordered = kind == "number" and sorted(before) == sorted(after)
+                return "number order" if reordered else kind
+        only_gone, only_added = set(gone).difference(added), set(added).difference(gone)
+        return (
+            "polarity"
+            if _opposes(only_gone, only_added) or _opposes(only_added, only_gone)
+            else None
+        )
+
+    def _misplaced(self, old: Terms, new: Terms) -> str | None:
+        """The conflict, if words that both texts have stand under other facts."""
+        if self._negated(old) & set(new) != self._negated(new) & set(old):
+            return "negation scope"
+        shared = set(old).intersection(new).__contains__
+        if kind := self._changed_fact(list(filter(shared, old)), list(filter(shared, new))):
+            return kind
+        marks_old, marks_new = self._marks(old), self._marks(new)
+        moves = {(mark, marks_new[term]) for term, mark in marks_old.items() if term in marks_new}
+        return "roles" if any(a != b and (b, a) in moves for a, b in moves) else None
+
+    def _negated(self, terms: Terms) -> set[str]:
+        """The firm terms that follow a negation, up to a turn such as "but"."""
+        negated, within = set(), False
+        for term in terms:
+            if term in self._lexicon.negations or term in self._lexicon.turns:
+                within = term in self._lexicon.negations
+            elif within and not self._is_slight(term):
+                negated.add(term)
+        return negated
+
+    def _marks(self, terms: Terms) -> dict[str, str]:
+        """For each firm term, the last word before it that gives it a role."""
+        marks, mark = {}, ""
+        for term in terms:
+            if term in self._marking or is_number(term):
+                mark = term
+            elif not self._is_slight(term):
+                marks[term] = mark
+        return marks
+
+
+def _opposes(words: Iterable[str], others: set[str]) -> bool:
+    """Whether a word is one of the others with an opposing start or end."""
+    return not others.isdisjoint(chain.from_iterable(map(_opposites, words)))
+
+
+@lru_cache(1 << 17)
+def _opposites(word: str) -> tuple[str, ...]:
+    made = [word[len(x) :] for x in _OPPOSING_PREFIXES if word.startswith(x)]
+    made += [b + word[len(a) :] for a, b in _OPPOSED_STARTS if word.startswith(a)]
+    if word.endswith("less"):
+        made += [word[:-4], word[:-4] + "ful"]
+    return tuple(other for other in made if len(other) > 3)
+
+
+def _shown(words: list[str]) -> str:
+    shown = " ".join(words[:_SHOWN_WORDS]).rstrip(".,;") + " ..." * (len(words) > _SHOWN_WORDS)
+    return shown or "(nothing)"

@@ -1,0 +1,88 @@
+"""Turns close pairs into groups. Each text joins an earlier representative or becomes one."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from sifted.retrieval.conflicts import CONTENT_WORD, FUNCTION_WORD, Judge
+from sifted.retrieval.neighbours import NEAREST, Neighbours
+from sifted.retrieval.wording import Terms
+
+MERGES = ("safe", "meaning", "cosine")
+# Why two texts with harmless differences, or any under `merge="cosine"`, were kept apart.
+BELOW_THRESHOLD = "below threshold"
+
+
+class Verdict(NamedTuple):
+    """A text is a duplicate of its representative or, with a `conflict`, changed from it."""
+
+    row: int
+    representative: int
+    similarity: float
+    conflict: str = ""
+    words: str = ""
+
+
+class Grouping:
+    """The distinct texts of one comparison, taken in order."""
+
+    def __init__(self, neighbours: Neighbours, judge: Judge, merge: str) -> None:
+        self._neighbours, self._judge, self._merge = neighbours, judge, merge
+        self._texts, self._threshold = neighbours.texts, neighbours.threshold
+        self._representative: dict[int, int] = {}  # of each text that joined one
+        self._keys: list[int | None] = [None] * len(self._texts)
+
+    def run(self, record: Callable[[Verdict], None], report: Callable[[int], None]) -> None:
+        for rows, pairs in self._neighbours.blocks():
+            starts = np.flatnonzero(np.diff(pairs.rows, prepend=-1))
+            others, cosines = pairs.others.tolist(), pairs.cosines.tolist()
+            bounds = [*starts.tolist(), len(others)]
+            for row, start, end in zip(
+                pairs.rows[starts].tolist(), bounds, bounds[1:], strict=False
+            ):
+                if verdict := self._decide(row, others[start:end], cosines[start:end]):
+                    record(verdict)
+            report(len(rows))
+
+    def _decide(self, row: int, others: list[int], cosines: list[float]) -> Verdict | None:
+        candidates = self._representatives(row, others, cosines)
+        if not candidates:
+            return None
+        terms = self._judge.terms(self._texts[row])
+        self._keys[row] = self._judge.key(terms)
+        for rank, (cosine, other) in enumerate(candidates):
+            if cosine < self._threshold:
+                break
+            if self._merges(row, terms, other, rank):
+                self._representative[row] = other
+                return Verdict(row, other, cosine)
+        cosine, other = candidates[0]
+        conflict = self._conflict(other, terms) or BELOW_THRESHOLD
+        words = self._judge.differing_words(self._texts[other], self._texts[row])
+        return Verdict(row, other, cosine, conflict, words)
+
+    def _representatives(
+        self, row: int, others: list[int], cosines: list[float]
+    ) -> list[tuple[float, int]]:
+        """The close representatives, closest first, with their cosines."""
+        joined = self._representative
+        found = [pair for pair in zip(cosines, others, strict=True) if pair[1] not in joined]
+        # A large group can crowd its own representative out of the neighbours.
+        if others[0] in joined and (hidden := joined[others[0]]) not in others:
+            cosine = float(self._neighbours.model.compare(self._texts[row], self._texts[hidden]))
+            if cosine >= self._neighbours.floor:
+                found = sorted([*found, (cosine, hidden)], key=lambda pair: -pair[0])
+        return found
+
+    def _merges(self, row: int, terms: Terms, other: int, rank: int) -> bool:
+        if self._merge == "cosine":
+            return True
+        if self._merge == "meaning" and rank < NEAREST:
+            return self._conflict(other, terms) in (None, CONTENT_WORD, FUNCTION_WORD)
+        if self._keys[other] is None:
+            self._keys[other] = self._judge.key(self._judge.terms(self._texts[other]))
+        return self._keys[other] == self._keys[row] and self._conflict(other, terms) is None
+
+    def _conflict(self, other: int, terms: Terms) -> str | None:
+        return self._judge.conflict(self._judge.terms(self._texts[other]), terms)

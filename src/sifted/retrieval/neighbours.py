@@ -1,0 +1,121 @@
+"""For each text, the earlier texts that are close to it: the candidates for de-duplication.
+
+No vector is kept for a large input. Encoding a text again is about as quick as fetching its row.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sifted.arrays import Counts, Float32s
+from sifted.embedder import Embedder
+from sifted.retrieval.approximate import ApproximateIndex, sample_of, use_threads
+
+# Up to this many comparisons, or among this few texts, the search is exact.
+EXACT_COMPARISONS, EXACT_AMONG = 20_000**2, 2_000
+# A text gets its NEAREST down to the floor, and up to MOST of those that reach the threshold.
+NEAREST, MOST = 16, 1024
+_PROBES = 8
+_BLOCK = 8192
+# How far the index's estimate may fall short of a cosine.
+_SLACK = 0.2
+
+
+class Pairs(NamedTuple):
+    """By row, and within a row from the closest."""
+
+    rows: Counts
+    others: Counts
+    cosines: Float32s
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """With `references`, the first so many texts are only compared against, and only they are."""
+
+    model: Embedder
+    texts: Sequence[str]
+    floor: float
+    threshold: float
+    references: int | None = None
+
+    def blocks(self) -> Iterator[tuple[range, Pairs]]:
+        """Consecutive ranges of rows, each with its pairs."""
+        first = self.references or 0
+        among = len(self.texts) if self.references is None else self.references
+        small = among * max(len(self.texts) - first, 2000) <= EXACT_COMPARISONS
+        return (
+            self._exact(first, among)
+            if small or among <= EXACT_AMONG
+            else self._approximate(first, among)
+        )
+
+    def _exact(self, first: int, among: int) -> Iterator[tuple[range, Pairs]]:
+        targets = self.model.encode(self.texts[:among])
+        for rows in _ranges(first, len(self.texts), min(_BLOCK, 1 + 8_000_000 // max(among, 1))):
+            queries = targets[rows.start : rows.stop] if rows.stop <= among else self._encode(rows)
+            cosines = queries @ targets[: rows.stop].T
+            later = cosines[:, rows.start :]  # empty against a reference
+            later[~np.tri(len(later), later.shape[1], k=-1, dtype=bool)] = -1
+            floors = np.full(len(rows), self.floor, np.float32)
+            for row in np.flatnonzero((cosines >= self.floor).sum(axis=1) > NEAREST):
+                best = -np.sort(-cosines[row])[:MOST]
+                floors[row] = max(min(best[NEAREST - 1], self.threshold), best[-1])
+            at, others = np.nonzero(cosines >= floors[:, None])
+            yield rows, _ordered(Pairs(at + rows.start, others, cosines[at, others]))
+
+    def _approximate(self, first: int, among: int) -> Iterator[tuple[range, Pairs]]:
+        use_threads(self.model.threads)
+        lists = int(min(math.sqrt(2 * among), among / 100))
+        index = ApproximateIndex.trained(self._encode(sample_of(among, lists).tolist()), lists)
+        for rows in _ranges(0, first, _BLOCK):
+            index.add(self._encode(rows))
+        for rows in _ranges(first, len(self.texts), _BLOCK):
+            queries = self._encode(rows)
+            if self.references is None:
+                index.add(queries)
+            yield rows, self._search(index, queries, rows.start)
+
+    def _search(self, index: ApproximateIndex, queries: Float32s, start: int) -> Pairs:
+        """Looks deeper for a row for as long as even its last neighbour may reach the threshold."""
+        found, asking = [], np.flatnonzero(queries.any(axis=1))
+        for depth in (NEAREST, 8 * NEAREST, MOST):
+            estimates, others = index.search(queries[asking], depth, _PROBES)
+            deeper = (
+                (estimates[:, -1] >= self.threshold - _SLACK)
+                & (others[:, -1] >= 0)
+                & (depth < MOST)
+            )
+            likely = (estimates >= self.floor - _SLACK) & ~deeper[:, None]
+            at, place = np.nonzero(likely & (others >= 0) & (others < start + asking[:, None]))
+            at, others = asking[at], others[at, place]
+            cosines = self._cosines(queries, at, others)
+            close = cosines >= self.floor
+            found.append((start + at[close], others[close], cosines[close]))
+            asking = asking[deeper]
+        return _ordered(Pairs(*map(np.concatenate, zip(*found, strict=True))))
+
+    def _cosines(self, queries: Float32s, at: Counts, others: Counts) -> Float32s:
+        cosines = np.zeros(len(at), np.float32)
+        order = np.argsort(others)  # so that a text is encoded once, and texts are read in order
+        for start in range(0, len(order), 2048):
+            part = order[start : start + 2048]
+            distinct, places = np.unique(others[part], return_inverse=True)
+            vectors = self._encode(distinct.tolist())
+            cosines[part] = np.einsum("ij,ij->i", queries[at[part]], vectors[places])
+        return cosines
+
+    def _encode(self, rows: Sequence[int]) -> Float32s:
+        return self.model.encode([self.texts[row] for row in rows])
+
+
+def _ranges(start: int, stop: int, step: int) -> Iterator[range]:
+    return (range(at, min(at + step, stop)) for at in range(start, stop, step))
+
+
+def _ordered(pairs: Pairs) -> Pairs:
+    order = np.lexsort((pairs.others, -pairs.cosines, pairs.rows))
+    return Pairs(pairs.rows[order], pairs.others[order], pairs.cosines[order].clip(max=1))

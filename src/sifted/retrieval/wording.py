@@ -1,0 +1,154 @@
+"""A text reduced to its terms: what is left when harmless spellings are made the same."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from itertools import chain
+from typing import TypeAlias
+
+from sifted.retrieval.lexicon import Lexicon
+from sifted.text.normalise import normalise
+
+Terms: TypeAlias = list[str]
+
+PAUSE = ","  # stands for , ; and a sentence's end, which part lists and clauses
+_DASH = "—"  # a dash on its own: a pause, unless it may be a minus sign
+
+_TERM = re.compile(
+    r"""(?P<dotted>(?<!\w)(?:[a-z]\.)+[a-z]\b\.?)                  # b.i.d.
+      | (?P<code>(?<=[^\W\d_])\d+(?:\.\d+)* | \d+(?:\.\d+){2,})      # e11.10, 1.2.10
+      | (?P<number>(?:\d{1,3}(?:,\d{3})+(?!\d) | \d+)(?:\.\d+)? | (?<![\w.])\.\d+)
+      | (?P<word>w/o\b | w/ | [^\W\d_]+(?:'[^\W\d_]+)?)
+      | (?P<joint>(?<=\d)[-/:,*'"](?=\.?\d) | (?<=\d)['"](?!\w))     # 1-2, 1/2, 5'
+      | (?P<minus>(?<![^\W\d_])(?<!-)-(?=[.$€£]?\d) | (?<=[\w(])-(?=[).,;]|$))  # -5, Rh-
+      | (?P<other>.)""",
+    re.VERBOSE,
+)
+_CLITICS = {"n't": "not", "'re": "are", "'m": "am", "'ve": "have", "'ll": "will", "'d": "would"}
+_DASHES = str.maketrans("\u2010\u2011\u2012\u2013\u2212", "-----")
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
+_SCALES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+_NUMBER_WORDS = (
+    {word: value for value, word in enumerate(_SMALL.split())}
+    | {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
+    | _SCALES
+)
+_ORDINAL_TERMS = {
+    word: (str(value), {1: "st", 2: "nd", 3: "rd"}.get(value, "th"))
+    for value, word in enumerate(_ORDINALS.split(), 1)
+}
+_NEED_CONTEXT = frozenset([*_NUMBER_WORDS, _DASH, "am"])
+
+
+class Wording:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        # Words repeat, so most texts cost only a look-up for each.
+        self._cached_terms = lru_cache(1 << 19)(self._terms_of_word)
+        self.meaning_of_word = lru_cache(1 << 19)(self._meaning_of_word)
+
+    def terms(self, text: str) -> Terms:
+        terms = list(chain.from_iterable(map(self._cached_terms, text.split())))
+        return terms if _NEED_CONTEXT.isdisjoint(terms) else _in_context(terms)
+
+    def _meaning_of_word(self, word: str) -> str:
+        """Equal for two spellings of a word, and empty for one that is ignored."""
+        return " ".join(term for term in self._cached_terms(word) if term != PAUSE)
+
+    def _terms_of_word(self, word: str) -> tuple[str, ...]:
+        word = normalise(word, lowercase=True).translate(_DASHES)
+        if word == "-":
+            return (_DASH,)
+        lexicon, terms = self._lexicon, list[str]()
+        for found in _TERM.finditer(word):
+            for term in self._read(found):
+                spelled = term if term == "am" else lexicon.spellings.get(term, term)
+                terms += (part for part in spelled.split() if part not in lexicon.ignored)
+        if len(terms) > 1 and terms[0] in ("dollar", "euro", "£"):  # $5 is 5 dollars
+            end = len(terms) - (terms[-1] == PAUSE)
+            terms[:end] = [*terms[1:end], terms[0]]
+        return tuple(terms)
+
+    def _read(self, found: re.Match[str]) -> tuple[str, ...]:
+        text = found[0]
+        match found.lastgroup:
+            case "dotted":
+                return (text.replace(".", ""),)
+            case "number":
+                return (_plain_number(text),)
+            case "word":
+                return (text,) if text in self._lexicon.spellings else self._word(text)
+            case "joint":
+                return ("·" if text == PAUSE else text,)
+            case "other" if text in ",;.!?":
+                return (PAUSE,)
+            case "other" if text not in "%&#@" and unicodedata.category(text)[0] in "PZC":
+                return ()
+        return () if text in "`^|" else (text,)
+
+    def _word(self, word: str) -> tuple[str, ...]:
+        for clitic, meaning in _CLITICS.items():
+            if word.endswith(clitic):
+                return word.removesuffix(clitic), meaning
+        if word.endswith("'s"):
+            return word[:-2], "'s"
+        if word.startswith("non") and len(word) > 6:  # as "non-tender" is read
+            return "non", word[3:]
+        return _ORDINAL_TERMS.get(word, (word,))
+
+
+def is_number(term: str) -> bool:
+    return term[0].isnumeric()
+
+
+def _plain_number(text: str) -> str:
+    """The same for 1,000 and 1000, .50 and 0.5, 08 and 8. A code such as 007 keeps its zeros."""
+    whole, _, fraction = text.replace(",", "").partition(".")
+    if len(whole) <= 2:
+        whole = str(int(whole or 0))
+    return f"{whole}.{fraction.rstrip('0')}".rstrip(".")
+
+
+def _in_context(terms: Terms) -> Terms:
+    """Reads number words, dashes and "am" by their neighbours."""
+    read: Terms = []
+    at = 0
+    while at < len(terms):
+        term, end = terms[at], at + 1
+        if term in _NUMBER_WORDS:
+            value, end = _spelled_number(terms, at)
+            term = str(value)
+            if terms[at] in _SCALES and read and read[-1].isdecimal() and len(read[-1]) < 20:
+                term = str(int(read.pop()) * value)  # 3 million
+        elif term == "am":
+            term = "a.m." if read and is_number(read[-1]) else "is"
+        elif term == _DASH:
+            term = "-" if read and (end == len(terms) or is_number(terms[end])) else PAUSE
+        read.append(term)
+        at = end
+    return read
+
+
+def _spelled_number(terms: Terms, at: int) -> tuple[int, int]:
+    """The value of the words from `at`, and where they end. "one two" is two numbers."""
+    total, part, room = 0, 0, 10**12
+    while at < len(terms):
+        joined = terms[at] == "and" and room >= 100 and at + 1 < len(terms)
+        value = _NUMBER_WORDS.get(terms[at + joined])
+        if value is None or (value >= room and value < 100) or (joined and value >= 100):
+            break
+        if value == 100:
+            part, room = max(part, 1) * 100, 100
+        elif value > 100:
+            total, part, room = total + max(part, 1) * value, 0, value
+        elif value or room == 10**12:
+            part, room = part + value, 10 if value >= 20 else 0
+        else:
+            break
+        at += 1 + joined
+    return total + part, at

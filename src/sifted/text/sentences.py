@@ -1,0 +1,104 @@
+"""Splits a document into sentences, by rules made for notes: lists, headings and wrapped lines."""
+
+import re
+from collections.abc import Iterator
+
+# These never end a sentence.
+_LEADING = re.compile(
+    r"(?:dr|drs|mr|mrs|prof|st|rev|gen|sgt|vs|e\.g|i\.e|cf|approx|viz|mt)", re.IGNORECASE
+)
+# These end one only before a capital.
+_SHORTENED = re.compile(
+    r"[a-z]{1,3}|(?:[a-z]{1,2}\.)+[a-z]|tabs|caps|sept|dept|hosp|appt|prev|figs|temp|resp|mins|incl",
+    re.IGNORECASE,
+)
+# An initial, a code of capitals and "Ms." end one only before a word that often starts one.
+_INITIALS = re.compile(r"(?:[A-Z]\.)*[A-Z]|Ms|Jr|Sr|Inc|Co|Ltd")
+_OPENER = re.compile(
+    r"(?:The|An?|He|She|It|They|We|I|You|His|Her|This|There|No|Not|Patient|Pt|Will|Continue|Follow|"
+    r"Return|Start|Stop|Take|Denies|Please|If|In|On|But|However)\b(?!\.)"
+)
+_END = re.compile(r"(?<![.!?])[.!?]++[\"')\]”’]*+(?=\s)|[。！？]++[”」）]*+")
+_NEXT = re.compile(r"\s*+[\"'(\[“‘]*+(\S{0,20})")
+_LINE = re.compile(r"[^\r\n\f\u2028\u2029]+")
+_BULLET = re.compile(r"\s*+(?:[-*•·‣–]|#{1,6}|\(?(?:\d{1,2}|[a-z])\)|#?\d{1,2}\.|[a-h]\.)\s++")
+_LABEL = re.compile(r"\s*+[A-Z][\w/&'-]*+(?: [\w/&'-]++){0,4}:(?:\s|$)")
+_UNFINISHED = re.compile(
+    r"(?:,|\b(?:an?|the|of|and|or|to|with|in|on|for|by|at|from|is|was|Dr\.|Mrs?\.|Ms\.))$"
+)
+_NARROWEST, _WIDEST = 40, 132  # of text that was wrapped to fit a page
+
+
+def sentence_spans(text: str) -> list[tuple[int, int]]:
+    """The start and end of each sentence, without its list marker or the space around it."""
+    spans = []
+    for start, end in _passages(text):
+        for stop in [*_sentence_ends(text, start, end), end]:
+            piece = text[start:stop]
+            if any(map(str.isalnum, piece)):
+                spans.append((stop - len(piece.lstrip()), start + len(piece.rstrip())))
+            start = stop
+    return spans
+
+
+def sentence_id(document: object, number: int) -> str:
+    return f"{document}#{number}"
+
+
+def _passages(text: str) -> Iterator[tuple[int, int]]:
+    """Runs of lines that belong together."""
+    lines = [line for line in _LINE.finditer(text) if not line[0].isspace()]
+    width = max((len(line[0].rstrip()) for line in lines if len(line[0]) <= _WIDEST), default=0)
+    start = None
+    for line, following in zip(lines, [*lines[1:], None], strict=False):
+        if start is None:
+            bullet = _BULLET.match(line[0])
+            start = line.start() + (bullet.end() if bullet else 0)
+        adjacent = following and text[line.end() : following.start()] in ("\n", "\r\n", "\r")
+        if not (following and adjacent and _goes_on(line[0].rstrip(), following[0], width)):
+            yield start, line.end()
+            start = None
+
+
+def _goes_on(line: str, following: str, width: int) -> bool:
+    """Whether the break between two lines is only a wrap."""
+    words = following.split()
+    full = (
+        width >= _NARROWEST and 0.9 * width < len(line) + 1 + len(words[0]) and len(line) <= width
+    )
+    unfinished = bool(_UNFINISHED.search(line[-8:]))
+    if _BULLET.match(following):  # unless it is the last word of a sentence: "... a score of / 7."
+        return unfinished and full and words[0][0].isdigit() and not line.endswith(",")
+    if line.endswith(":") or line.lstrip().startswith("#") or not any(map(str.isalnum, following)):
+        return False
+    if unfinished:
+        return True
+    if _LABEL.match(following) or (following.isupper() and not line.isupper() and len(words) < 6):
+        return False
+    if line.isupper() and not full:
+        return False
+    return full or (words[0][0].islower() and line[-1] not in ".!?" and not line.islower())
+
+
+def _sentence_ends(text: str, start: int, end: int) -> Iterator[int]:
+    for mark in _END.finditer(text, start, end):
+        before = text[max(start, mark.start() - 20) : mark.start()]
+        word = re.split(r"[\s(\[/\"-]", before)[-1]
+        following = _NEXT.match(text, mark.end(), end)
+        if _ends_sentence(word, mark[0], following[1] if following else ""):
+            yield mark.end()
+
+
+def _ends_sentence(word: str, mark: str, following: str) -> bool:
+    if mark[0] in "。！？":
+        return True
+    if mark[0] != "." or mark[1:]:  # `"Why?" he asked`, or an ellipsis
+        return not following[:1].islower() or mark in ("!", "?")
+    if _LEADING.fullmatch(word) and not (word.isupper() and _OPENER.match(following)):
+        return False
+    if _INITIALS.fullmatch(word):
+        return bool(_OPENER.match(following))
+    if _SHORTENED.fullmatch(word):
+        dosing = "." in word and following.isupper() and len(following) > 1  # "p.o. BID"
+        return following[:1].isupper() and not dosing
+    return True
