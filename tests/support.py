@@ -1,5 +1,7 @@
 """Constants and helpers that tests in several folders use."""
 
+import csv
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +20,15 @@ def write_glove(path, words, vectors):
     rows = (" ".join([w, *map(repr, v.tolist())]) for w, v in zip(words, vectors, strict=True))
     path.write_text("".join(f"{row}\n" for row in rows), encoding="utf-8")
     return path
+
+
+def rows_of(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def records(text):
+    return [json.loads(line) for line in text.splitlines()]
 
 
 def unit(rows):

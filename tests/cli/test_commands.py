@@ -12,21 +12,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from scipy import stats
-from support import NOTES, PAIRS, WORDS, python
+from support import NOTES, PAIRS, WORDS, python, records, rows_of
 
 import sifted
 from sifted.files import table
 
 SIFTED = [sys.executable, "-m", "sifted"]
-
-
-def rows_of(path):
-    with Path(path).open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
-
-
-def records(text):
-    return [json.loads(line) for line in text.splitlines()]
 
 
 def test_compare_adds_two_columns_to_the_input_rows(cli, default_table, pairs):

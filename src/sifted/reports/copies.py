@@ -90,15 +90,14 @@ def _groups(
     for group in largest:
         rows = members[group]
         first = int(found.duplicate_of[rows[0]])
-        other_forms = dict.fromkeys(
-            own.texts[row] for row in rows if own.texts[row] != known.texts[first]
-        )
+        texts = dict.fromkeys([known.texts[first], *(own.texts[row] for row in rows)])
+        forms = list(dict.fromkeys(" ".join(text.split()) for text in texts))
         yield {
             "size": len(rows) + 1,
             "id": known.ids[first],
             "text": known.texts[first],
             "ids": [own.ids[row] for row in rows[:_MEMBERS]],
-            "forms": list(other_forms)[:3],
+            "forms": forms[1:4],
         }
 
 

@@ -13,7 +13,7 @@ CONTENT_WORD, FUNCTION_WORD = "content word", "function word"
 
 _FACTS = ("negation", "number", "sign", "unit", "side", "polarity")  # gravest first
 _SIGNS = frozenset("+-<>≤≥=≠±↑↓")
-_AMOUNTS = frozenset(["half", "quarter", "dozen", "double", "triple", "single", "/", ":", "·"])
+_AMOUNTS = frozenset(["half", "quarter", "dozen", "double", "triple", "single", "/", ":", "·", "^"])
 _ROLE_MARKS = frozenset(["from", "to", "by", "than", "for", "with"])
 _OPPOSING_PREFIXES = ("un", "in", "im", "ir", "il", "ab", "an", "a", "dis", "de", "anti", "mis")
 _OPPOSED_STARTS = (

@@ -18,8 +18,8 @@ _TERM = re.compile(
     r"""(?P<dotted>(?<!\w)(?:[a-z]\.)+[a-z]\b\.?)                  # b.i.d.
       | (?P<code>(?<=[^\W\d_])\d+(?:\.\d+)* | \d+(?:\.\d+){2,})      # e11.10, 1.2.10
       | (?P<number>(?:\d{1,3}(?:,\d{3})+(?!\d) | \d+)(?:\.\d+)? | (?<![\w.])\.\d+)
-      | (?P<word>w/o\b | w/ | [^\W\d_]+(?:'[^\W\d_]+)?)
-      | (?P<joint>(?<=\d)[-/:,*'"](?=\.?\d) | (?<=\d)['"](?!\w))     # 1-2, 1/2, 5'
+      | (?P<word>w/o\b | w/ | °[cf]\b | [^\W\d_]+(?:'[^\W\d_]+)?)
+      | (?P<joint>(?<=\d)[-/:,*^'"](?=\.?\d) | (?<=\d)['"](?!\w))     # 1-2, 1/2, 5'
       | (?P<minus>(?<![^\W\d_])(?<!-)-(?=[.$€£]?\d) | (?<=[\w(])-(?=[).,;]|$))  # -5, Rh-
       | (?P<other>.)""",
     re.VERBOSE,
@@ -89,7 +89,7 @@ class Wording:
                 return (PAUSE,)
             case "other" if text not in "%&#@" and unicodedata.category(text)[0] in "PZC":
                 return ()
-        return () if text in "`^|" else (text,)
+        return () if text in "`|" else (text,)
 
     def _word(self, word: str) -> tuple[str, ...]:
         for clitic, meaning in _CLITICS.items():

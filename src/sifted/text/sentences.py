@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 # These never end a sentence.
 _LEADING = re.compile(
@@ -14,6 +15,9 @@ _SHORTENED = re.compile(
 )
 # An initial, a code of capitals and "Ms." end one only before a word that often starts one.
 _INITIALS = re.compile(r"(?:[A-Z]\.)*[A-Z]|Ms|Jr|Sr|Inc|Co|Ltd")
+_LETTERED = re.compile(
+    r"(?i:vitamin|hepatitis|hep|influenza|group|type|strain|factor|stage|grade|class|part) [A-Z]$"
+)
 _OPENER = re.compile(
     r"(?:The|An?|He|She|It|They|We|I|You|His|Her|This|There|No|Not|Patient|Pt|Will|Continue|Follow|"
     r"Return|Start|Stop|Take|Denies|Please|If|In|On|But|However)\b(?!\.)"
@@ -26,7 +30,7 @@ _LABEL = re.compile(r"\s*+[A-Z][\w/&'-]*+(?: [\w/&'-]++){0,4}:(?:\s|$)")
 _UNFINISHED = re.compile(
     r"(?:,|\b(?:an?|the|of|and|or|to|with|in|on|for|by|at|from|is|was|Dr\.|Mrs?\.|Ms\.))$"
 )
-_NARROWEST, _WIDEST = 40, 132  # of text that was wrapped to fit a page
+_NARROWEST, _WIDEST = 20, 132  # of text that was wrapped to fit a page
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -48,24 +52,38 @@ def sentence_id(document: object, number: int) -> str:
 def _passages(text: str) -> Iterator[tuple[int, int]]:
     """Runs of lines that belong together."""
     lines = [line for line in _LINE.finditer(text) if not line[0].isspace()]
-    width = max((len(line[0].rstrip()) for line in lines if len(line[0]) <= _WIDEST), default=0)
+    width, cased = _wrap_width([line[0].rstrip() for line in lines]), not text.islower()
     start = None
     for line, following in zip(lines, [*lines[1:], None], strict=False):
         if start is None:
             bullet = _BULLET.match(line[0])
             start = line.start() + (bullet.end() if bullet else 0)
         adjacent = following and text[line.end() : following.start()] in ("\n", "\r\n", "\r")
-        if not (following and adjacent and _goes_on(line[0].rstrip(), following[0], width)):
+        if not (following and adjacent and _goes_on(line[0].rstrip(), following[0], width, cased)):
             yield start, line.end()
             start = None
 
 
-def _goes_on(line: str, following: str, width: int) -> bool:
+def _wrap_width(lines: list[str]) -> int:
+    """The width that the text was wrapped to, or 0. Some line is always the longest, so that takes
+    a full line that stops within a sentence."""
+    width = max((len(line) for line in lines if len(line) <= _WIDEST), default=0)
+    for line, following in pairwise(lines):
+        within = following.lstrip()[0].islower() or (line.isupper() and following.isupper())
+        if within and line[-1] not in ".!?:" and _is_full(line, following, width):
+            return width
+    return 0
+
+
+def _is_full(line: str, following: str, width: int) -> bool:
+    """Whether the next word would not have fitted, or hardly."""
+    needed = len(line) + 1 + len(following.split(None, 1)[0])
+    return width >= _NARROWEST and len(line) <= width and needed > 0.9 * width
+
+
+def _goes_on(line: str, following: str, width: int, cased: bool) -> bool:
     """Whether the break between two lines is only a wrap."""
-    words = following.split()
-    full = (
-        width >= _NARROWEST and 0.9 * width < len(line) + 1 + len(words[0]) and len(line) <= width
-    )
+    words, full = following.split(), _is_full(line, following, width)
     unfinished = bool(_UNFINISHED.search(line[-8:]))
     if _BULLET.match(following):  # unless it is the last word of a sentence: "... a score of / 7."
         return unfinished and full and words[0][0].isdigit() and not line.endswith(",")
@@ -77,7 +95,7 @@ def _goes_on(line: str, following: str, width: int) -> bool:
         return False
     if line.isupper() and not full:
         return False
-    return full or (words[0][0].islower() and line[-1] not in ".!?" and not line.islower())
+    return full or (words[0][0].islower() and line[-1] not in ".!?" and cased)
 
 
 def _sentence_ends(text: str, start: int, end: int) -> Iterator[int]:
@@ -85,6 +103,8 @@ def _sentence_ends(text: str, start: int, end: int) -> Iterator[int]:
         before = text[max(start, mark.start() - 20) : mark.start()]
         word = re.split(r"[\s(\[/\"-]", before)[-1]
         following = _NEXT.match(text, mark.end(), end)
+        if _LETTERED.search(before):
+            word = ""  # a name such as "vitamin D" is no initial
         if _ends_sentence(word, mark[0], following[1] if following else ""):
             yield mark.end()
 
