@@ -110,6 +110,15 @@ def test_index_search_replace_delete_rebuild(cli):
     assert (facts["method"], facts["texts"], facts["entries"]) == ("sif", 47, 47)
 
 
+def test_folders_with_the_same_file_names_do_not_replace_each_other(cli):
+    for folder in "ab":
+        Path(folder).mkdir()
+        Path(folder, "note.txt").write_text(f"Note {folder}")
+    assert [x["id"] for x in records(cli("dedupe a b --json").out)] == ["a/note.txt", "b/note.txt"]
+    outcomes = [records(cli("index", folder, "-o index --json").out)[0] for folder in "abb"]
+    assert [(x["replaced"], x["entries"]) for x in outcomes] == [(0, 1), (0, 2), (1, 2)]
+
+
 def test_many_queries_and_numbered_texts(cli):
     Path("a.txt").write_text("Fever.\nA broken wrist.\n")
     Path("b.txt").write_text("A rash.\n")

@@ -22,7 +22,7 @@ TEXTS = {
 METADATA = [
     {"ward": "A", "year": 9},
     {"ward": "B", "year": "2024"},
-    {"tags": ["x", "y"]},
+    {"tags": ["x", "y"], "year": "2030-05-01"},
     {"ward": "B", "year": 2025},
 ]
 
@@ -80,6 +80,7 @@ def test_a_query_is_only_text(index, query):
         ({"ward": {">": "A"}}, "bd"),
         ({"ward": {"!=": "B"}}, "ac"),
         ({"tags": "y"}, "c"),
+        ({"year": {">=": 2025}}, "cd"),
     ],
 )
 @pytest.mark.parametrize("mode", ["meaning", "keyword", "both"])
@@ -105,9 +106,12 @@ def test_add_replace_and_delete_leave_the_other_vectors_alone(index, tmp_path):
 
 def test_a_document_stands_for_its_sentences(index):
     note = "Seen by Dr. Hale. No fever.\n\n- Rest"
-    assert index.add([note], ids=["n"], metadata=[{"ward": "C"}], sentences=True) == 3
+    assert index.add([note], ids=["n"], metadata=[{"end": "C"}], sentences=True) == 3
     (hit,) = index.search("fever", 1)
-    assert (hit.id, hit.metadata) == ("n#2", {"ward": "C", "document": "n", "start": 18, "end": 27})
+    assert (hit.id, hit.metadata) == (
+        "n#2",
+        {"input_end": "C", "document": "n", "start": 18, "end": 27},
+    )
     index.add(["Gone home."], ids=["n"], sentences=True)
     assert (len(index), index.delete("n"), len(index)) == (5, 1, 4)
 

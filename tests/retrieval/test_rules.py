@@ -31,6 +31,14 @@ Saturation is 95% | Saturation is 95 percent
 Seen at 08:30 | Seen at 8:30
 He can't stand and won't eat | He cannot stand and will not eat
 I haven’t got it and I'm upset | I have not got it and I am upset
+The order has not shipped yet | The order has not yet shipped
+Sent a follow-up e-mail | Sent a follow-up email
+A sum of $2.5 million | A sum of 2,500,000 dollars
+Take 1-2 tablets per day | Take 1 to 2 tablets a day
+Ticket #4821 | Ticket 4821
+Give 2.50 mg | Give 2.5 mg
+Type II diabetes | type 2 diabetes
+Patient was advised to rest | Patient advised to rest
 It's tender | It is tender
 Abdomen non-tender | Abdomen nontender
 Denies nausea, vomiting, or chest pain. | Denies chest pain, nausea or vomiting.
@@ -58,6 +66,19 @@ number | Account 007 is closed | Account 7 is closed
 number | Count of 10² cells | Count of 102 cells
 number | Count of 10^2 cells | Count of 10 2 cells
 number | Rooms twenty one and two | Rooms twenty three
+number | The rate fell to 5% | The rate fell 5%
+number | Raised by 2 percent | Raised to 2 percent
+number | Needs version 3.10 | Needs version 3.1
+number | Stage II cancer | Stage III cancer
+sign | Net $320.50 | Net ($320.50)
+unit | Speed of 10 Mbps | Speed of 10 Kbps
+negation scope | Pain: no. Fever at home. | Pain. No fever at home.
+roles | The vendor was paid 900 euros | The vendor paid 900 euros
+roles | The bank has been charged | The bank has charged
+roles | Had gout and asthma, father had acne | Had gout, father had acne and asthma
+roles | Continue iron, hold zinc and salt | Hold zinc, continue iron and salt
+content word | The line is to be removed | The line is removed
+content word | Hepatitis A and B shots | Hepatitis B shots
 number | Lesion at L4 | Lesion at L5
 number order | Pressure 120/80 | Pressure 80/120
 number order | Doses of 5 mg and 10 mg | Doses of 10 mg and 5 mg
@@ -105,7 +126,7 @@ roles | Rash on the arm caused by the cream | Cream on the arm caused by the ras
 function word | She has epilepsy | She had epilepsy
 function word | His mother has cancer | Her mother has cancer
 function word | Give aspirin and heparin | Give aspirin or heparin
-function word | He told her | She told him
+roles | He told her | She told him
 content word | Started on metformin | Started on metoprolol
 content word | Sent to the ward | Sent from the ward
 content word | He will be seen | He was seen
@@ -159,7 +180,8 @@ def test_differing_words(old, new, shown):
     assert JUDGE.differing_words(old, new) == shown
 
 
-PIECES = "no left and , ; but in from to 1 -2 .5 one hundred thousand zero am - today a is mg $ x y"
+PIECES = """no left and , ; but in from to 1 -2 .5 1.10 one hundred million zero am - today a is
+mg $ x y type paid"""
 TEXTS = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size=9).map(" ".join)
 
 

@@ -77,10 +77,17 @@ def test_lines_that_are_not_wrapped_stay_apart():
 
 def test_a_line_may_break_before_a_name():
     note = (
-        "She was admitted last night from the clinic in\nLeeds with a cough and was seen at once by\n"
+        "She was admitted last night from the clinic in\n"
+        "Leeds with a cough and was seen at once by\n"
         "the team, who called in Professor Hale and Nurse\nMoss."
     )
     assert split(note) == [note]
+
+
+@pytest.mark.parametrize("ending", ["that he has had no", "that he has had a few"])
+def test_a_short_note_may_wrap_before_a_capital(ending):
+    first = f"The patient was seen in clinic today and reports {ending}\nCOPD attacks."
+    assert split(f"{first} He is well.") == [first, "He is well."]
 
 
 def test_chinese():

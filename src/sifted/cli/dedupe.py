@@ -70,7 +70,7 @@ def dedupe(
     source = reading.open(files, within)
     if keep_only and len({tuple(table.columns) for table in source.tables}) > 1:
         raise SiftedError("--keep-only needs files with the same columns. Give one at a time.")
-    known_source = reading.open(reference, within) if reference else source
+    known_source = reading.open(reference, within, full_names=True) if reference else source
     own = _read(source, within)
     known = _read(known_source, within) if reference else own
     corpus = known.texts + own.texts if reference else own.texts

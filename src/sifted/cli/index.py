@@ -31,8 +31,8 @@ def index(
     """Make an index, or add to one. A text replaces any with its id; other columns are metadata."""
     if not (files or delete or rebuild):
         raise SiftedError("There is nothing to do. Give files to add, --delete or --rebuild.")
-    source = reading.open(files) if files else None
-    added = deleted = 0
+    source = reading.open(files, full_names=True) if files else None
+    added = replaced = deleted = 0
     if source and not (is_index(output) or delete or rebuild):
         check_new(output)
         store = Index.create(output, model=options.ready_for(source.corpus), **_columns(source))
@@ -45,17 +45,29 @@ def index(
                 "Leave out the model's options, or give --rebuild."
             )
         model = options.build() if options.given else None
+        if source:  # first, as it is the step that bad input can stop
+            held = len(store)
+            added = store.add(**_columns(source))
+            replaced = max(held + added - len(store), 0)
+            if source.numbered:
+                tell("These texts have no ids, so they are added as new ones.")
         deleted = store.delete(delete) if delete else 0
         if delete and deleted < len(set(delete)):
             warn(f"Some of the ids to delete are not in {output}. Check their spelling.")
-        added = store.add(**_columns(source)) if source else 0
         if rebuild:
             store.rebuild(model, fit=not options.model)
     with store:
-        facts = {"index": str(output), "written": added, "deleted": deleted, "entries": len(store)}
+        facts = {
+            "index": str(output),
+            "written": added,
+            "replaced": replaced,
+            "deleted": deleted,
+            "entries": len(store),
+        }
     if as_json:
         print(json_line(facts))
-    tell(f"Wrote {added:,} and deleted {deleted:,}; {output} now holds {facts['entries']:,}")
+    done = f"Wrote {added:,} (replacing {replaced:,}) and deleted {deleted:,}"
+    tell(f"{done}; {output} now holds {facts['entries']:,}")
 
 
 def _columns(source: IdentifiedTexts) -> dict[str, Any]:

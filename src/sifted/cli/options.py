@@ -66,9 +66,16 @@ class TextReading(Reading):
     id_column: Annotated[str | None, input_option("By default 'id', or else row numbers.")] = None
     sentences: Sentences = False
 
-    def open(self, files: Iterable[Path], *more_columns: str | None) -> IdentifiedTexts:
+    def open(
+        self, files: list[Path], *more_columns: str | None, full_names: bool = False
+    ) -> IdentifiedTexts:
+        """Files in a folder get `full_names` where another folder's could be the same."""
+        full_names = full_names or len(files) > 1
         names = [self.column, self.id_column, *more_columns]
-        tables = [open_table(file, self, names, whole=self.sentences) for file in files]
+        tables = [
+            open_table(file, self, names, whole=self.sentences, full_names=full_names)
+            for file in files
+        ]
         return IdentifiedTexts(tables, self.column, self.id_column, sentences=self.sentences)
 
 

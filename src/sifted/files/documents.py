@@ -29,8 +29,11 @@ class Documents(InputTable):
         self._files, self._encoding = files, encoding
 
     @classmethod
-    def in_folder(cls, folder: Path, encoding: str | None) -> Documents:
-        """The text files at any depth, in the order in which note2 comes before note10."""
+    def in_folder(cls, folder: Path, encoding: str | None, *, full_names: bool) -> Documents:
+        """The text files at any depth, in the order in which note2 comes before note10.
+
+        Their ids are relative to the folder, or with `full_names` include its path.
+        """
         names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
         names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
         texts = [name.as_posix() for name in names if name.suffix.lower() in _SUFFIXES]
@@ -41,7 +44,8 @@ class Documents(InputTable):
         if others := len(names) - len(texts):
             warn(f"{folder}: skipped {counted(others, 'file')} not ending in .txt or .md.")
         texts.sort(key=lambda name: (re.sub(r"\d+", lambda x: x[0].zfill(20), name), name))
-        return cls(str(folder), [(name, folder / name) for name in texts], encoding)
+        named = [((folder / x).as_posix() if full_names else x, folder / x) for x in texts]
+        return cls(str(folder), named, encoding)
 
     def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
         with progress(doing and f"{doing} {Path(self.name).name}", len(self._files)) as report:

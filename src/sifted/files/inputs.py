@@ -43,6 +43,7 @@ def open_table(
     *,
     has_columns: bool = False,
     whole: bool = False,
+    full_names: bool = False,
 ) -> InputTable:
     """The table in a file, or of a folder's text files.
 
@@ -54,7 +55,7 @@ def open_table(
     if options.format not in (None, *FORMATS):
         raise SiftedError(f"Unknown format {options.format!r}. {choices(options.format, FORMATS)}")
     if Path(path).is_dir():
-        return Documents.in_folder(Path(path), options.encoding)
+        return Documents.in_folder(Path(path), options.encoding, full_names=full_names)
     source = Source(path, options.encoding)
     kind = options.format or _BY_SUFFIX.get(source.suffix)
     if kind == "parquet" or source.head(5) == b"PAR1\x15":

@@ -1,10 +1,9 @@
 """What sets two close texts apart, if anything does. The rules are for English."""
 
-from collections.abc import Iterable
-from functools import lru_cache
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, pairwise
 
 from sifted.retrieval.lexicon import Lexicon
+from sifted.retrieval.memo import memoised
 from sifted.retrieval.order import common_ends, swaps_no_roles
 from sifted.retrieval.wording import PAUSE, Terms, Wording, is_number
 
@@ -14,6 +13,8 @@ CONTENT_WORD, FUNCTION_WORD = "content word", "function word"
 _FACTS = ("negation", "number", "sign", "unit", "side", "polarity")  # gravest first
 _SIGNS = frozenset("+-<>≤≥=≠±↑↓")
 _AMOUNTS = frozenset(["half", "quarter", "dozen", "double", "triple", "single", "/", ":", "·", "^"])
+_PASSIVE = frozenset(["is", "was", "been"])
+_PAST_FORMS = frozenset(["paid", "sent", "told", "sold", "hit", "hurt", "left", "lent", "brought"])
 _ROLE_MARKS = frozenset(["from", "to", "by", "than", "for", "with"])
 _OPPOSING_PREFIXES = ("un", "in", "im", "ir", "il", "ab", "an", "a", "dis", "de", "anti", "mis")
 _OPPOSED_STARTS = (
@@ -37,30 +38,39 @@ class Judge:
         self._lexicon, self._wording = lexicon, Wording(lexicon)
         self._is_slight = frozenset([PAUSE, *lexicon.families]).__contains__
         self._marking = _ROLE_MARKS.union(lexicon.sides, lexicon.polar, lexicon.negations)
-        self._fact_of = lru_cache(1 << 19)(self._fact)
+        self._fact_of = memoised(self._fact)
+        self._weight, self._opposites = memoised(_weight), memoised(_opposites)
         self.terms = self._wording.terms
 
     def key(self, terms: Terms) -> int:
         """Equal for texts whose differences are harmless, and seldom for others."""
-        return hash(tuple(sorted(filterfalse(self._is_slight, terms))))
+        return sum(map(self._weight, filterfalse(self._is_slight, terms)))
 
     def conflict(self, old: Terms, new: Terms) -> str | None:
         """The gravest kind of difference, or None if all of them are harmless."""
         firm_old, firm_new = (list(filterfalse(self._is_slight, terms)) for terms in (old, new))
         if firm_old == firm_new:
-            gaps = zip(self._gaps(old), self._gaps(new), strict=True)
-            return FUNCTION_WORD if any(self._exchanges(*gap) for gap in gaps) else None
+            return self._slight_conflict(old, new, firm_old)
         start, end = common_ends(firm_old, firm_new)
         gone, added = (terms[start : len(terms) - end] for terms in (firm_old, firm_new))
+        joined = "".join(gone)  # "e-mail" is "email", but "not able" is not "notable"
+        if (
+            joined == "".join(added)
+            and joined.isalpha()
+            and self._lexicon.negations.isdisjoint(gone + added)
+        ):
+            return self._loose_conflict(old, new)
         if sorted(gone) == sorted(added):
             if swaps_no_roles(old, new, self._lexicon):
-                return FUNCTION_WORD if self._exchanges(old, new) else None
+                return self._loose_conflict(old, new)
             return self._misplaced(old, new) or "roles"
         if kind := self._changed_fact(gone, added):
             return kind
         # Words can only have changed places if some are on both sides of the difference.
         moved = not set(gone).isdisjoint(added)
-        return (moved and self._misplaced(old, new)) or CONTENT_WORD
+        return (
+            (moved and self._misplaced(old, new)) or self._around_numbers(old, new) or CONTENT_WORD
+        )
 
     def differing_words(self, old: str, new: str) -> str:
         """Such as "1.5 -> 5.1", in the texts' own spelling."""
@@ -89,6 +99,56 @@ class Judge:
 
         narrowed = only_in(*sides[0], sides[1][1]), only_in(*sides[1], sides[0][1])
         return narrowed if any(narrowed) else (old, new)
+
+    def _slight_conflict(self, old: Terms, new: Terms, firm: Terms) -> str | None:
+        """For texts with the same firm terms in the same order."""
+        exchanged = False
+        for at, gaps in enumerate(zip(self._gaps(old), self._gaps(new), strict=True)):
+            if gaps[0] == gaps[1]:
+                continue
+            if (
+                0 < at < len(firm)
+                and firm[at - 1] == "no"
+                and (PAUSE in gaps[0]) != (PAUSE in gaps[1])
+            ):
+                return "negation scope"
+            if at and at < len(firm) and self._changes_voice(gaps, firm[at], old):
+                return "roles"
+            exchanged = exchanged or self._exchanges(*gaps)
+        return self._loose_conflict(old, new) or (FUNCTION_WORD if exchanged else None)
+
+    def _loose_conflict(self, old: Terms, new: Terms) -> str | None:
+        """What the slight terms can change, wherever they stand."""
+        families = self._lexicon.families
+        persons = [[x for x in terms if families.get(x) == "person"] for terms in (old, new)]
+        if persons[0] != persons[1] and sorted(persons[0]) == sorted(persons[1]):
+            return "roles"
+        if sorted(_leads(old)) != sorted(_leads(new)):
+            return "number"
+        return FUNCTION_WORD if self._exchanges(old, new) else None
+
+    def _changes_voice(self, gaps: tuple[Terms, Terms], verb: str, terms: Terms) -> bool:
+        """As from "was paid 900" to "paid 900". Notes leave "was" out where no object follows."""
+        passive = [not _PASSIVE.isdisjoint(gap) for gap in gaps]
+        if passive[0] == passive[1] or not (verb.endswith("ed") or verb in _PAST_FORMS):
+            return False
+        if "has" in gaps[passive[0]]:
+            return True
+        following = terms[terms.index(verb) + 1 :][:1] or [PAUSE]
+        person = self._lexicon.families.get(following[0]) == "person"
+        free = self._lexicon.phrase_starts | self._lexicon.movable | {"home", "without"}
+        return person or not (self._is_slight(following[0]) or following[0] in free)
+
+    def _around_numbers(self, old: Terms, new: Terms) -> str | None:
+        """With equal numbers: "by 5" for "to 5", or another word after one, which may be a unit."""
+        if _leads(old) != _leads(new):
+            return "number"
+        for terms in zip(
+            *([b for a, b in pairwise(x) if is_number(a)] for x in (old, new)), strict=False
+        ):
+            if terms[0] != terms[1] and not any(map(self._is_slight, terms)):
+                return "unit"
+        return None
 
     def _gaps(self, terms: Terms) -> list[Terms]:
         """The slight terms before each firm one, and after the last."""
@@ -131,12 +191,11 @@ class Judge:
             if before != after:
                 reordered = kind == "number" and sorted(before) == sorted(after)
                 return "number order" if reordered else kind
-        only_gone, only_added = set(gone).difference(added), set(added).difference(gone)
-        return (
-            "polarity"
-            if _opposes(only_gone, only_added) or _opposes(only_added, only_gone)
-            else None
-        )
+        for own, other in ((gone, added), (added, gone)):
+            opposites = chain.from_iterable(map(self._opposites, set(own).difference(other)))
+            if not set(other).difference(own).isdisjoint(opposites):
+                return "polarity"
+        return None
 
     def _misplaced(self, old: Terms, new: Terms) -> str | None:
         """The conflict, if words that both texts have stand under other facts."""
@@ -170,13 +229,18 @@ class Judge:
         return marks
 
 
-def _opposes(words: Iterable[str], others: set[str]) -> bool:
-    """Whether a word is one of the others with an opposing start or end."""
-    return not others.isdisjoint(chain.from_iterable(map(_opposites, words)))
+def _leads(terms: Terms) -> list[tuple[str, str]]:
+    """Each number that is a goal, a step or a start, with the word that says so."""
+    return [(a, b) for a, b in pairwise(terms) if a in ("to", "by", "from") and is_number(b)]
 
 
-@lru_cache(1 << 17)
+def _weight(term: str) -> int:
+    """Adds up over letters, so that neither order nor a hyphen changes a text's sum."""
+    return hash(term) >> 16 if is_number(term) else sum(hash(letter) >> 16 for letter in term)
+
+
 def _opposites(word: str) -> tuple[str, ...]:
+    """What the word would be without, or with the other of, an opposing start or end."""
     made = [word[len(x) :] for x in _OPPOSING_PREFIXES if word.startswith(x)]
     made += [b + word[len(a) :] for a, b in _OPPOSED_STARTS if word.startswith(a)]
     if word.endswith("less"):

@@ -16,6 +16,7 @@ from sifted.text.sentences import sentence_id, sentence_spans
 Metadata: TypeAlias = Iterable[Mapping[str, Any] | None]
 
 _BATCH = 8192
+_PLACE = ("document", "start", "end")
 
 
 def id_of(value: object) -> str:
@@ -60,7 +61,8 @@ def in_sentences(documents: Iterable[Entry]) -> list[Entry]:
             sentence_id(id, number),
             id,
             text[start:end],
-            metadata | {"document": id, "start": start, "end": end},
+            {f"input_{x}" if x in _PLACE else x: metadata[x] for x in metadata}
+            | dict(zip(_PLACE, (id, start, end), strict=True)),
         )
         for id, _, text, metadata in documents
         for number, (start, end) in enumerate(sentence_spans(text), 1)

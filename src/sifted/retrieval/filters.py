@@ -36,20 +36,22 @@ def condition_of(where: Mapping[str, Any], known: Sequence[str]) -> Condition:
         for operator, operand in (wanted if isinstance(wanted, Mapping) else {"=": wanted}).items():
             if operator not in OPERATORS:
                 raise SiftedError(f"Unknown operator {operator!r}. {choices(operator, OPERATORS)}")
-            if operator in ("=", "!="):
-                many = operand if isinstance(operand, list | tuple | set) else [operand]
-                test, value = (
-                    "value IN (SELECT value FROM json_each(?))",
-                    json.dumps(list(map(_text, many))),
-                )
-            elif _number(operand) is None:
-                test, value = f"value {operator} ?", _text(operand)
-            else:
-                test, value = f"number {operator} CAST(? AS REAL)", _text(operand)
+            test, operands = _test(operator, operand)
             within = "NOT IN" if operator == "!=" else "IN"
             parts.append(f"key {within} (SELECT key FROM fields WHERE name = ? AND {test})")
-            values += [name, value]
+            values += [name, *operands]
     return Condition(" AND ".join(parts) or "1", values)
+
+
+def _test(operator: str, operand: Any) -> tuple[str, list[Any]]:
+    if operator in ("=", "!="):
+        many = operand if isinstance(operand, list | tuple | set) else [operand]
+        return "value IN (SELECT value FROM json_each(?))", [json.dumps(list(map(_text, many)))]
+    if _number(operand) is None:
+        return f"value {operator} ?", [_text(operand)]
+    # A date is no number, but "2024-03-01" is still after 2024.
+    date = f"value GLOB '[0-9][0-9][0-9][0-9]-*' AND value {operator} ?"
+    return f"(number {operator} ? OR {date})", [_number(operand), _text(operand)]
 
 
 def parse_filters(filters: Iterable[str]) -> dict[str, dict[str, Any]]:

@@ -26,6 +26,7 @@ class Lexicon:
         self.movable = frozenset(lists["movable"])
         self.phrase_starts = frozenset(lists["phrase_starts"])
         self.ordering = frozenset(lists["ordering"])
+        self.lettered = frozenset(lists["lettered"])
         self.units = frozenset(lists["units"])
         self.sides, self.polar = _heads(lists["sides"]), _heads(lists["polar"])
         self.spellings = _heads(lists["spellings"]) | _heads(lists["units"])

@@ -5,7 +5,9 @@ No vector is kept for a large input. Encoding a text again is about as quick as 
 
 import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,10 @@ NEAREST, MOST = 16, 1024
 _PROBES = 8
 _BLOCK = 8192
 # How far the index's estimate may fall short of a cosine.
-_SLACK = 0.2
+_SLACK = 0.16
+
+# A block's vectors, and pairs of a place among them and an earlier text.
+_Proposal = tuple[Float32s, Counts, Counts]
 
 
 class Pairs(NamedTuple):
@@ -73,30 +78,35 @@ class Neighbours:
         index = ApproximateIndex.trained(self._encode(sample_of(among, lists).tolist()), lists)
         for rows in _ranges(0, first, _BLOCK):
             index.add(self._encode(rows))
-        for rows in _ranges(first, len(self.texts), _BLOCK):
-            queries = self._encode(rows)
-            if self.references is None:
-                index.add(queries)
-            yield rows, self._search(index, queries, rows.start)
 
-    def _search(self, index: ApproximateIndex, queries: Float32s, start: int) -> Pairs:
+        # FAISS works on the next block, without the GIL, while the caller judges this one.
+        with ThreadPoolExecutor(
+            1, initializer=use_threads, initargs=(self.model.threads,)
+        ) as ahead:
+            blocks = _ranges(first, len(self.texts), _BLOCK)
+            jobs = ((rows, ahead.submit(self._propose, index, rows)) for rows in blocks)
+            for (rows, job), _ in pairwise(chain(jobs, [(range(0), Future[_Proposal]())])):
+                queries, at, others = job.result()
+                cosines = self._cosines(queries, at, others)
+                close = cosines >= self.floor
+                yield rows, _ordered(Pairs(rows.start + at[close], others[close], cosines[close]))
+
+    def _propose(self, index: ApproximateIndex, rows: range) -> _Proposal:
         """Looks deeper for a row for as long as even its last neighbour may reach the threshold."""
+        queries = self._encode(rows)
+        if self.references is None:
+            index.add(queries)
         found, asking = [], np.flatnonzero(queries.any(axis=1))
         for depth in (NEAREST, 8 * NEAREST, MOST):
             estimates, others = index.search(queries[asking], depth, _PROBES)
-            deeper = (
-                (estimates[:, -1] >= self.threshold - _SLACK)
-                & (others[:, -1] >= 0)
-                & (depth < MOST)
-            )
+            deeper = (estimates[:, -1] >= self.threshold - _SLACK) & (depth < MOST)
             likely = (estimates >= self.floor - _SLACK) & ~deeper[:, None]
-            at, place = np.nonzero(likely & (others >= 0) & (others < start + asking[:, None]))
-            at, others = asking[at], others[at, place]
-            cosines = self._cosines(queries, at, others)
-            close = cosines >= self.floor
-            found.append((start + at[close], others[close], cosines[close]))
-            asking = asking[deeper]
-        return _ordered(Pairs(*map(np.concatenate, zip(*found, strict=True))))
+            at, place = np.nonzero(likely & (others >= 0) & (others < rows.start + asking[:, None]))
+            found.append((asking[at], others[at, place]))
+            if not len(asking := asking[deeper]):
+                break
+        at, others = map(np.concatenate, zip(*found, strict=True))
+        return queries, at, others
 
     def _cosines(self, queries: Float32s, at: Counts, others: Counts) -> Float32s:
         cosines = np.zeros(len(at), np.float32)

@@ -92,7 +92,9 @@ def _reordered_list(old: Terms, new: Terms, lexicon: Lexicon) -> bool:
         joints = _JOINTS.intersection(before + after) - {PAUSE}
         if len(joints) > 1 or (last and not joints and old[-last] not in _JOINTS):
             continue
-        if _are_alike(items, lexicon):
+        if last and old[-last] in _JOINTS:
+            items.append(("…",))  # the list goes on, and its next item leans on the one before
+        if _is_one_list(before) and _is_one_list(after) and _are_alike(items, lexicon):
             return True
     return False
 
@@ -101,9 +103,16 @@ def _items(terms: Terms) -> list[tuple[str, ...]]:
     return [tuple(run) for joint, run in groupby(terms, _JOINTS.__contains__) if not joint]
 
 
+def _is_one_list(terms: Terms) -> bool:
+    """In "a and b, c" the list has ended before the comma."""
+    runs = (set(run) for joint, run in groupby(terms, _JOINTS.__contains__) if joint)
+    closing = [run != {PAUSE} for run in runs]
+    return closing == sorted(closing)
+
+
 def _are_alike(items: list[tuple[str, ...]], lexicon: Lexicon) -> bool:
-    """A "no" or "left" in only some items may reach the later ones, so their order matters."""
-    for reaching in (lexicon.negations, lexicon.sides.keys(), lexicon.turns):
+    """A "no", "left" or "stop" in only some items may reach later ones, so order matters."""
+    for reaching in (lexicon.negations, lexicon.sides.keys(), lexicon.polar.keys(), lexicon.turns):
         if len({reaching.isdisjoint(item) for item in items}) > 1:
             return False
     # Bare amounts are told apart only by their places.

@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from decimal import Decimal
 from itertools import chain
 from typing import TypeAlias
 
 from sifted.retrieval.lexicon import Lexicon
+from sifted.retrieval.memo import memoised
 from sifted.text.normalise import normalise
 
 Terms: TypeAlias = list[str]
 
 PAUSE = ","  # stands for , ; and a sentence's end, which part lists and clauses
 _DASH = "—"  # a dash on its own: a pause, unless it may be a minus sign
+_ZEROS = "…0"  # follows 3.10, which is 3.1 as an amount but not as a version
+_CURRENCIES = ("dollar", "euro", "£")
 
 _TERM = re.compile(
     r"""(?P<dotted>(?<!\w)(?:[a-z]\.)+[a-z]\b\.?)                  # b.i.d.
@@ -42,19 +45,31 @@ _ORDINAL_TERMS = {
     word: (str(value), {1: "st", 2: "nd", 3: "rd"}.get(value, "th"))
     for value, word in enumerate(_ORDINALS.split(), 1)
 }
-_NEED_CONTEXT = frozenset([*_NUMBER_WORDS, _DASH, "am"])
+_NEED_CONTEXT = frozenset([*_NUMBER_WORDS, _DASH, _ZEROS, "am"])
+_LETTER = re.compile(r"(\w+\s+)(a|i{1,3}|iv)\b(?!['’]|\.\w)", re.IGNORECASE)
+_LETTERS = {"a": "ª", "i": "1", "ii": "2", "iii": "3", "iv": "4"}
+_IN_THE_RED = re.compile(r"\((?:[$€£][\d,.]+|\d+,\d{3}[\d,.]*)\)\W*")
 
 
 class Wording:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         # Words repeat, so most texts cost only a look-up for each.
-        self._cached_terms = lru_cache(1 << 19)(self._terms_of_word)
-        self.meaning_of_word = lru_cache(1 << 19)(self._meaning_of_word)
+        self._cached_terms = memoised(self._terms_of_word)
+        self.meaning_of_word = memoised(self._meaning_of_word)
 
     def terms(self, text: str) -> Terms:
-        terms = list(chain.from_iterable(map(self._cached_terms, text.split())))
-        return terms if _NEED_CONTEXT.isdisjoint(terms) else _in_context(terms)
+        terms = self._plain_terms(text)
+        if not self._lexicon.lettered.isdisjoint(terms):
+            terms = self._plain_terms(_LETTER.sub(self._letter, text))
+        return terms if _NEED_CONTEXT.isdisjoint(terms) else _in_context(terms, self._lexicon)
+
+    def _plain_terms(self, text: str) -> Terms:
+        return list(chain.from_iterable(map(self._cached_terms, text.split())))
+
+    def _letter(self, found: re.Match[str]) -> str:
+        named = found[1].strip().lower() in self._lexicon.lettered
+        return found[1] + _LETTERS[found[2].lower()] if named else found[0]
 
     def _meaning_of_word(self, word: str) -> str:
         """Equal for two spellings of a word, and empty for one that is ignored."""
@@ -69,10 +84,11 @@ class Wording:
             for term in self._read(found):
                 spelled = term if term == "am" else lexicon.spellings.get(term, term)
                 terms += (part for part in spelled.split() if part not in lexicon.ignored)
-        if len(terms) > 1 and terms[0] in ("dollar", "euro", "£"):  # $5 is 5 dollars
+        if len(terms) > 1 and terms[0] in _CURRENCIES:  # $5 is 5 dollars
             end = len(terms) - (terms[-1] == PAUSE)
             terms[:end] = [*terms[1:end], terms[0]]
-        return tuple(terms)
+        # Accounts write a negative amount in brackets.
+        return ("-", *terms) if _IN_THE_RED.fullmatch(word) else tuple(terms)
 
     def _read(self, found: re.Match[str]) -> tuple[str, ...]:
         text = found[0]
@@ -80,11 +96,14 @@ class Wording:
             case "dotted":
                 return (text.replace(".", ""),)
             case "number":
-                return (_plain_number(text),)
+                padded = re.fullmatch(r"[1-9][\d,]*\.\d*[1-9]0+", text)
+                return (_plain_number(text), _ZEROS) if padded else (_plain_number(text),)
             case "word":
                 return (text,) if text in self._lexicon.spellings else self._word(text)
             case "joint":
-                return ("·" if text == PAUSE else text,)
+                return ({PAUSE: "·", "-": "to"}.get(text, text),)
+            case "other" if text == "#" and found.string[found.end() :][:1].isdigit():
+                return ()
             case "other" if text in ",;.!?":
                 return (PAUSE,)
             case "other" if text not in "%&#@" and unicodedata.category(text)[0] in "PZC":
@@ -114,8 +133,8 @@ def _plain_number(text: str) -> str:
     return f"{whole}.{fraction.rstrip('0')}".rstrip(".")
 
 
-def _in_context(terms: Terms) -> Terms:
-    """Reads number words, dashes and "am" by their neighbours."""
+def _in_context(terms: Terms, lexicon: Lexicon) -> Terms:
+    """Reads number words, dashes, trailing zeros and "am" by their neighbours."""
     read: Terms = []
     at = 0
     while at < len(terms):
@@ -123,8 +142,14 @@ def _in_context(terms: Terms) -> Terms:
         if term in _NUMBER_WORDS:
             value, end = _spelled_number(terms, at)
             term = str(value)
-            if terms[at] in _SCALES and read and read[-1].isdecimal() and len(read[-1]) < 20:
-                term = str(int(read.pop()) * value)  # 3 million
+            if terms[at] in _SCALES and _scale_last(read, value):
+                at = end
+                continue
+        elif term == _ZEROS:
+            if not (end < len(terms) and terms[end] in lexicon.units) and read:
+                read[-1] += "0"
+            at = end
+            continue
         elif term == "am":
             term = "a.m." if read and is_number(read[-1]) else "is"
         elif term == _DASH:
@@ -132,6 +157,15 @@ def _in_context(terms: Terms) -> Terms:
         read.append(term)
         at = end
     return read
+
+
+def _scale_last(read: Terms, scale: int) -> bool:
+    """Multiplies the number before "million", if there is one, also past its currency."""
+    at = len(read) - 1 - bool(read and read[-1] in _CURRENCIES)
+    if at < 0 or not re.fullmatch(r"\d{1,12}(\.\d{1,9})?", read[at]):
+        return False
+    read[at] = _plain_number(f"{Decimal(read[at]) * scale:f}")
+    return True
 
 
 def _spelled_number(terms: Terms, at: int) -> tuple[int, int]:

@@ -28,7 +28,7 @@ _LINE = re.compile(r"[^\r\n\f\u2028\u2029]+")
 _BULLET = re.compile(r"\s*+(?:[-*•·‣–]|#{1,6}|\(?(?:\d{1,2}|[a-z])\)|#?\d{1,2}\.|[a-h]\.)\s++")
 _LABEL = re.compile(r"\s*+[A-Z][\w/&'-]*+(?: [\w/&'-]++){0,4}:(?:\s|$)")
 _UNFINISHED = re.compile(
-    r"(?:,|\b(?:an?|the|of|and|or|to|with|in|on|for|by|at|from|is|was|Dr\.|Mrs?\.|Ms\.))$"
+    r"(?:,|\b(?:an?|the|of|and|or|to|with|in|on|for|by|at|from|is|was|no|not|never|without|denies|Dr\.|Mrs?\.|Ms\.))$"
 )
 _NARROWEST, _WIDEST = 20, 132  # of text that was wrapped to fit a page
 
@@ -69,7 +69,8 @@ def _wrap_width(lines: list[str]) -> int:
     a full line that stops within a sentence."""
     width = max((len(line) for line in lines if len(line) <= _WIDEST), default=0)
     for line, following in pairwise(lines):
-        within = following.lstrip()[0].islower() or (line.isupper() and following.isupper())
+        goes_on = following.lstrip()[0].islower() or (line.isupper() and following.isupper())
+        within = goes_on or (len(line) > 50 and bool(re.search(r"[a-z]\.(?: |$)", following)))
         if within and line[-1] not in ".!?:" and _is_full(line, following, width):
             return width
     return 0
@@ -120,5 +121,6 @@ def _ends_sentence(word: str, mark: str, following: str) -> bool:
         return bool(_OPENER.match(following))
     if _SHORTENED.fullmatch(word):
         dosing = "." in word and following.isupper() and len(following) > 1  # "p.o. BID"
-        return following[:1].isupper() and not dosing
+        code = word.lower() == "no" and any(map(str.isdigit, following))
+        return following[:1].isupper() and not (dosing or code)
     return True
