@@ -76,7 +76,7 @@ negation scope | Pain: no. Fever at home. | Pain. No fever at home.
 roles | The vendor was paid 900 euros | The vendor paid 900 euros
 roles | The bank has been charged | The bank has charged
 roles | Had gout and asthma, father had acne | Had gout, father had acne and asthma
-roles | Continue iron, hold zinc and salt | Hold zinc, continue iron and salt
+polarity | Continue iron, hold zinc and salt | Hold zinc, continue iron and salt
 content word | The line is to be removed | The line is removed
 content word | Hepatitis A and B shots | Hepatitis B shots
 number | Lesion at L4 | Lesion at L5
@@ -146,12 +146,12 @@ def conflict(old, new, judge=JUDGE):
 @pytest.mark.parametrize(("old", "new"), rows(HARMLESS))
 def test_harmless_differences(old, new):
     assert conflict(old, new) is conflict(new, old) is None
-    assert JUDGE.key(JUDGE.terms(old)) == JUDGE.key(JUDGE.terms(new))
+    assert JUDGE.key(old) == JUDGE.key(new)
 
 
 @pytest.mark.parametrize(("kind", "old", "new"), rows(CONFLICTS))
 def test_conflicts(kind, old, new):
-    assert conflict(old, new) == conflict(new, old) == kind
+    assert conflict(old, new) == conflict(new, old) == JUDGE.change(old, new)[0] == kind
 
 
 @pytest.mark.parametrize(
@@ -177,7 +177,7 @@ def test_a_paraphrase_hides_no_conflict(kind, old, new):
     ],
 )
 def test_differing_words(old, new, shown):
-    assert JUDGE.differing_words(old, new) == shown
+    assert JUDGE.change(old, new)[1] == shown
 
 
 PIECES = """no left and , ; but in from to 1 -2 .5 1.10 one hundred million zero am - today a is
@@ -190,9 +190,9 @@ def test_any_text_is_a_copy_of_itself_and_can_be_judged(text, random):
     words = text.split()
     other = " ".join(random.sample(words, len(words)))
     assert conflict(text, text) is None
-    assert " -> " in JUDGE.differing_words(text, other)
+    assert " -> " in JUDGE.change(text, other)[1]
     if conflict(text, other) is None:
-        assert JUDGE.key(JUDGE.terms(text)) == JUDGE.key(JUDGE.terms(other))
+        assert JUDGE.key(text) == JUDGE.key(other)
 
 
 def test_lists_can_be_extended_or_replaced(tmp_path):

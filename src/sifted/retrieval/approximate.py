@@ -25,9 +25,9 @@ class ApproximateIndex:
 
         sample = _even(sample)
         width = sample.shape[1]
-        index = faiss.index_factory(
-            width, f"IVF{lists},PQ{width // 2}x4fs", faiss.METRIC_INNER_PRODUCT
-        )
+        # Not by index_factory, which crashes if USearch was imported first.
+        centres = faiss.IndexFlatIP(width)
+        index = faiss.IndexIVFPQFastScan(centres, width, lists, width // 2, 4, centres.metric_type)
         for clustering in (index.cp, index.pq.cp):
             clustering.niter, clustering.min_points_per_centroid = 6, 1
         index.train(sample)

@@ -1,6 +1,7 @@
 """What sets two close texts apart, if anything does. The rules are for English."""
 
-from itertools import chain, filterfalse, pairwise
+from itertools import chain, compress, count, filterfalse, pairwise
+from operator import ne
 
 from sifted.retrieval.lexicon import Lexicon
 from sifted.retrieval.memo import memoised
@@ -31,6 +32,7 @@ _OPPOSED_STARTS = (
     ("ad", "ab"),
 )
 _SHOWN_WORDS = 12
+_IN_CONTEXT = 2**50  # above any text's key: the key of a word that must be read in its text
 
 
 class Judge:
@@ -39,12 +41,39 @@ class Judge:
         self._is_slight = frozenset([PAUSE, *lexicon.families]).__contains__
         self._marking = _ROLE_MARKS.union(lexicon.sides, lexicon.polar, lexicon.negations)
         self._fact_of = memoised(self._fact)
+        self._word_key = memoised(self._key_of_word)
         self._weight, self._opposites = memoised(_weight), memoised(_opposites)
         self.terms = self._wording.terms
 
-    def key(self, terms: Terms) -> int:
+    def key(self, text: str) -> int:
         """Equal for texts whose differences are harmless, and seldom for others."""
+        key = sum(map(self._word_key, text.split()))
+        return key if key < _IN_CONTEXT else self._key_of(self.terms(text))
+
+    def _key_of(self, terms: Terms) -> int:
         return sum(map(self._weight, filterfalse(self._is_slight, terms)))
+
+    def _key_of_word(self, word: str) -> int:
+        in_context = self._wording.needs_context(word)
+        return _IN_CONTEXT if in_context else self._key_of(self.terms(word))
+
+    def change(self, old: str, new: str) -> tuple[str | None, str]:
+        """The conflict, and the differing words in the texts' own spelling: "1.5 -> 5.1"."""
+        words = old.split(), new.split()
+        conflict = None
+        if places := _replaced_in_place(*words):
+            # The usual edit can be judged from the neighbours of the words that it replaced.
+            near = sorted({x for at in places for x in range(max(at - 1, 0), at + 2)})
+            pieces = ([side[at] for at in near if at < len(side)] for side in words)
+            conflict = self.conflict(*(self.terms(" ".join(piece)) for piece in pieces))
+            gone, added = ([side[at] for at in places] for side in words)
+        else:
+            start, end = common_ends(*words)
+            gone, added = (side[start : len(side) - end] for side in words)
+        if len(gone) > 1 or len(added) > 1:
+            gone, added = self._narrowed(gone, added)
+        conflict = conflict or self.conflict(self.terms(old), self.terms(new))
+        return conflict, f"{_shown(gone)} -> {_shown(added)}"
 
     def conflict(self, old: Terms, new: Terms) -> str | None:
         """The gravest kind of difference, or None if all of them are harmless."""
@@ -71,15 +100,6 @@ class Judge:
         return (
             (moved and self._misplaced(old, new)) or self._around_numbers(old, new) or CONTENT_WORD
         )
-
-    def differing_words(self, old: str, new: str) -> str:
-        """Such as "1.5 -> 5.1", in the texts' own spelling."""
-        words = old.split(), new.split()
-        start, end = common_ends(*words)
-        words = words[0][start : len(words[0]) - end], words[1][start : len(words[1]) - end]
-        if len(words[0]) > 1 or len(words[1]) > 1:
-            words = self._narrowed(*words)
-        return " -> ".join(map(_shown, words))
 
     def _narrowed(self, old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
         """The words that the other text lacks; or else the stretch that is in another order."""
@@ -141,6 +161,8 @@ class Judge:
 
     def _around_numbers(self, old: Terms, new: Terms) -> str | None:
         """With equal numbers: "by 5" for "to 5", or another word after one, which may be a unit."""
+        if not any(map(self._fact_of, old)):
+            return None
         if _leads(old) != _leads(new):
             return "number"
         for terms in zip(
@@ -229,6 +251,13 @@ class Judge:
         return marks
 
 
+def _replaced_in_place(old: list[str], new: list[str]) -> list[int]:
+    """Where the two differ, if that is by a few words that gave way to quite other ones."""
+    places = list(compress(count(), map(ne, old, new))) if len(old) == len(new) else []
+    gone, added = ({side[at].lower().strip(".,;") for at in places} for side in (old, new))
+    return places if len(places) <= 3 and gone.isdisjoint(added) else []
+
+
 def _leads(terms: Terms) -> list[tuple[str, str]]:
     """Each number that is a goal, a step or a start, with the word that says so."""
     return [(a, b) for a, b in pairwise(terms) if a in ("to", "by", "from") and is_number(b)]
@@ -236,7 +265,7 @@ def _leads(terms: Terms) -> list[tuple[str, str]]:
 
 def _weight(term: str) -> int:
     """Adds up over letters, so that neither order nor a hyphen changes a text's sum."""
-    return hash(term) >> 16 if is_number(term) else sum(hash(letter) >> 16 for letter in term)
+    return sum(hash(part) % 2**20 for part in ([term] if is_number(term) else term))
 
 
 def _opposites(word: str) -> tuple[str, ...]:

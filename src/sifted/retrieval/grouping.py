@@ -7,7 +7,6 @@ import numpy as np
 
 from sifted.retrieval.conflicts import CONTENT_WORD, FUNCTION_WORD, Judge
 from sifted.retrieval.neighbours import NEAREST, Neighbours
-from sifted.retrieval.wording import Terms
 
 MERGES = ("safe", "meaning", "cosine")
 # Why two texts with harmless differences, or any under `merge="cosine"`, were kept apart.
@@ -49,18 +48,15 @@ class Grouping:
         candidates = self._representatives(row, others, cosines)
         if not candidates:
             return None
-        terms = self._judge.terms(self._texts[row])
-        self._keys[row] = self._judge.key(terms)
         for rank, (cosine, other) in enumerate(candidates):
             if cosine < self._threshold:
                 break
-            if self._merges(row, terms, other, rank):
+            if self._merges(row, other, rank):
                 self._representative[row] = other
                 return Verdict(row, other, cosine)
         cosine, other = candidates[0]
-        conflict = self._conflict(other, terms) or BELOW_THRESHOLD
-        words = self._judge.differing_words(self._texts[other], self._texts[row])
-        return Verdict(row, other, cosine, conflict, words)
+        conflict, words = self._judge.change(self._texts[other], self._texts[row])
+        return Verdict(row, other, cosine, conflict or BELOW_THRESHOLD, words)
 
     def _representatives(
         self, row: int, others: list[int], cosines: list[float]
@@ -75,14 +71,18 @@ class Grouping:
                 found = sorted([*found, (cosine, hidden)], key=lambda pair: -pair[0])
         return found
 
-    def _merges(self, row: int, terms: Terms, other: int, rank: int) -> bool:
+    def _merges(self, row: int, other: int, rank: int) -> bool:
         if self._merge == "cosine":
             return True
         if self._merge == "meaning" and rank < NEAREST:
-            return self._conflict(other, terms) in (None, CONTENT_WORD, FUNCTION_WORD)
-        if self._keys[other] is None:
-            self._keys[other] = self._judge.key(self._judge.terms(self._texts[other]))
-        return self._keys[other] == self._keys[row] and self._conflict(other, terms) is None
+            return self._conflict(other, row) in (None, CONTENT_WORD, FUNCTION_WORD)
+        return self._key(other) == self._key(row) and self._conflict(other, row) is None
 
-    def _conflict(self, other: int, terms: Terms) -> str | None:
-        return self._judge.conflict(self._judge.terms(self._texts[other]), terms)
+    def _key(self, row: int) -> int:
+        if (key := self._keys[row]) is None:
+            key = self._keys[row] = self._judge.key(self._texts[row])
+        return key
+
+    def _conflict(self, old: int, new: int) -> str | None:
+        terms = self._judge.terms
+        return self._judge.conflict(terms(self._texts[old]), terms(self._texts[new]))

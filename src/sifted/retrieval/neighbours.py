@@ -80,19 +80,21 @@ class Neighbours:
             index.add(self._encode(rows))
 
         # FAISS works on the next block, without the GIL, while the caller judges this one.
-        with ThreadPoolExecutor(
-            1, initializer=use_threads, initargs=(self.model.threads,)
-        ) as ahead:
+        # It leaves the caller a processor for as long as the caller is the slower of the two.
+        with ThreadPoolExecutor(1) as ahead:
+            threads = self.model.threads
             blocks = _ranges(first, len(self.texts), _BLOCK)
-            jobs = ((rows, ahead.submit(self._propose, index, rows)) for rows in blocks)
+            jobs = ((rows, ahead.submit(self._propose, index, rows, threads)) for rows in blocks)
             for (rows, job), _ in pairwise(chain(jobs, [(range(0), Future[_Proposal]())])):
+                threads = max(1, self.model.threads - job.done())
                 queries, at, others = job.result()
                 cosines = self._cosines(queries, at, others)
                 close = cosines >= self.floor
                 yield rows, _ordered(Pairs(rows.start + at[close], others[close], cosines[close]))
 
-    def _propose(self, index: ApproximateIndex, rows: range) -> _Proposal:
+    def _propose(self, index: ApproximateIndex, rows: range, threads: int) -> _Proposal:
         """Looks deeper for a row for as long as even its last neighbour may reach the threshold."""
+        use_threads(threads)
         queries = self._encode(rows)
         if self.references is None:
             index.add(queries)

@@ -92,7 +92,7 @@ def _reordered_list(old: Terms, new: Terms, lexicon: Lexicon) -> bool:
         joints = _JOINTS.intersection(before + after) - {PAUSE}
         if len(joints) > 1 or (last and not joints and old[-last] not in _JOINTS):
             continue
-        if last and old[-last] in _JOINTS:
+        if last and (old[-last] in _JOINTS or before[-1] in _JOINTS):
             items.append(("…",))  # the list goes on, and its next item leans on the one before
         if _is_one_list(before) and _is_one_list(after) and _are_alike(items, lexicon):
             return True

@@ -64,6 +64,11 @@ class Wording:
             terms = self._plain_terms(_LETTER.sub(self._letter, text))
         return terms if _NEED_CONTEXT.isdisjoint(terms) else _in_context(terms, self._lexicon)
 
+    def needs_context(self, word: str) -> bool:
+        """Whether the terms of a text with this word may be more than those of its words."""
+        terms = self._cached_terms(word)
+        return not (_NEED_CONTEXT.isdisjoint(terms) and self._lexicon.lettered.isdisjoint(terms))
+
     def _plain_terms(self, text: str) -> Terms:
         return list(chain.from_iterable(map(self._cached_terms, text.split())))
 
