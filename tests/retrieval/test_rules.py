@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sifted import SiftedError
+from sifted.retrieval.changes import describe
 from sifted.retrieval.conflicts import Judge
 from sifted.retrieval.lexicon import Lexicon
 
@@ -151,7 +152,7 @@ def test_harmless_differences(old, new):
 
 @pytest.mark.parametrize(("kind", "old", "new"), rows(CONFLICTS))
 def test_conflicts(kind, old, new):
-    assert conflict(old, new) == conflict(new, old) == JUDGE.change(old, new)[0] == kind
+    assert conflict(old, new) == conflict(new, old) == describe(JUDGE, old, new)[0] == kind
 
 
 @pytest.mark.parametrize(
@@ -177,7 +178,7 @@ def test_a_paraphrase_hides_no_conflict(kind, old, new):
     ],
 )
 def test_differing_words(old, new, shown):
-    assert JUDGE.change(old, new)[1] == shown
+    assert describe(JUDGE, old, new)[1] == shown
 
 
 PIECES = """no left and , ; but in from to 1 -2 .5 1.10 one hundred million zero am - today a is
@@ -190,7 +191,7 @@ def test_any_text_is_a_copy_of_itself_and_can_be_judged(text, random):
     words = text.split()
     other = " ".join(random.sample(words, len(words)))
     assert conflict(text, text) is None
-    assert " -> " in JUDGE.change(text, other)[1]
+    assert " -> " in describe(JUDGE, text, other)[1]
     if conflict(text, other) is None:
         assert JUDGE.key(text) == JUDGE.key(other)
 

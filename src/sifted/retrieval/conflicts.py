@@ -1,7 +1,6 @@
 """What sets two close texts apart, if anything does. The rules are for English."""
 
-from itertools import chain, compress, count, filterfalse, pairwise
-from operator import ne
+from itertools import chain, filterfalse, pairwise
 
 from sifted.retrieval.lexicon import Lexicon
 from sifted.retrieval.memo import memoised
@@ -31,7 +30,6 @@ _OPPOSED_STARTS = (
     ("en", "dis"),
     ("ad", "ab"),
 )
-_SHOWN_WORDS = 12
 _IN_CONTEXT = 2**50  # above any text's key: the key of a word that must be read in its text
 
 
@@ -43,7 +41,7 @@ class Judge:
         self._fact_of = memoised(self._fact)
         self._word_key = memoised(self._key_of_word)
         self._weight, self._opposites = memoised(_weight), memoised(_opposites)
-        self.terms = self._wording.terms
+        self.terms, self.meaning_of_word = self._wording.terms, self._wording.meaning_of_word
 
     def key(self, text: str) -> int:
         """Equal for texts whose differences are harmless, and seldom for others."""
@@ -56,24 +54,6 @@ class Judge:
     def _key_of_word(self, word: str) -> int:
         in_context = self._wording.needs_context(word)
         return _IN_CONTEXT if in_context else self._key_of(self.terms(word))
-
-    def change(self, old: str, new: str) -> tuple[str | None, str]:
-        """The conflict, and the differing words in the texts' own spelling: "1.5 -> 5.1"."""
-        words = old.split(), new.split()
-        conflict = None
-        if places := _replaced_in_place(*words):
-            # The usual edit can be judged from the neighbours of the words that it replaced.
-            near = sorted({x for at in places for x in range(max(at - 1, 0), at + 2)})
-            pieces = ([side[at] for at in near if at < len(side)] for side in words)
-            conflict = self.conflict(*(self.terms(" ".join(piece)) for piece in pieces))
-            gone, added = ([side[at] for at in places] for side in words)
-        else:
-            start, end = common_ends(*words)
-            gone, added = (side[start : len(side) - end] for side in words)
-        if len(gone) > 1 or len(added) > 1:
-            gone, added = self._narrowed(gone, added)
-        conflict = conflict or self.conflict(self.terms(old), self.terms(new))
-        return conflict, f"{_shown(gone)} -> {_shown(added)}"
 
     def conflict(self, old: Terms, new: Terms) -> str | None:
         """The gravest kind of difference, or None if all of them are harmless."""
@@ -100,25 +80,6 @@ class Judge:
         return (
             (moved and self._misplaced(old, new)) or self._around_numbers(old, new) or CONTENT_WORD
         )
-
-    def _narrowed(self, old: list[str], new: list[str]) -> tuple[list[str], list[str]]:
-        """The words that the other text lacks; or else the stretch that is in another order."""
-        sides = [(words, list(map(self._wording.meaning_of_word, words))) for words in (old, new)]
-
-        def only_in(words: list[str], own: list[str], other: list[str]) -> list[str]:
-            spare: dict[str, int] = {}
-            for meaning in other:
-                spare[meaning] = spare.get(meaning, 0) + 1
-            found = []
-            for word, meaning in zip(words, own, strict=True):
-                if spare.get(meaning):
-                    spare[meaning] -= 1
-                elif meaning:
-                    found.append(word)
-            return found
-
-        narrowed = only_in(*sides[0], sides[1][1]), only_in(*sides[1], sides[0][1])
-        return narrowed if any(narrowed) else (old, new)
 
     def _slight_conflict(self, old: Terms, new: Terms, firm: Terms) -> str | None:
         """For texts with the same firm terms in the same order."""
@@ -165,9 +126,8 @@ class Judge:
             return None
         if _leads(old) != _leads(new):
             return "number"
-        for terms in zip(
-            *([b for a, b in pairwise(x) if is_number(a)] for x in (old, new)), strict=False
-        ):
+        following = ([b for a, b in pairwise(terms) if is_number(a)] for terms in (old, new))
+        for terms in zip(*following, strict=False):
             if terms[0] != terms[1] and not any(map(self._is_slight, terms)):
                 return "unit"
         return None
@@ -251,13 +211,6 @@ class Judge:
         return marks
 
 
-def _replaced_in_place(old: list[str], new: list[str]) -> list[int]:
-    """Where the two differ, if that is by a few words that gave way to quite other ones."""
-    places = list(compress(count(), map(ne, old, new))) if len(old) == len(new) else []
-    gone, added = ({side[at].lower().strip(".,;") for at in places} for side in (old, new))
-    return places if len(places) <= 3 and gone.isdisjoint(added) else []
-
-
 def _leads(terms: Terms) -> list[tuple[str, str]]:
     """Each number that is a goal, a step or a start, with the word that says so."""
     return [(a, b) for a, b in pairwise(terms) if a in ("to", "by", "from") and is_number(b)]
@@ -275,8 +228,3 @@ def _opposites(word: str) -> tuple[str, ...]:
     if word.endswith("less"):
         made += [word[:-4], word[:-4] + "ful"]
     return tuple(other for other in made if len(other) > 3)
-
-
-def _shown(words: list[str]) -> str:
-    shown = " ".join(words[:_SHOWN_WORDS]).rstrip(".,;") + " ..." * (len(words) > _SHOWN_WORDS)
-    return shown or "(nothing)"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sifted.retrieval.changes import describe
 from sifted.retrieval.conflicts import CONTENT_WORD, FUNCTION_WORD, Judge
 from sifted.retrieval.neighbours import NEAREST, Neighbours
 
@@ -55,7 +56,7 @@ class Grouping:
                 self._representative[row] = other
                 return Verdict(row, other, cosine)
         cosine, other = candidates[0]
-        conflict, words = self._judge.change(self._texts[other], self._texts[row])
+        conflict, words = describe(self._judge, self._texts[other], self._texts[row])
         return Verdict(row, other, cosine, conflict or BELOW_THRESHOLD, words)
 
     def _representatives(
