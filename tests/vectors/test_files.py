@@ -105,12 +105,13 @@ def test_faults_that_can_be_read_past_share_one_warning(file):
         (b"a 1 2\nb 3 -0.", "breaks off in line 2"),
         (b"2 2\na 1 2 3\nb 4 5 6\n", "header says 2 numbers"),
         (b"a 1 2\nb 0.25 3 4\nc 5 6\n", "line 2"),
+        (b"a 1 2\rb 3 4\r", "CR alone"),
         (b"5 300\n", "holds no vectors"),
         (gzip.compress(b"a 1 2\n" * 99)[:-12], "cut short"),
         (b"2 2\na " + struct.pack("<2f", 1, 2) + b"b \0\0\x80", "breaks off in row 2 of 2"),
         (struct.pack("<3i", 793712314, 12, 5), "ends too soon"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_broken_files(file, content, message):
     with pytest.raises(SiftedError, match=message):

@@ -35,6 +35,8 @@ def read_word_text(source: Source) -> tuple[list[str], Float32s]:
 
 
 def _start(name: str, lines: list[bytes]) -> WordList:
+    if b"\r" in lines[0].strip():
+        raise SiftedError(f"{name} ends its lines in CR alone. Save it with LF or CRLF endings.")
     header = lines[0].split()
     widths = [_width_of(line) for line in lines[:50] if line.strip()]
     two_counts = len(header) == 2 and all(map(bytes.isdigit, header)) and int(header[1]) > 0
