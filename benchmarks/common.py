@@ -32,6 +32,12 @@ def read_corpus(data):
         return [line.removesuffix("\n") for line in file]
 
 
+def write_lines(path, texts):
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(f"{text}\n" for text in texts)
+    return path
+
+
 def machine(*packages):
     processor = platform.processor() or platform.machine()
     if Path("/proc/cpuinfo").exists():

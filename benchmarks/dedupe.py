@@ -15,6 +15,7 @@ from common import (
     parser,
     read_corpus,
     with_variants,
+    write_lines,
     write_model2vec,
 )
 
@@ -31,12 +32,6 @@ texts = open(sys.argv[1], encoding="utf-8", newline="\\n").read().split("\\n")[:
 model = StaticModel.from_pretrained(sys.argv[2])
 SemHash.from_records(texts, model=model).self_deduplicate(threshold={THRESHOLD})
 """
-
-
-def write_lines(path, texts):
-    with path.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(f"{text}\n" for text in texts)
-    return path
 
 
 def run_sifted(path):

@@ -28,6 +28,7 @@ from common import (
     measure_process,
     parser,
     read_corpus,
+    write_lines,
     write_model2vec,
 )
 from model2vec import StaticModel
@@ -98,10 +99,7 @@ def speed_rows(label, seconds, count):
 
 
 def memory_rows(texts, folder):
-    corpus = folder / "corpus.txt"
-    with corpus.open("w", encoding="utf-8") as file:
-        for _ in range(10):
-            file.writelines(f"{text}\n" for text in texts)
+    corpus = write_lines(folder / "corpus.txt", texts * 10)
     for name in ("out.npy", "out.parquet"):
         command = ["-m", "sifted", "embed", corpus, "-o", folder / name, f"--threads={THREADS}"]
         seconds, peak = measure_process(*command)

@@ -73,13 +73,13 @@ def index(
 def _columns(source: IdentifiedTexts) -> dict[str, Any]:
     """The arguments of `Index.add`, as streams."""
 
-    def rows() -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    def rows() -> Iterator[dict[str, Any]]:
         for batch in source.documents("Indexing", others=None):
             for at, text in enumerate(batch.texts):
-                yield text, batch.ids[at], {name: x[at] for name, x in batch.others.items()}
+                metadata = {name: cells[at] for name, cells in batch.others.items()}
+                yield {"texts": text, "metadata": metadata, "ids": batch.ids[at]}
 
     names = ["texts", "metadata"] if source.numbered else ["texts", "metadata", "ids"]
-    places = {"texts": 0, "ids": 1, "metadata": 2}
     streams = zip(names, tee(rows(), len(names)), strict=True)
-    columns = {name: map(itemgetter(places[name]), stream) for name, stream in streams}
+    columns = {name: map(itemgetter(name), stream) for name, stream in streams}
     return {**columns, "sentences": source.sentences}
