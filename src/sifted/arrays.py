@@ -43,8 +43,15 @@ def row_cosines(left: Floats, right: Floats) -> Floats:
 
 
 def largest(scores: Floats, count: int) -> Counts:
-    """The columns of each row's `count` largest scores, the largest first."""
+    """The columns of each row's `count` largest scores, the largest first.
+
+    Of equal scores the earlier column wins. NumPy alone would choose by the processor's
+    instruction set.
+    """
     count = min(count, scores.shape[-1])
-    columns = np.argpartition(-scores, count - 1)[..., :count]
+    columns = np.sort(np.argpartition(-scores, count - 1)[..., :count])
+    cutoff = np.take_along_axis(scores, columns, -1).min(axis=-1, keepdims=True)
+    tied_at_cutoff = (scores >= cutoff).sum(axis=-1) > count
+    columns[tied_at_cutoff] = np.argsort(-scores[tied_at_cutoff], kind="stable")[..., :count]
     order = np.argsort(-np.take_along_axis(scores, columns, -1), kind="stable")
     return np.take_along_axis(columns, order, -1)

@@ -44,7 +44,7 @@ def spectrum_of(setup: Setup, fit: Fit, directions: int = 6, words: int = 5) -> 
     for cosines in (rows @ axes[:, :directions]).T:
         cosines = cosines if cosines.max() >= -cosines.min() else -cosines
         near, far = (
-            [names[at] for at in np.argsort(-end)[:words].tolist() if end[at] > 0]
+            [names[at] for at in np.argsort(-end, kind="stable")[:words].tolist() if end[at] > 0]
             for end in (cosines, -cosines)
         )
         ends.append((near, far))
@@ -54,7 +54,7 @@ def spectrum_of(setup: Setup, fit: Fit, directions: int = 6, words: int = 5) -> 
 def _corpus_words(setup: Setup, counts: Counts) -> tuple[list[int], list[str]]:
     """The corpus's 5,000 commonest tokens, less those that are only a later part of a word."""
     tokens = setup.table.tokenizer.tokens
-    seen = np.argsort(-counts)[: min(5000, np.count_nonzero(counts))].tolist()
+    seen = np.argsort(-counts, kind="stable")[: min(5000, np.count_nonzero(counts))].tolist()
     starts = [at for at in seen if tokens[at].startswith(("\u2581", "\u0120")) and tokens[at][1:]]
     ids = starts or [at for at in seen if not tokens[at].startswith("##")] or seen
     return ids, [tokens[at][1:] if starts else tokens[at] for at in ids]

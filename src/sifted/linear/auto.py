@@ -79,7 +79,8 @@ def _common_row_length(vectors: Floats, statistics: Statistics, background: Back
     """The median length of the stop words' rows, over that of all rows."""
     common = np.flatnonzero(background.stops)
     if len(common) < 20 and statistics.tokens:  # a table of another language
-        common = np.argsort(statistics.counts)[::-1][: min(50, np.count_nonzero(statistics.counts))]
+        by_count = np.argsort(-statistics.counts, kind="stable")
+        common = by_count[: min(50, np.count_nonzero(statistics.counts))]
     typical = np.median(sample_lengths(vectors))
     if not (len(common) and typical):
         return 1.0

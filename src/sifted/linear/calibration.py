@@ -25,7 +25,7 @@ def calibrate(raw: Floats, gold: Floats) -> Calibration:
     """
     from scipy.optimize import isotonic_regression
 
-    bins = np.array_split(np.argsort(raw), int(np.clip(len(raw) // 25, 2, 10)))
+    bins = np.array_split(np.argsort(raw, kind="stable"), int(np.clip(len(raw) // 25, 2, 10)))
     xs, ys = (np.array([values[members].mean() for members in bins]) for values in (raw, gold))
     rising = isotonic_regression(ys)
     starts, sizes = rising.blocks[:-1], np.diff(rising.blocks)

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from sifted.arrays import Counts, Float32s
+from sifted.arrays import Counts, Float32s, largest
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError, warn
 from sifted.files.atomic import draft_of, publish
@@ -161,7 +161,7 @@ def remove_stale(folder: Path, state: State) -> None:
 def _top(scores: Float32s, count: int) -> Counts:
     if len(scores) <= count:
         return np.arange(len(scores))
-    return np.argpartition(scores, -count)[-count:]
+    return largest(scores, count)
 
 
 def _is_among(slots: Counts, ordered: Counts) -> NDArray[np.bool_]:

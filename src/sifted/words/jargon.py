@@ -71,13 +71,14 @@ def _judge(evidence: Evidence, at: int, *, forced: bool) -> tuple[Term, Floats] 
     # Without a partner, a word keeps much of its own direction, which tells it from its like.
     direction = unit(induced + own * (not forced))
     # An ordinary or a long word is more often its partner's sibling than its other name.
-    alias = (
-        forced
-        or spelled
-        or (evidence.doubtful[at] and len(word) <= _SHORT and (sure or evidence.lacking[at]))
-    )
-    if matched := bool(chance >= _LIKELY and (alias or not evidence.doubtful[partners[0]])):
-        shares = chances / max(chances.sum(), _SURE) / (1 if alias else 2)
+    may_be_shorthand = evidence.doubtful[at] and len(word) <= _SHORT
+    alias = forced or spelled or (may_be_shorthand and evidence.lacking[at])
+    step = 1.0 if alias else 0.5
+    if may_be_shorthand and not alias:
+        # The step grows with the match's probability, so a small change in it moves little.
+        step = float(np.interp(chance, [2 * _CERTAIN - 1, 1], [0.5, 1]))
+    if matched := bool(chance >= _LIKELY and (step > 0.5 or not evidence.doubtful[partners[0]])):
+        shares = step * chances / max(chances.sum(), _SURE)
         direction = unit(shares @ unit(evidence.vectors[partners]) + (1 - shares.sum()) * direction)
     length = lengths_of(evidence.vectors[partners[0] if matched else at]) or evidence.typical_length
     confidence = chance if matched else float(evidence.agreement[at])

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sifted.arrays import Counts, Float32s, Floats, Mask, largest, unit
+from sifted.arrays import Counts, Float32s, Floats, Mask, largest, lengths_of
 from sifted.words.windows import Windows
 
 # Neighbours share this many columns on each side; the last is for a window's edge.
 _COLUMNS = 1024
 _CANDIDATES = 5
+_GRID = 2**11
 _TRIAL_WORDS = 2000
 # With fewer known words in each half, the trial says nothing.
 FEWEST_TRIAL_WORDS = 20
@@ -57,7 +58,9 @@ def match(first: Neighbours, second: Neighbours, known: Mask) -> Matches | None:
     right = words == np.tile(tried, 2)[:, None]
     if not right.any():
         return None
-    judge = LogisticRegression(C=100, max_iter=1000)
+    # The features are nearly collinear, so L-BFGS stops far from the optimum, at a point that
+    # depends on rounding. Newton's method reaches it.
+    judge = LogisticRegression(C=100, solver="newton-cholesky", tol=1e-10)
     judge.fit(evidence.reshape(right.size, -1), right.ravel())
 
     whole = _Profiles(first.counts + second.counts)
@@ -79,12 +82,15 @@ class _Profiles:
     """Rows whose dot product says how alike two words' neighbours are, from -1 to 1."""
 
     def __init__(self, counts: Float32s) -> None:
-        self.uses = counts[:, 0].sum(axis=1)
+        self.uses = counts[:, 0].sum(axis=1, dtype=np.float64)
         # Square roots steady the counts' noise, and a common neighbour says a little less.
         rows = np.sqrt(counts / np.maximum(self.uses, 1)[:, None, None])
-        rows /= (counts.sum(axis=0) + 1) ** 0.15
+        rows /= (counts.sum(axis=0, dtype=np.float64) + 1) ** 0.15
         rows -= rows.mean(axis=0)
-        self.rows = unit(rows).reshape(len(rows), -1) * np.float32(0.5**0.5)
+        # On this grid, float32 holds every partial sum of a dot product exactly. So words with
+        # the same neighbours tie exactly, in whichever order BLAS adds.
+        rows *= (_GRID * 0.5**0.5 / np.maximum(lengths_of(rows), 1e-30))[..., None]
+        self.rows = np.rint(rows, out=rows).astype(np.float32).reshape(len(rows), -1) / _GRID
         self.rows[self.uses == 0] = 0
 
 
@@ -101,7 +107,7 @@ def _candidates(
         best = largest(similar, _CANDIDATES)
         found.append(pool[best])
         scores.append(np.take_along_axis(similar, best, 1))
-    nearest, similarity = np.concatenate(found), np.concatenate(scores)
+    nearest, similarity = np.concatenate(found), np.concatenate(scores, dtype=np.float64)
     rival = np.where(np.arange(_CANDIDATES) == 0, similarity[:, 1:2], similarity[:, :1])
     uses = np.log1p(np.minimum(own.uses[words, None], other.uses[nearest]))
     lead = similarity - rival
