@@ -12,6 +12,7 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 NOTES, PAIRS = EXAMPLES / "synthetic-notes.csv", EXAMPLES / "synthetic-pairs.csv"
 SHORTHAND = EXAMPLES / "synthetic-shorthand.txt"
+SAVED = ROOT / "tests" / "saved"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 METHODS = ["auto", "mean", "sif", "usif", "abtt", "conceptor", "usif-conceptor"]
 WORDS = ["the", "of", "and", "we", "enjoy", "tennis", "squash", *(f"w{i}" for i in range(53))]

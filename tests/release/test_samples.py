@@ -1,0 +1,99 @@
+"""What a release saved or pickled opens with the results that it gave then."""
+
+import dataclasses
+import json
+import pickle
+import shutil
+
+import numpy as np
+import pytest
+from support import SAVED
+
+import sifted
+
+RELEASE = SAVED / "b4c89ff"
+EXPECTED = json.loads((RELEASE / "expected.json").read_text())
+TEXTS = EXPECTED["texts"]
+PICKLED_MODELS = [
+    *(f"977482c/{name}" for name in ("tuned", "unfitted")),
+    *(f"b4c89ff/{name}" for name in ("tuned", "unfitted", "terms", "int8", "ngrams")),
+]
+
+
+def unpickled(name):
+    return pickle.loads((SAVED / f"{name}.pickle").read_bytes())
+
+
+def assert_close(found, expected, tolerance=1e-5):
+    np.testing.assert_allclose(found, expected, atol=tolerance)
+
+
+def assert_is_whole(model, expected, shorthand):
+    assert expected["info"].items() <= model.info().items()
+    assert_close(model.encode(TEXTS), expected["vectors"])
+    assert_close(model.score(TEXTS, TEXTS[::-1]), expected["scores"], 1e-4)
+    # A new fit may round an int8 cell the other way.
+    tolerance = 1e-2 if model.info()["precision"] == "int8" else 1e-4
+    refitted = model.partial_fit(shorthand[:50]).encode(TEXTS)
+    assert_close(refitted, expected["after_partial_fit"], tolerance)
+
+
+@pytest.mark.parametrize("name", PICKLED_MODELS)
+@pytest.mark.parametrize("pickled_again", [False, True])
+def test_pickled_models(name, pickled_again, shorthand):
+    release, kind = name.split("/")
+    expected = json.loads((SAVED / release / "expected.json").read_text())["models"][kind]
+    model = unpickled(name)
+    assert_is_whole(
+        pickle.loads(pickle.dumps(model)) if pickled_again else model, expected, shorthand
+    )
+
+
+def test_a_pickled_vectorizer(shorthand):
+    vectorizer = unpickled("b4c89ff/vectorizer")
+    assert_close(vectorizer.transform(TEXTS), EXPECTED["vectorizer"])
+    assert_close(vectorizer.fit(shorthand).transform(TEXTS), EXPECTED["vectorizer"], 1e-4)
+
+
+@pytest.mark.parametrize("name", EXPECTED["results"])
+def test_pickled_results(name):
+    result = unpickled("b4c89ff/results")[name]
+    assert type(result) is getattr(sifted, name.title())
+    fields = json.dumps(dataclasses.asdict(result), default=np.ndarray.tolist)
+    found = json.loads(fields, parse_constant=lambda nan: None)
+    assert EXPECTED["results"][name].items() <= found.items()
+
+
+def test_pickled_research_objects(shorthand):
+    found = unpickled("b4c89ff/results")
+    assert_close((~found["conceptor"]).spectrum, EXPECTED["conceptor"])
+    assert_close(found["discourse"].posterior([1, 2])[0], EXPECTED["discourse"])
+    induced = found["context_map"].fit(shorthand).induce(TEXTS[1])
+    assert_close(induced, EXPECTED["context_map"], 1e-3)
+
+
+def test_a_saved_model(shorthand):
+    assert_is_whole(sifted.load(RELEASE / "model"), EXPECTED["models"]["terms"], shorthand)
+
+
+def test_a_saved_index_keeps_its_sentences_and_their_ids(tmp_path):
+    with sifted.Index(shutil.copytree(RELEASE / "index", tmp_path / "index")) as index:
+        hits = index.search("numb feet", 4)
+    for hit, (id, text, score, metadata) in zip(hits, EXPECTED["hits"], strict=True):
+        assert (hit.id, hit.text, hit.metadata) == (id, text, metadata)
+        assert_close(hit.score, score, 1e-4)
+
+
+def test_saved_atoms():
+    atoms = sifted.Atoms.load(RELEASE / "atoms.safetensors", sifted.load(RELEASE / "model"))
+    assert_close(atoms.error, EXPECTED["atoms"]["error"])
+    found = [[atom.number, list(atom.words)] for atom in atoms.of("pain", nearest=3)]
+    assert found == EXPECTED["atoms"]["pain"]
+
+
+def test_a_trained_encoder_saved_or_pickled():
+    pytest.importorskip("torch")
+    name = f"lstm:{RELEASE / 'encoder.safetensors'}"
+    saved = sifted.load_encoder(name, vectors=RELEASE / "words.txt")
+    assert_close(saved.encode(TEXTS), EXPECTED["encoder"])
+    assert_close(unpickled("b4c89ff/encoder").encode(TEXTS), EXPECTED["encoder"])
