@@ -7,7 +7,7 @@ from common import machine, markdown, parser
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
 import sifted
-from sifted.linear.sparse_coding import encode
+from sifted.discourse.sparse_coding import encode
 from sifted.vectors import load_table
 
 ATOMS, SPARSITY, GOAL = 2000, 5, 0.38

@@ -7,7 +7,7 @@ import numpy as np
 from common import machine, markdown, measure_process, parser, read_corpus, read_rows, write_lines
 
 import sifted
-from sifted.arrays import unit
+from sifted.common.arrays import unit_rows
 from sifted.vectors import load_table
 
 STRENGTHS = {"least squares": 0, "ridge": None}
@@ -52,7 +52,7 @@ def nonce(data, table, corpus):
         "the `auto` context, without A": model.encode(sentences),
         "the plain sum": sifted.Embedder(table, "mean").encode(sentences),
     }.items():
-        cosines = np.array(vectors) @ unit(table.vectors).T
+        cosines = np.array(vectors) @ unit_rows(table.vectors).T
         ranks = (cosines >= cosines[np.arange(len(rows)), answers, None]).sum(axis=1)
         found.append((name, f"{np.mean(1 / ranks):.3f}", int(np.median(ranks))))
     return markdown([f"{len(rows)} nonce words", "MRR", "median rank"], found)

@@ -20,8 +20,8 @@ from common import (
 )
 
 import sifted
-from sifted.retrieval.duplicates import CHANGED_MARGIN
-from sifted.retrieval.neighbours import Neighbours
+from sifted.duplicates.detection import CHANGED_MARGIN
+from sifted.duplicates.neighbours import Neighbours
 
 THRESHOLD = 0.9
 SEMHASH = f"""

@@ -7,12 +7,12 @@ from common import machine, markdown, parser, read_corpus
 from usearch.index import Index
 
 import sifted
-from sifted.retrieval.approximate import ApproximateIndex, sample_of
+from sifted.common.approximate import ApproximateIndex, training_sample
 
 
 def with_faiss(vectors):
     lists = int((2 * len(vectors)) ** 0.5)
-    index = ApproximateIndex.trained(vectors[sample_of(len(vectors), lists)], lists)
+    index = ApproximateIndex.trained(vectors[training_sample(len(vectors), lists)], lists)
     index.add(vectors)
     return index.search(vectors, 16, 8)[1]
 

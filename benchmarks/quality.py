@@ -10,9 +10,9 @@ from common import MINILM, STS7, load_wordllama, machine, markdown, parser, repl
 from scipy.stats import spearmanr
 
 import sifted
-from sifted.files.inputs import ReadOptions
-from sifted.files.pairs import read_scored_pairs
-from sifted.linear.recipe import METHODS, settings_of
+from sifted.linear.recipe import METHODS, method_settings
+from sifted.readers.inputs import ReadOptions
+from sifted.readers.pairs import read_scored_pairs
 from sifted.vectors import load_table
 
 OTHERS = ["biosses", "mqp", "stsb-zh-test"]
@@ -62,7 +62,7 @@ def sifted_rows(data, files):
         table = load_table(source, lowercase=True)
         for method, settings in VARIANTS:
             given = {
-                k: v for k, v in lists.items() if k in settings_of(method) and method != "auto"
+                k: v for k, v in lists.items() if k in method_settings(method) and method != "auto"
             }
             model = sifted.Embedder(table, method, **given, **settings)
             name = method + "".join(f", {key}={value}" for key, value in settings.items())

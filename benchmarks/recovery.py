@@ -7,7 +7,7 @@ from pathlib import Path
 from common import MINILM, machine, markdown, parser, read_corpus, read_rows
 
 import sifted
-from sifted.reports.recovery import plot_recovery
+from sifted.recovery.plot import plot_recovery
 from sifted.vectors import load_table
 
 

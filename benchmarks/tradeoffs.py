@@ -24,7 +24,7 @@ from scipy.stats import spearmanr
 from sentence_transformers import SentenceTransformer
 
 import sifted
-from sifted.arrays import row_cosines
+from sifted.common.arrays import row_cosines
 from sifted.vectors import load_table
 
 # Each has the model's settings, and the type of its vectors.

@@ -1,12 +1,16 @@
 """Constants and helpers that tests in several folders use."""
 
 import csv
+import doctest
+import inspect
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -43,3 +47,17 @@ def python(code, *arguments, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr
     return done
+
+
+def run_example(call, **names):
+    """Runs the `>>>` example in a docstring, with these names defined."""
+    example = doctest.DocTestParser().get_doctest(inspect.getdoc(call), names, "example", None, 0)
+    try:
+        doctest.DebugRunner(optionflags=doctest.ELLIPSIS).run(example)
+    except doctest.UnexpectedException as failure:
+        error = failure.exc_info[1]
+        if isinstance(error, ImportError) and re.search("polars|torch|nltk", str(error)):
+            pytest.skip(str(error))
+        raise error from None
+    except doctest.DocTestFailure as failure:
+        pytest.fail(f"{failure.example.source} gave {failure.got}, not {failure.example.want}")

@@ -14,9 +14,10 @@ import pytest
 from support import ROOT
 
 import sifted
+from sifted.embedder import state_of
 from sifted.kernel import _native
 from sifted.kernel.compiled import Scanner
-from sifted.linear.precision import OUTPUTS, PRECISIONS, room_for, rows_in
+from sifted.linear.precision import OUTPUTS, PRECISIONS, empty_output, quantise_table
 from sifted.text.packed import PackedTexts
 
 pytestmark = pytest.mark.filterwarnings("ignore::sifted.SiftedWarning", "ignore::RuntimeWarning")
@@ -60,12 +61,12 @@ def refusals(use, paths, chance):
 
 @pytest.mark.parametrize("name", ["default", "2-terms", "1-words-tuned"])
 def test_the_kernel_on_any_bytes_and_shapes(name, default_table, chance):
-    table = default_table if name == "default" else sifted.load(SAVED / name)._setup.table
+    table = default_table if name == "default" else state_of(sifted.load(SAVED / name)).table
     kernel, size = Scanner(table.tokenizer), table.tokenizer.size
     atoms = [*(x.encode() for x in [*TEXTS, *" \n'.-é中😀", "a" * 30, "the"]), b"\xf0\x9f", b"\x80"]
     for _ in range(ROUNDS // 5):
         width = chance.choice([1, 5, 16, 33, 70])
-        rows = rows_in(chance.choice(PRECISIONS), np.ones((size, width), "f"))
+        rows = quantise_table(chance.choice(PRECISIONS), np.ones((size, width), "f"))
         for _ in range(20):
             lines = damaged(b"".join(chance.choices(atoms, k=chance.randrange(200))), chance)
             # An exact copy, so that a read past its end is seen.
@@ -75,7 +76,7 @@ def test_the_kernel_on_any_bytes_and_shapes(name, default_table, chance):
                 chance.choice(_native.instruction_sets()),
                 chance.choice([*OUTPUTS]),
             )
-            outs = [room_for(len(packed), width, dtype) for _ in range(2)]
+            outs = [empty_output(len(packed), width, dtype) for _ in range(2)]
             for texts, out in zip((packed, list(packed)), outs, strict=True):
                 kernel.pool(texts, rows, out, True, chance.randrange(1, 4))
             assert np.array_equal(*outs)
@@ -85,7 +86,7 @@ def test_the_kernel_on_any_bytes_and_shapes(name, default_table, chance):
 def test_offsets_outside_the_data_are_refused(model, offsets):
     texts = SimpleNamespace(data=np.zeros(4, np.uint8), offsets=np.array(offsets, np.int64))
     with pytest.raises(ValueError, match=r"outside|no offsets"):
-        model._kernel._scanner.tokenize(texts)
+        state_of(model).kernel._scanner.tokenize(texts)
 
 
 def word2vec():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import PAIRS, SHORTHAND, python
 
-from sifted.arrays import largest
+from sifted.common.arrays import top_k
 
 FITS = """
 import csv, json, sys, sifted
@@ -47,5 +47,5 @@ def test_fits_do_not_depend_on_the_instruction_set():
 def test_equal_scores_rank_by_position():
     scores = np.random.default_rng(0).integers(4, size=(50, 300)).astype(np.float32)
     expected = np.argsort(-scores, kind="stable")[:, :100]
-    assert np.array_equal(largest(scores, 100), expected)
-    assert np.array_equal(largest(scores[0], 100), expected[0])
+    assert np.array_equal(top_k(scores, 100), expected)
+    assert np.array_equal(top_k(scores[0], 100), expected[0])

@@ -6,21 +6,25 @@ The names in `__all__` are the public interface. The modules below are private.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from sifted.common import moved_modules
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError, SiftedWarning
 from sifted.linear.conceptor import Conceptor
 
 if TYPE_CHECKING:
+    from sifted.adaptation.jargon import Term
     from sifted.discourse.atoms import Atom, Atoms
     from sifted.discourse.context_map import ContextMap
     from sifted.discourse.generative import DiscourseModel
     from sifted.discourse.senses import Sense, Senses
-    from sifted.evaluation.encoders import load_encoder, train_encoder
-    from sifted.evaluation.recovery import Recovery, recover
+    from sifted.duplicates.detection import dedupe
+    from sifted.duplicates.result import Duplicates
+    from sifted.evaluation.grid import evaluate
     from sifted.integrations.export import export
-    from sifted.retrieval.duplicates import Duplicates, dedupe
-    from sifted.retrieval.index import Hit, Index
-    from sifted.words.jargon import Term
+    from sifted.recovery.encoders import load_encoder, train_encoder
+    from sifted.recovery.experiment import Recovery, recover
+    from sifted.search.hits import Hit
+    from sifted.search.index import Index
 
 __all__ = [
     "Atom",
@@ -39,6 +43,7 @@ __all__ = [
     "SiftedWarning",
     "Term",
     "dedupe",
+    "evaluate",
     "export",
     "load",
     "load_encoder",
@@ -48,23 +53,28 @@ __all__ = [
 __version__ = "0.1.0"
 
 # Imported at their first use, so that a process that only encodes starts quickly.
-_LATER = {
+_LAZY_IMPORTS = {
+    "adaptation.jargon": ("Term",),
     "discourse.atoms": ("Atom", "Atoms"),
     "discourse.context_map": ("ContextMap",),
     "discourse.generative": ("DiscourseModel",),
     "discourse.senses": ("Sense", "Senses"),
-    "evaluation.encoders": ("load_encoder", "train_encoder"),
-    "evaluation.recovery": ("Recovery", "recover"),
+    "duplicates.detection": ("dedupe",),
+    "duplicates.result": ("Duplicates",),
+    "evaluation.grid": ("evaluate",),
     "integrations.export": ("export",),
-    "retrieval.duplicates": ("Duplicates", "dedupe"),
-    "retrieval.index": ("Hit", "Index"),
-    "words.jargon": ("Term",),
+    "recovery.encoders": ("load_encoder", "train_encoder"),
+    "recovery.experiment": ("Recovery", "recover"),
+    "search.hits": ("Hit",),
+    "search.index": ("Index",),
 }
+
+moved_modules.install()
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        for module, names in _LATER.items():
+        for module, names in _LAZY_IMPORTS.items():
             if name in names:
                 return getattr(import_module(f"sifted.{module}"), name)
         raise AttributeError(f"module 'sifted' has no attribute {name!r}")

@@ -1,56 +1,34 @@
-"""`Embedder`, which ties the parts together, and `load`."""
+"""`Embedder`, the public face of a model, and `load`."""
 
 from __future__ import annotations
 
 import inspect
 import os
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Never, Self
+from typing import TYPE_CHECKING, Any, Never, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from sifted import storage
-from sifted.arrays import Float32s, Numbers
-from sifted.errors import SiftedError, choices, whole_number
+from sifted.common.arrays import Array, Float32s
+from sifted.errors import checked_int, suggest_choices
 from sifted.files.streams import PathLike
-from sifted.fitting import Frequencies, StopWords, background_of, fit_on, solved
-from sifted.kernel import Kernel, available_threads, kernel_for
-from sifted.linear.precision import Rows, checked_precision
+from sifted.kernel import available_threads, kernel_for
+from sifted.linear.precision import checked_precision
 from sifted.linear.recipe import usable_settings
-from sifted.linear.statistics import Statistics
-from sifted.model import Fit, Setup, describe
-from sifted.pooling import Pooling
-from sifted.scoring import ALIGNMENT_SHARE, WordPairs, blend, cosines
-from sifted.text import terms_of
-from sifted.text.inputs import (
-    Batch,
-    Texts,
-    aligned_pairs,
-    check_aligned,
-    in_memory,
-)
-from sifted.tuning import checked_gold, tuned
+from sifted.model import ModelState, Setup, storage
+from sifted.model.data import describe
+from sifted.model.fitting import Frequencies, StopWords, build_background
+from sifted.model.pickling import pickled_values, unpickled_state
+from sifted.model.scoring import ALIGNMENT_SHARE, WordMatches, WordPairs, blend, cosines
+from sifted.model.tuning import checked_gold, tuned
+from sifted.text.inputs import Texts, aligned_pairs, as_sequence, check_aligned
 from sifted.vectors import load_table
-from sifted.vectors.table import reduced
-from sifted.words.space import WordSpace
+from sifted.vectors.table import reduce_dimensions
 
 if TYPE_CHECKING:
-    from sifted.words.jargon import Term
-    from sifted.words.learning import Glossary
-
-# These methods have a meaning before they see any text.
-_READY_UNFITTED = ("auto", "mean", "abtt")
-
-
-class _State(NamedTuple):
-    """It is only ever replaced whole, so a call in another thread sees parts that fit together."""
-
-    setup: Setup
-    fit: Fit | None
-    kernel: Kernel
-    threads: int
+    from sifted.adaptation.glossary import Glossary
+    from sifted.adaptation.jargon import Terms
 
 
 class Embedder:
@@ -74,10 +52,13 @@ class Embedder:
         precision: Of the table: "float32", or "float16" or "int8", which are smaller and faster.
         lowercase: Whether text is put in lower case.
         threads: How many threads encode and count. By default, one for each processor.
-    """
 
-    # The last state that encoded, and its pooling.
-    _pooled: tuple[_State | None, Pooling | None] = None, None
+    >>> import sifted
+    >>> notes = ["She denies chest pain.", "No chest discomfort.", "The wound is clean."]
+    >>> model = sifted.Embedder().fit(notes)
+    >>> model.encode(notes).shape
+    (3, 256)
+    """
 
     def __init__(
         self,
@@ -100,7 +81,7 @@ class Embedder:
     ) -> None:
         for name in unknown:
             known = list(inspect.signature(Embedder).parameters)[:-1]
-            raise TypeError(f"Embedder has no setting {name!r}. {choices(name, known)}")
+            raise TypeError(f"Embedder has no setting {name!r}. {suggest_choices(name, known)}")
         threads = _checked_threads(threads)
         given = {
             "a": a,
@@ -115,54 +96,82 @@ class Embedder:
         settings = usable_settings(method, given)
         precision = checked_precision(precision)
         table = load_table(vectors, lowercase=bool(lowercase))
-        table = table if dimensions is None else reduced(table, dimensions)
+        table = table if dimensions is None else reduce_dimensions(table, dimensions)
         kernel = kernel_for(table.tokenizer)
         lists = {name: settings.get(name) for name in ("stop_words", "frequencies")}
-        background = background_of(kernel, **lists)
+        background = build_background(kernel, **lists)
         settings |= {name: _name_of(words) for name, words in lists.items() if words is not None}
-        self._state = _State(
-            Setup(table, method, settings, background, precision), None, kernel, threads
-        )
+        setup = Setup(table, method, settings, background, precision)
+        # The state is only ever replaced whole, so another thread never sees half of a change.
+        self._state = ModelState(setup, None, threads, kernel)
 
     @property
     def dimensions(self) -> int:
         """The length of each vector."""
-        return int(self._setup.table.vectors.shape[1])
+        return int(self._state.table.vectors.shape[1])
 
     @property
     def threads(self) -> int:
+        """How many threads encode and count."""
         return self._state.threads
 
     def fit(self, texts: Texts) -> Self:
-        """Learn the correction from these texts, forgetting earlier ones and any tuning."""
-        setup, _, kernel, threads = self._state
-        self._state = _State(setup, fit_on(setup, kernel, texts, None, threads), kernel, threads)
+        """Learn the correction from these texts, forgetting earlier texts and any tuning.
+
+        Args:
+            texts: Any iterable of str, or a NumPy, pandas, Polars or Arrow column.
+
+        >>> import sifted
+        >>> sifted.Embedder().fit(["No fever.", "Mild cough."]).info()["texts"]
+        2
+        """
+        self._state = self._state.fitted_on(texts)
         return self
 
     def partial_fit(self, texts: Texts) -> Self:
         """Learn from these texts as well. Vectors from before and after cannot be compared.
 
-        Methods that learn from words end as one `fit` on all the texts would. Those that learn
-        from sentences keep the first fit's token weights.
+        Methods that learn from words give the same model as one `fit` on all the texts. Methods
+        that learn from sentences keep the token weights of the first fit.
+
+        Args:
+            texts: Any iterable of str, or a column.
+
+        >>> import sifted
+        >>> sifted.Embedder().fit(["No fever."]).partial_fit(["Mild cough."]).info()["texts"]
+        2
         """
-        setup, fit, kernel, threads = self._state
-        self._state = _State(setup, fit_on(setup, kernel, texts, fit, threads), kernel, threads)
+        state = self._state
+        self._state = state.fitted_on(texts, state.existing_fit)
         return self
 
     def tune(self, left: Texts, right: Texts, scores: ArrayLike) -> dict[str, Any]:
         """Choose the settings on scored pairs, and put `score` on the scale of their scores.
 
-        A model that has seen no text is first fitted on the pairs. Returns the correlations on
-        held-out pairs, by cross-validation.
+        A model that has seen no text is first fitted on the pairs.
+
+        Args:
+            left: The first text of each of at least 20 pairs.
+            right: The second text of each pair.
+            scores: How alike each pair is, (n,), on any scale on which higher is more alike.
+
+        Returns:
+            The cross-validated `spearman`, `pearson` and `mean_error`, and the chosen settings.
+
+        >>> import sifted
+        >>> left = ["She has a fever."] * 20
+        >>> right = ["She has a high fever.", "The wound is dry."] * 10
+        >>> sifted.Embedder().tune(left, right, [5, 0] * 10)["scale"]
+        [0.0, 5.0]
         """
-        left, right = in_memory(left), in_memory(right)
+        left, right = as_sequence(left), as_sequence(right)
         check_aligned(left, right)
         gold = checked_gold(scores, len(left))
-        setup, fit, kernel, threads = self._state
-        if fit is None or not fit.statistics.texts:
-            fit = fit_on(setup, kernel, [*left, *right], None, threads)
-        fit = tuned(setup, kernel, fit, self._word_pairs(left, right), gold, threads)
-        self._state = _State(setup, fit, kernel, threads)
+        state = self._state
+        if state.existing_fit is None or not state.fit.statistics.texts:
+            state = state.fitted_on([*left, *right])
+        pairs = WordPairs(left, right, state.table.tokenizer)
+        self._state = state.with_fit(tuned(state, pairs, gold))
         return dict(self.info()["tuning"])
 
     def learn_terms(
@@ -172,165 +181,206 @@ class Embedder:
         glossary: Glossary | None = None,
         discover: bool = True,
         min_count: int = 5,
-    ) -> list[Term]:
+    ) -> Terms:
         """Find local jargon and give it vectors in this model. Other words keep theirs.
 
         Args:
             texts: The corpus to learn from.
             glossary: A file or dict of terms and their expansions. A term then reads as its
-                expansion. With an empty one it is learned from the texts, and with itself as
-                the expansion it is left alone.
+                expansion. A term with an empty expansion is learned from the texts, and a term
+                that expands to itself is left alone.
             discover: Whether to look for terms beyond the glossary.
-            min_count: The fewest occurrences of a word that is looked into.
+            min_count: The fewest occurrences of a word that is examined.
 
-        Returns the words that were looked into, the most frequent first. A saved model holds
-        those that were `learned`.
+        Returns:
+            A list with a `Term` for each word that was examined, the most frequent first. A saved
+            model holds those that were `learned`.
+
+        >>> import sifted
+        >>> model = sifted.Embedder()
+        >>> [term.term for term in model.learn_terms(glossary={"HTN": "hypertension"})]
+        ['htn']
+        >>> round(float(model.compare("HTN", "hypertension")), 2)
+        1.0
         """
-        from sifted.words.learning import extended, learn
+        from sifted.adaptation.terms import learn_terms
 
-        least = whole_number("min_count", min_count)
-        before, fit, kernel, threads = self._state
-        setup, terms = learn(
-            before, kernel, texts, glossary, discover=discover, least=least, threads=threads
-        )
-        if setup is not before:
-            self.__setstate__((setup, fit and extended(fit, setup), threads))
+        min_count = checked_int("min_count", min_count)
+        before = self._state
+        after, terms = learn_terms(before, texts, glossary, discover=discover, min_count=min_count)
+        if after is not before:
+            self._state = after
         return terms
 
-    def encode(self, texts: str | Texts, *, dtype: DTypeLike = "float32") -> Numbers:
-        """Unit rows (n, d), or (d,) for one str. A text with no known token gives zeros.
+    def encode(self, texts: str | Texts, *, dtype: DTypeLike = "float32") -> Array:
+        """Embed texts as unit vectors. A text with no known token gives zeros.
 
-        `dtype` may also be "float16", "int8" (127 times the values) or "binary" (a bit that is
-        set for each positive value, packed into (n, d / 8) bytes).
+        Args:
+            texts: One str, any iterable of str, or a column. None and NaN are empty texts.
+            dtype: "float32", "float16", "int8" (127 times each value), or "binary" (a bit that is
+                set for each positive value, packed into d / 8 bytes).
+
+        Returns:
+            An array of shape (n, d), or (d,) for one str.
+
+        >>> import sifted
+        >>> sifted.Embedder().encode(["No fever.", "Mild cough."], dtype="int8").shape
+        (2, 256)
         """
-        state, pooling = self._pooled
-        # For one sentence, each further call in Python would add a tenth to the time.
-        if (
-            type(texts) is str
-            and dtype == "float32"
-            and state is self._state
-            and pooling
-            and pooling.single
-        ):
-            return pooling.single(texts)
-        return self._pooling().encode(texts, dtype)
+        # For one sentence, each further Python call would add a tenth to the time.
+        encode_one = self._state.encode_one
+        if encode_one and type(texts) is str and dtype == "float32":
+            return encode_one(texts)
+        return self._state.pooling.encode(texts, dtype)
 
     def compare(self, left: str | Texts, right: str | Texts) -> Float32s:
-        """The cosine of each pair `left[i]`, `right[i]`, as (n,); 0 if either has no known token.
+        """The cosine of each pair `left[i]`, `right[i]`. It is 0 if a text has no known token.
 
-        One str on one side is compared with each text of the other. Two give a single number.
+        Args:
+            left: Texts, or one str that is compared with every text of the other side.
+            right: As many texts, or one str.
+
+        Returns:
+            An array of shape (n,), or a single number for two str.
+
+        >>> import sifted
+        >>> near, far = sifted.Embedder().compare("chest pain", ["chest discomfort", "dry skin"])
+        >>> bool(near > far)
+        True
         """
-        pooling = self._pooling()
-        found = [cosines(pooling, *sides) for sides in aligned_pairs(left, right)]
-        return _shaped(np.concatenate(found), left, right)
+        pooling = self._state.pooling
+        batches = [cosines(pooling, *sides) for sides in aligned_pairs(left, right)]
+        return _shaped_like_input(np.concatenate(batches), left, right)
 
     def score(self, left: str | Texts, right: str | Texts) -> Float32s:
-        """The best estimate of each pair's similarity, shaped as `compare` gives it.
+        """The best estimate of each pair's similarity. It is slower than `compare`.
 
         It blends the cosine with how well the words of each text are matched in the other. After
         `tune` it is on the scale of the scores given there.
-        """
-        fit, pooling = self._fitted(), self._pooling()
-        share = fit.tuning.alignment_share if fit.tuning else ALIGNMENT_SHARE
-        pairs = (self._word_pairs(*sides) for sides in aligned_pairs(left, right))
-        found = np.concatenate([blend(*part.signals(pooling), share) for part in pairs])
-        return _shaped(fit.tuning.calibration(found) if fit.tuning else found, left, right)
 
-    def explain(self, left: str, right: str) -> list[dict[str, Any]]:
-        """The words that carry one pair's score, weightiest first.
+        Args:
+            left: Texts, or one str that is compared with every text of the other side.
+            right: As many texts, or one str.
 
-        Each has its `side`, `word`, `weight` (its share of that side), and the `match` in the other
-        text that is nearest to it, with their `cosine`.
+        Returns:
+            An array of shape (n,), or a single number for two str.
+
+        >>> import sifted
+        >>> near, far = sifted.Embedder().score("chest pain", ["chest discomfort", "dry skin"])
+        >>> bool(near > far)
+        True
         """
-        return self._word_pairs([left], [right]).matches(self._pooling(), 0)
+        state = self._state
+        tuning = state.fit.tuning
+        share = tuning.alignment_share if tuning else ALIGNMENT_SHARE
+        batches = []
+        for sides in aligned_pairs(left, right):
+            pairs = WordPairs(*sides, state.table.tokenizer)
+            batches.append(blend(*pairs.signals(state.pooling), share))
+        scores = np.concatenate(batches)
+        return _shaped_like_input(tuning.calibration(scores) if tuning else scores, left, right)
+
+    def explain(self, left: str, right: str) -> WordMatches:
+        """List the words that carry one pair's score, the highest weight first.
+
+        Args:
+            left: One text.
+            right: The other text.
+
+        Returns:
+            A list with a dict for each word: its `side`, the `word`, its `weight` (its share of
+            that side), the nearest word in the other text as `match`, and their `cosine`.
+
+        >>> import sifted
+        >>> rows = sifted.Embedder().explain("chest pain", "chest discomfort")
+        >>> {row["word"]: row["match"] for row in rows}["pain"]
+        'discomfort'
+        """
+        state = self._state
+        return WordPairs([left], [right], state.table.tokenizer).matches(state.pooling, 0)
 
     def save(self, folder: PathLike) -> None:
-        """Write the model, whole or not at all. It holds token counts and terms, but no text."""
-        storage.write_model(Path(folder).expanduser(), *self._ready()[:2])
+        """Write the model, whole or not at all. It holds token counts and terms, but no text.
+
+        Args:
+            folder: A new or empty folder, or a saved model to replace.
+
+        >>> import sifted
+        >>> sifted.Embedder().fit(["No fever."]).save("notes.model")
+        """
+        storage.write_model(Path(folder).expanduser(), self._state)
 
     def info(self) -> dict[str, Any]:
-        """What the model holds, what it learned from, and what `auto` chose and why."""
-        return describe(*self._ready()[:2]) | {"kernel": self._kernel.name}
+        """What the model holds, what it learned from, and what `auto` chose and why.
+
+        >>> import sifted
+        >>> sifted.Embedder(method="mean").info()["recipe"]
+        'no token weights; no correction'
+        """
+        state = self._state
+        return describe(state.setup, state.fit) | {"kernel": state.kernel.name}
 
     def __repr__(self) -> str:
-        shown = {"vectors": self._setup.table.name, "method": self._setup.method}
-        arguments = (f"{name}={value!r}" for name, value in (shown | self._setup.settings).items())
-        return f"Embedder({', '.join(arguments)})"
+        setup = self._state.setup
+        shown = {"vectors": setup.table.name, "method": setup.method} | setup.settings
+        arguments = ", ".join(f"{name}={value!r}" for name, value in shown.items())
+        return f"Embedder({arguments})"
 
-    def __getstate__(self) -> tuple[Setup, Fit | None, int]:
-        setup, fit, _, threads = self._state
-        return setup, fit, threads
+    def __copy__(self) -> Self:
+        copied = type(self).__new__(type(self))
+        copied._state = self._state
+        return copied
 
-    def __setstate__(self, state: tuple[Setup, Fit | None, int]) -> None:
-        setup, fit, threads = state
-        if fit and not isinstance(fit.folded, Rows):  # a pickle of format version 1
-            fit = replace(fit, folded=Rows(fit.folded))
-        self._state = _State(setup, fit, kernel_for(setup.table.tokenizer), threads)
+    def __getstate__(self) -> dict[str, Any]:
+        return pickled_values(self._state)
 
-    @property
-    def _setup(self) -> Setup:
-        return self._state.setup
-
-    @property
-    def _kernel(self) -> Kernel:
-        return self._state.kernel
-
-    def _pooling(self) -> Pooling:
-        state, pooling = self._pooled
-        if pooling is None or state is not self._state:
-            state = self._state
-            setup, fit, kernel, threads = self._ready()
-            pooling = Pooling(kernel, setup.table, fit.correction, fit.folded, threads)
-            self._pooled = state, pooling
-        return pooling
-
-    def _glossary(self) -> dict[str, str]:
-        terms = terms_of(self._setup.table.tokenizer)
-        return {term: meaning.expansion for term, meaning in terms.items() if meaning.expansion}
-
-    def _words(self) -> WordSpace:
-        return WordSpace(*self._ready())
-
-    def _word_pairs(self, left: Batch, right: Batch) -> WordPairs:
-        return WordPairs(left, right, lowercase=self._setup.table.tokenizer.lowercase)
-
-    def _fitted(self) -> Fit:
-        return self._ready()[1]
-
-    def _ready(self) -> tuple[Setup, Fit, Kernel, int]:
-        setup, fit, kernel, threads = state = self._state
-        if fit is None:
-            if setup.method not in _READY_UNFITTED:
-                raise SiftedError(
-                    f"The method {setup.method} learns from a corpus. Call fit(texts) first."
-                )
-            fit = solved(setup, Statistics(0, np.zeros_like(setup.background.stops)))
-            if self._state is state:
-                self._state = state._replace(fit=fit)
-        return setup, fit, kernel, threads
+    def __setstate__(self, values: Any) -> None:
+        self._state = unpickled_state(values)
 
 
 def load(folder: PathLike, *, threads: int | None = None) -> Embedder:
-    """Open a saved model by memory map. It needs neither the network nor the original vectors."""
-    path = Path(folder).expanduser()
-    state = (*storage.read_model(path), _checked_threads(threads))
+    """Open a saved model by memory map. It needs neither the network nor the original vectors.
+
+    Args:
+        folder: What `Embedder.save` or `sifted fit` wrote.
+        threads: How many threads encode and count. By default, one for each processor.
+
+    >>> import sifted
+    >>> sifted.Embedder().fit(["No fever."]).save("notes.model")
+    >>> sifted.load("notes.model").dimensions
+    256
+    """
+    return embedder_of(storage.read_model(Path(folder).expanduser(), _checked_threads(threads)))
+
+
+# The next three are how the rest of sifted reaches into an `Embedder`. They are not public.
+
+
+def state_of(model: Embedder) -> ModelState:
+    return model._state
+
+
+def set_state(model: Embedder, state: ModelState) -> None:
+    model._state = state
+
+
+def embedder_of(state: ModelState) -> Embedder:
     model = Embedder.__new__(Embedder)
-    with storage.blaming(path):  # the kernel checks the tokenizer
-        model.__setstate__(state)
+    set_state(model, state)
     return model
 
 
 def _checked_threads(threads: int | None) -> int:
     if threads is None:
         return available_threads()
-    return min(whole_number("threads", threads), 1024)
+    return min(checked_int("threads", threads), 1024)
 
 
 def _name_of(words: object) -> str:
     return Path(words).name if isinstance(words, str | os.PathLike) else "given in memory"
 
 
-def _shaped(values: Any, left: str | Texts, right: str | Texts) -> Float32s:
+def _shaped_like_input(values: Any, left: str | Texts, right: str | Texts) -> Float32s:
     values = values.astype(np.float32)
     shaped: Float32s = values[0] if isinstance(left, str) and isinstance(right, str) else values
     return shaped

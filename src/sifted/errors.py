@@ -1,8 +1,8 @@
 """The error and the warning that sifted raises. Each message names a cause and a remedy."""
 
 import difflib
+import inspect
 import numbers
-import sys
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from types import FrameType
 
 # What taking apart a file of the wrong structure can raise. The kernel's casts and JSON that is
 # nested too deeply raise RuntimeError.
-DATA_FAULTS = (ValueError, LookupError, TypeError, AttributeError, RuntimeError)
+MALFORMED_DATA_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RuntimeError)
 
 
 class SiftedError(ValueError):
@@ -27,7 +27,7 @@ class SiftedWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `SiftedWarning` that points at the caller's own code."""
-    frame: FrameType | None = sys._getframe()
+    frame: FrameType | None = inspect.currentframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("sifted."):
         frame, level = frame.f_back, level + 1
@@ -35,7 +35,7 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def needing(extra: str) -> Iterator[None]:
+def requires_extra(extra: str) -> Iterator[None]:
     """Around the import of a package that only an extra installs."""
     try:
         yield
@@ -46,7 +46,7 @@ def needing(extra: str) -> Iterator[None]:
         ) from None
 
 
-def choices(wrong: object, known: Iterable[str]) -> str:
+def suggest_choices(wrong: object, known: Iterable[str]) -> str:
     """The remedy for a wrong name: the likeliest right one, and the others."""
     names = list(known)
     listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
@@ -55,12 +55,12 @@ def choices(wrong: object, known: Iterable[str]) -> str:
     return f"{guess}Choose from: {listed}."
 
 
-def whole_number(name: str, value: object, least: int = 1) -> int:
+def checked_int(name: str, value: object, least: int = 1) -> int:
     if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < least:
         raise SiftedError(f"{name} cannot be {value!r}. Give a whole number, {least} or more.")
     return int(value)
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
+def pluralise(number: int, noun: str, plural: str = "") -> str:
     """'1 row', '1,200 rows'."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

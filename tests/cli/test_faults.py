@@ -13,7 +13,7 @@ import pytest
 from support import NOTES, PAIRS
 
 import sifted
-from sifted import limits
+from sifted.common import limits
 
 resource = pytest.importorskip("resource")
 

@@ -7,7 +7,7 @@ from support import ROOT, records, unit, write_glove
 
 import sifted
 from sifted import Atoms, Embedder, SiftedError
-from sifted.linear.sparse_coding import encode
+from sifted.discourse.sparse_coding import encode
 from sifted.words.table_words import whole_words
 
 

@@ -6,7 +6,7 @@ from sklearn.metrics import v_measure_score
 from support import SHORTHAND, records, rows_of, unit
 
 from sifted import Atoms, Embedder, Senses, SiftedError
-from sifted.linear.clustering import cluster
+from sifted.discourse.clustering import cluster
 
 
 @pytest.fixture(scope="module")

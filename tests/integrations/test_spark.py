@@ -80,12 +80,12 @@ def test_the_model_and_vectors_are_the_same_also_after_a_retry(spark, notes, tmp
 
 
 def test_a_model_is_sent_once_until_it_changes(spark, glove, corpus):
-    from sifted.integrations.spark.workers import sent
+    from sifted.integrations.spark.workers import broadcast_model
 
     frame, model = spark.range(1), sifted.Embedder(glove).fit(corpus)
-    first = sent(frame, model)
-    assert sent(frame, model) is first
-    assert sent(frame, model.fit(corpus[:9])) is not first
+    first = broadcast_model(frame, model)
+    assert broadcast_model(frame, model) is first
+    assert broadcast_model(frame, model.fit(corpus[:9])) is not first
 
 
 def edited(notes, count):

@@ -14,7 +14,14 @@ import sifted
 from sifted.kernel import _native
 from sifted.kernel.compiled import Pooler, Scanner
 from sifted.kernel.twin import Twin
-from sifted.linear.precision import OUTPUTS, PRECISIONS, Rows, narrow, room_for, rows_in
+from sifted.linear.precision import (
+    OUTPUTS,
+    PRECISIONS,
+    Rows,
+    empty_output,
+    quantise_table,
+    quantise_vectors,
+)
 from sifted.text import WordTokenizer
 
 TOKENIZER = WordTokenizer(WORDS, lowercase=True)
@@ -52,14 +59,14 @@ def test_small_tables_and_outputs_give_the_twins_vectors(corpus, width, precisio
     )
     table[:, 1::2] *= 1e-5  # below the normal range of float16
     table[3] = 0
-    rows, texts = rows_in(precision, table), [*corpus, "", "we", " ".join(corpus * 7)]
+    rows, texts = quantise_table(precision, table), [*corpus, "", "we", " ".join(corpus * 7)]
     assert (
         np.abs(rows.floats() - table).max(1)
         <= np.abs(table).max(1) / 250 + rows.step / 2 * (precision == "int8")
     ).all()
 
     def encoded(kernel, dtype):
-        kernel.pool(texts, rows, out := room_for(len(texts), width, dtype), True, 2)
+        kernel.pool(texts, rows, out := empty_output(len(texts), width, dtype), True, 2)
         return out
 
     kernel = Scanner(TOKENIZER)
@@ -67,7 +74,7 @@ def test_small_tables_and_outputs_give_the_twins_vectors(corpus, width, precisio
     np.testing.assert_allclose(units, encoded(Twin(TOKENIZER), "float32"), atol=1e-5)
     for kernel.simd in _native.instruction_sets():
         for name, dtype in OUTPUTS.items():
-            assert encoded(kernel, name).tobytes() == narrow(units, dtype).tobytes()
+            assert encoded(kernel, name).tobytes() == quantise_vectors(units, dtype).tobytes()
 
 
 @pytest.fixture(scope="module", params=["default_table", "minilm_table"])

@@ -8,6 +8,7 @@ from support import METHODS, WORDS, unit
 
 import sifted
 from sifted import Embedder
+from sifted.embedder import state_of
 from sifted.files.wordlists import read_frequencies
 from sifted.linear.weights import usif_a
 
@@ -151,7 +152,7 @@ def test_partial_fit_of_sif_keeps_the_first_weights_and_adds_the_sentences(
     glove, vectors, corpus, ids
 ):
     first = Embedder(glove, "sif", directions=0).fit(corpus[:50])
-    weights = first._fitted().correction.weights
+    weights = state_of(first).fit.correction.weights
     rows = averages(vectors, ids, weights)
     top = np.linalg.svd(rows)[2][:1]
     model = Embedder(glove, "sif").fit(corpus[:50]).partial_fit(corpus[50:])

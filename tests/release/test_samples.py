@@ -1,6 +1,7 @@
 """What a release saved or pickled opens with the results that it gave then."""
 
 import dataclasses
+import io
 import json
 import pickle
 import shutil
@@ -97,3 +98,16 @@ def test_a_trained_encoder_saved_or_pickled():
     saved = sifted.load_encoder(name, vectors=RELEASE / "words.txt")
     assert_close(saved.encode(TEXTS), EXPECTED["encoder"])
     assert_close(unpickled("b4c89ff/encoder").encode(TEXTS), EXPECTED["encoder"])
+
+
+@pytest.mark.parametrize("name", PICKLED_MODELS)
+def test_a_new_pickle_names_no_class_of_sifted_but_the_embedder(name):
+    named = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    Recorder(io.BytesIO(pickle.dumps(unpickled(name)))).load()
+    assert {x for x in named if not x.startswith("numpy")} == {"sifted.embedder.Embedder"}

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sifted.embedder import state_of
 from sifted.text import normalise
 from sifted.text.inputs import batches
 from sifted.text.packed import PackedTexts
@@ -47,7 +48,7 @@ def test_lines_of_any_bytes_read_as_python_reads_them(model, parts):
 
 def test_a_long_text_is_spelled_in_stretches_to_the_same_end(model, notes, monkeypatch):
     text = " e\u0301 \n".join(notes)
-    expected = model.encode(text), model._kernel.tokenizer.tokenize([text])
+    expected = model.encode(text), state_of(model).kernel.tokenizer.tokenize([text])
     monkeypatch.setattr(normalise, "_STRETCH", 50)
     assert np.array_equal(model.encode(text), expected[0])
-    assert model._kernel.tokenizer.tokenize([text]) == expected[1]
+    assert state_of(model).kernel.tokenizer.tokenize([text]) == expected[1]

@@ -10,6 +10,7 @@ from support import WORDS, unit
 
 import sifted
 from sifted import Embedder, SiftedError, SiftedWarning
+from sifted.embedder import state_of
 from sifted.vectors import load_table
 
 
@@ -146,7 +147,7 @@ def test_fasttext_gives_unknown_words_gensims_vectors(fasttext, in_memory):
 def test_unknown_words_are_corrected_saved_and_stable(fasttext, corpus, tmp_path):
     trained, path = fasttext
     model = Embedder(path, "sif", frequencies={"the": 1}).fit(corpus)
-    matrix = model._fitted().correction.matrix
+    matrix = state_of(model).fit.correction.matrix
     expected = unit(trained.wv[["tennnis", "of"]].sum(axis=0) @ matrix)
     np.testing.assert_allclose(model.encode("tennnis of"), expected, atol=1e-4)
     model.save(tmp_path / "model")

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -29,9 +29,15 @@ from sifted.cli.terms import terms
 from sifted.cli.train import train
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-_TASKS = (compare, evaluate, fit, embed, dedupe, index, search, export, info)
-for _command in (*_TASKS, terms, senses, atoms, recover, train):
-    app.command()(with_groups(_command))
+_COMMANDS_BY_JOB: dict[str, Sequence[Callable[..., None]]] = {
+    "Search and de-duplicate": (index, search, dedupe),
+    "Embed and score": (embed, compare, evaluate),
+    "Fit and manage models": (fit, terms, info, export),
+    "Research": (senses, atoms, recover, train),
+}
+for _job, _commands in _COMMANDS_BY_JOB.items():
+    for _command in _commands:
+        app.command(rich_help_panel=_job)(with_groups(_command))
 
 
 @app.callback(invoke_without_command=True)

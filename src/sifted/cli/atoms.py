@@ -5,10 +5,11 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import CorpusReading, Json, Raw, Vectors
+from sifted.common.tables import TableStream
 from sifted.discourse.atoms import Atoms
 from sifted.errors import SiftedError
 from sifted.files.atomic import check_output
-from sifted.files.row_writers import put_rows
+from sifted.writers.rows import write_table
 
 _COLUMNS = {"word": "string", "atom": "int64", "weight": "float64", "nearest": "string"}
 
@@ -60,7 +61,7 @@ def atoms(
         for word, atom in (listed if words or output else (("", atom) for atom in found.all()))
     ]
     if words or not output:
-        put_rows(None, _COLUMNS, rows, as_json=as_json, raw=raw)
+        write_table(None, TableStream.of_rows(_COLUMNS, rows), as_json=as_json, raw=raw)
     tell(
         f"{len(found.dictionary):,} atoms, {found.noisy.sum():,} of them noisy, leave "
         f"{found.error:.1%} of the squared norm of {len(found.words):,} words"

@@ -1,20 +1,21 @@
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from sifted.arrays import Float32s
-from sifted.cli.messages import report_blanks, tell
+from sifted.cli.messages import tell
 from sifted.cli.options import Json, OneModel, PairColumns, Raw, Reading, RowOutput
-from sifted.errors import counted
-from sifted.evaluation.similarity import has_blank
-from sifted.files.columns import pair_columns
-from sifted.files.corpus import Corpus, texts_in
-from sifted.files.inputs import open_table
-from sifted.files.names import distinct
-from sifted.files.row_writers import check_row_output, json_line, print_rows, write_rows
-from sifted.files.table import Columns
+from sifted.common.arrays import Float32s
+from sifted.common.tables import Columns, ColumnType, TableStream, distinct_names
+from sifted.errors import pluralise
+from sifted.evaluation.similarity import has_blank, warn_of_zero_pairs
+from sifted.model.scoring import WordMatch
+from sifted.readers.columns import pair_columns
+from sifted.readers.corpus import Corpus, cells_as_texts
+from sifted.readers.inputs import open_table
+from sifted.writers.rows import check_row_output, json_line, write_table
 
 # How many words --explain shows, and the cosine from which two words count as a match.
 _SHOWN = 5
@@ -40,13 +41,13 @@ def compare(
     model = options.ready_for(Corpus([(table, sides)]))
     added = ["similarity", "score", *(["matched", "unmatched"] if explain else [])]
     kept = [f"input_{name}" if name.lower() in added else name for name in table.columns]
-    names = distinct([*kept, *added])
+    names = distinct_names([*kept, *added])
     rows = blanks = 0
 
     def batches() -> Iterator[Columns]:
         nonlocal rows, blanks
         for batch in table.batches(everything, "Comparing"):
-            left, right = (texts_in(table, side, batch[side]) for side in sides)
+            left, right = (cells_as_texts(table, side, batch[side]) for side in sides)
             cosines = model.compare(left, right)
             rows += len(left)
             blanks += int(has_blank(model, left, right, cosines).sum())
@@ -56,34 +57,29 @@ def compare(
                 more += [list(map(_matched, words)), list(map(_unmatched, words))]
             yield [*batch, *more]
 
-    def types() -> list[Any]:
-        import pyarrow
-
-        own = [pyarrow.float64()] * 2 + [pyarrow.string()] * 2
-        return [*map(table.arrow_type, everything), *own[: len(added)]]
-
+    types: list[ColumnType] = [partial(table.arrow_type, column) for column in everything]
+    types += ["float64", "float64", "string", "string"][: len(added)]
+    result = TableStream(list(zip(names, types, strict=True)), batches())
+    write_table(output, result, as_json=as_json, raw=raw)
     if output:
-        write_rows(output, names, types, batches(), raw=raw)
         if as_json:
             print(json_line({"output": str(output), "pairs": rows, "zero_pairs": blanks}))
-        tell(f"Wrote {counted(rows, 'pair')} to {output}")
-    else:
-        print_rows(names, batches(), as_json=as_json, raw=raw)
-    report_blanks(blanks, rows, "pair")
+        tell(f"Wrote {pluralise(rows, 'pair')} to {output}")
+    warn_of_zero_pairs(blanks, rows)
 
 
-def _matched(words: list[dict[str, Any]]) -> str:
+def _matched(words: list[WordMatch]) -> str:
     """Such as "chest, pain ~ discomfort (0.52)", by how much each adds to the score."""
     shown: dict[frozenset[str], str] = {}
     for row in sorted(words, key=lambda row: -row["weight"] * row["cosine"]):
-        if row["cosine"] >= _MATCH:
+        if row["match"] and row["cosine"] >= _MATCH:
             left, right = (row["word"], row["match"])[:: 1 if row["side"] == "left" else -1]
             text = left if left == right else f"{left} ~ {right} ({row['cosine']:.2f})"
             shown.setdefault(frozenset((left, right)), text)
     return ", ".join(list(shown.values())[:_SHOWN])
 
 
-def _unmatched(words: list[dict[str, Any]]) -> str:
+def _unmatched(words: list[WordMatch]) -> str:
     return ", ".join([row["word"] for row in words if row["cosine"] < _MATCH][:_SHOWN])
 
 

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from sifted.cli.messages import report_blanks, tell
+from sifted.cli.messages import tell
 from sifted.cli.options import FILES_HELP, Json, OneModel, TextReading
-from sifted.errors import SiftedError, counted, warn
-from sifted.files.atomic import check_output, replacing
-from sifted.files.row_writers import json_line
-from sifted.files.vector_writers import npy_writer, parquet_writer
+from sifted.errors import SiftedError, pluralise, warn
+from sifted.files.atomic import atomic_write, check_output
 from sifted.linear.precision import checked_dtype
-from sifted.storage import check_destination
+from sifted.model.storage import check_destination
+from sifted.writers.rows import json_line
+from sifted.writers.vectors import npy_writer, parquet_writer
 
 
 def embed(
@@ -35,12 +35,12 @@ def embed(
     texts = reading.open(files)
     model = options.ready_for(texts.corpus)
     like, rows, blanks = model.encode([], dtype=dtype), 0, 0
-    with replacing(output) as draft:
+    with atomic_write(output) as draft:
         plain = output.suffix.lower() == ".npy"
         with (
             npy_writer(draft, like)
             if plain
-            else parquet_writer(draft, like, texts.id_types()) as write
+            else parquet_writer(draft, like, texts.label_types()) as write
         ):
             for batch in texts.batches("Embedding"):
                 vectors = model.encode(batch.texts, dtype=dtype)
@@ -52,10 +52,14 @@ def embed(
                 warn(f"Replaced {folder}. To keep a model, give it as --model, or rename it first.")
             model.save(folder)
 
-    report_blanks(blanks, rows, "text")
+    if blanks:
+        warn(
+            f"{blanks:,} of {pluralise(rows, 'text')} had no known token, "
+            "and got a vector of zeros."
+        )
     if as_json:
         facts = {"rows": rows, "dimensions": model.dimensions, "zero_rows": blanks}
         print(json_line({"output": str(output), "model": str(folder)} | facts))
-    tell(f"Wrote {counted(rows, 'vector')} of {model.dimensions} dimensions to {output}")
+    tell(f"Wrote {pluralise(rows, 'vector')} of {model.dimensions} dimensions to {output}")
     if not options.model:
         tell(f"To embed more texts comparably, add: --model {shlex.quote(str(folder))}")

@@ -1,11 +1,10 @@
 import math
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from sifted.cli.messages import report_blanks, tell
+from sifted.cli.messages import tell
 from sifted.cli.options import (
     METHOD_HELP,
     VECTORS_HELP,
@@ -18,17 +17,17 @@ from sifted.cli.options import (
     input_option,
     model_option,
 )
-from sifted.embedder import Embedder
+from sifted.common.terminal import print_table, short_names
 from sifted.errors import SiftedError
 from sifted.evaluation import similarity
+from sifted.evaluation.grid import evaluate_grid, rows_of
 from sifted.evaluation.similarity import Result
-from sifted.files.pairs import ScoredPairs, read_scored_pairs, score_file_of
-from sifted.files.row_writers import json_line
 from sifted.linear.correlation import Estimate
-from sifted.linear.recipe import settings_of
-from sifted.reports.plots import check_plot_output, plot_methods
-from sifted.terminal import print_table, progress, short_names
-from sifted.vectors import Table, load_table
+from sifted.linear.recipe import method_settings
+from sifted.readers.pairs import ScoredPairs, read_scored_pairs, score_file_of
+from sifted.reports.plots import plot_methods
+from sifted.writers.figures import check_plot_output
+from sifted.writers.rows import json_line
 
 
 def evaluate(
@@ -55,51 +54,28 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Correlate similarities with gold scores. Each method is fitted on each file's own texts."""
-    methods = list(dict.fromkeys(method or ["auto"]))
-    own_settings = _by_method(settings.of_method(), methods)
+    for name in method or ():
+        method_settings(name)  # refuses an unknown method before the files are read
     if plot:
         check_plot_output(plot)
     files = _read(pairs, gold, reading, column, gold_column)
-
-    def candidates() -> Iterator[tuple[Embedder, Table | None]]:
-        """Each model, with its table if it is still to be fitted."""
-        if model:
-            yield settings.load(model, vectors, method), None
-            return
-        for source in dict.fromkeys(vectors or ["default"]):
-            table = load_table(source, lowercase=not settings.keep_case)
-            for name in methods:
-                yield Embedder(table, name, threads=settings.threads, **own_settings[name]), table
-
-    grid: list[list[Result]] = []  # by model, then by file
-    with progress("Evaluating", len(files) * len(methods) * len(vectors or [""])) as report:
-        for embedder, table in candidates():
-            grid.append([])
-            for file in files:
-                if table:
-                    embedder.fit(similarity.corpus_for(file, table))
-                result = similarity.evaluate(embedder, file, score=score, resamples=resamples)
-                report_blanks(result.blanks, result.pairs, "pair", f"{file.name}: ")
-                grid[-1].append(result)
-                report(sum(map(len, grid)))
+    grid = evaluate_grid(
+        files,
+        settings.load(model, vectors, method) if model else None,
+        method or [],
+        list(dict.fromkeys(vectors or [])),
+        settings.of_method() | {"lowercase": not settings.keep_case, "threads": settings.threads},
+        score=score,
+        resamples=resamples,
+    )
     if as_json:
-        _print_json(grid)
+        for row in rows_of(grid):
+            print(json_line(row))
     else:
         _print_table(grid)
     if plot:
         plot_methods(grid, plot)
         tell(f"Drew the chart to {plot}")
-
-
-def _by_method(given: dict[str, Any], methods: list[str]) -> dict[str, dict[str, Any]]:
-    """Each method gets the settings that it reads. One that none reads goes on, to be warned of."""
-    read = {name for method in methods for name in settings_of(method)}
-    return {
-        method: {
-            name: given[name] for name in given if name in settings_of(method) or name not in read
-        }
-        for method in methods
-    }
 
 
 def _read(
@@ -118,32 +94,6 @@ def _read(
         read_scored_pairs(path, reading, columns or (), gold_column, gold[at] if gold else None)
         for at, path in enumerate(pairs)
     ]
-
-
-def _print_json(grid: list[list[Result]]) -> None:
-    for results in zip(*grid, strict=True):
-        first = results[0]
-        for result in results:
-            record = {
-                "file": result.file,
-                "method": result.method,
-                "vectors": result.vectors,
-                "pairs": result.pairs,
-                "zero_pairs": result.blanks,
-                "spearman": result.spearman.value,
-                "pearson": result.pearson.value,
-                "spearman_interval": result.spearman.interval,
-                "pearson_interval": result.pearson.interval,
-            }
-            if result is not first:
-                gain = result.spearman - first.spearman
-                record |= {
-                    "baseline": {"method": first.method, "vectors": first.vectors},
-                    "difference": gain.value,
-                    "difference_interval": gain.interval,
-                    "p_value": gain.p_value,
-                }
-            print(json_line(record))
 
 
 def _print_table(grid: list[list[Result]]) -> None:

@@ -14,10 +14,10 @@ from sifted.cli.options import (
     OneModel,
     input_option,
 )
-from sifted.errors import SiftedError, counted
-from sifted.files.pairs import read_scored_pairs
-from sifted.files.row_writers import json_line
-from sifted.storage import check_destination
+from sifted.errors import SiftedError, pluralise
+from sifted.model.storage import check_destination
+from sifted.readers.pairs import read_scored_pairs
+from sifted.writers.rows import json_line
 
 
 def fit(
@@ -68,9 +68,11 @@ def fit(
         print(json_line({"model": str(output)} | facts))
     elif pairs:
         _print_tuning(facts["recipe"], facts["tuning"])
-    tell(f"Fitted {facts['method']} on {counted(facts['texts'], 'text')} and saved it to {output}")
+    tell(
+        f"Fitted {facts['method']} on {pluralise(facts['texts'], 'text')} and saved it to {output}"
+    )
     if learn_terms or glossary:
-        tell(f"The model holds {counted(facts['terms'], 'term')}, in plain text")
+        tell(f"The model holds {pluralise(facts['terms'], 'term')}, in plain text")
 
 
 def _print_tuning(recipe: str, tuning: dict[str, Any]) -> None:

@@ -9,9 +9,9 @@ import typer
 from sifted.cli.messages import tell
 from sifted.cli.options import FILES_HELP, Json, OneModel, TextReading
 from sifted.errors import SiftedError, warn
-from sifted.files.corpus import IdentifiedTexts
-from sifted.files.row_writers import json_line
-from sifted.retrieval.index import Index, check_new, is_index
+from sifted.readers.corpus import IdentifiedTexts
+from sifted.search.index import Index, check_new, is_index
+from sifted.writers.rows import json_line
 
 
 def index(

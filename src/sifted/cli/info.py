@@ -5,14 +5,15 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import Json
-from sifted.embedder import load
+from sifted.common.terminal import printable
+from sifted.embedder import load, state_of
 from sifted.errors import SiftedError
 from sifted.evaluation.spectrum import spectrum_of
-from sifted.files.row_writers import json_line
-from sifted.reports.plots import check_plot_output, plot_spectrum
-from sifted.retrieval.index import Index, is_index
-from sifted.storage import read_model, verify
-from sifted.terminal import printable
+from sifted.model.storage import verify
+from sifted.reports.plots import plot_spectrum
+from sifted.search.index import Index, is_index
+from sifted.writers.figures import check_plot_output
+from sifted.writers.rows import json_line
 
 
 def info(
@@ -32,7 +33,7 @@ def info(
         facts = load(model).info() | {"format_version": verify(model.expanduser())}
     if plot:
         check_plot_output(plot)
-        plot_spectrum(spectrum_of(*read_model(model.expanduser())), plot)
+        plot_spectrum(spectrum_of(state_of(load(model))), plot)
         tell(f"Drew the spectrum to {plot}")
     if as_json:
         print(json_line(facts))

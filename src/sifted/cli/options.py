@@ -11,11 +11,11 @@ import typer
 
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError
-from sifted.files.columns import corpus_columns
-from sifted.files.corpus import Corpus, IdentifiedTexts
-from sifted.files.inputs import FORMATS, ReadOptions, open_table
 from sifted.linear.recipe import METHODS
-from sifted.storage import verify
+from sifted.model.storage import verify
+from sifted.readers.columns import corpus_columns
+from sifted.readers.corpus import Corpus, IdentifiedTexts
+from sifted.readers.inputs import FORMATS, ReadOptions, open_table
 
 VECTORS_HELP = "'default', a hub name, a model's folder or a vector file."
 FILES_HELP = "Text, CSV, TSV, JSON, Parquet, Excel, or a folder of text files; - is standard input."

@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.options import FILES_HELP, CorpusReading, Json, model_option
-from sifted.evaluation import recovery
-from sifted.evaluation.encoding_cache import cache_file
-from sifted.files.row_writers import json_line
-from sifted.reports.plots import check_plot_output
-from sifted.reports.recovery import plot_recovery
-from sifted.terminal import print_table
+from sifted.common.terminal import print_table
+from sifted.recovery import experiment
+from sifted.recovery.encoding_cache import cache_file
+from sifted.recovery.plot import plot_recovery
+from sifted.writers.figures import check_plot_output
+from sifted.writers.rows import json_line
 
 _ENCODER_HELP = (
     "A method, a saved model, a hub name, cls:NAME, mean:NAME, st:NAME, lstm, lstm:FILE, or "
@@ -46,7 +46,7 @@ def recover(
         check_plot_output(plot)
     names = list(dict.fromkeys(encoder or ["auto"]))
     own_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "sifted"
-    rows = recovery.recover(
+    rows = experiment.recover(
         reading.open(files),
         names,
         vectors=vectors,
@@ -70,7 +70,7 @@ def recover(
         cache_file(own_cache, name).unlink(missing_ok=True)
 
 
-def _cells(row: recovery.Recovery) -> list[object]:
+def _cells(row: experiment.Recovery) -> list[object]:
     cosine, mrr = (
         f"{low:.2f} to {high:.2f}" for low, high in (row.cosine_interval, row.mrr_interval)
     )

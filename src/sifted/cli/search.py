@@ -1,18 +1,17 @@
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import Json, Raw, RowOutput, TextReading
-from sifted.errors import SiftedError, counted, warn
-from sifted.files.corpus import Records
-from sifted.files.names import distinct
-from sifted.files.row_writers import check_row_output, print_rows, write_rows
-from sifted.files.table import Columns
-from sifted.retrieval.filters import parse_filters
-from sifted.retrieval.index import MODES, Index
+from sifted.common.tables import Columns, TableStream, distinct_names
+from sifted.errors import SiftedError, pluralise, warn
+from sifted.readers.corpus import Records
+from sifted.search.filters import parse_filters
+from sifted.search.index import MODES, Index
+from sifted.writers.rows import check_row_output, write_table
 
 
 def search(
@@ -43,7 +42,7 @@ def search(
     with Index(index, threads=threads) as store:
         fields = store.info()["metadata"]
         store.search("", mode=mode, where=filters)  # so that a fault comes before any output
-        names = distinct(["query", "rank", "id", "score", "text", *fields])
+        names = distinct_names(["query", "rank", "id", "score", "text", *fields])
         shown = slice(0 if queries else 1, None)
         total = unanswered = 0
 
@@ -67,16 +66,10 @@ def search(
                     if rows:
                         yield [list(values) for values in zip(*rows, strict=True)][shown]
 
-        def types() -> list[Any]:
-            import pyarrow
-
-            kinds = ["string", "int64", "string", "float64", *["string"] * (1 + len(fields))]
-            return list(map(pyarrow.type_for_alias, kinds[shown]))
-
+        types = ["string", "int64", "string", "float64", "string", *["string"] * len(fields)]
+        columns = list(zip(names, types, strict=True))[shown]
+        write_table(output, TableStream(columns, batches()), as_json=as_json, raw=raw)
         if output:
-            write_rows(output, names[shown], types, batches(), raw=raw)
-            tell(f"Wrote the results of {counted(total, 'search', 'searches')} to {output}")
-        else:
-            print_rows(names[shown], batches(), as_json=as_json, raw=raw)
+            tell(f"Wrote the results of {pluralise(total, 'search', 'searches')} to {output}")
     if unanswered:
-        warn(f"{unanswered:,} of {counted(total, 'search', 'searches')} found nothing.")
+        warn(f"{unanswered:,} of {pluralise(total, 'search', 'searches')} found nothing.")

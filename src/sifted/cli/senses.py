@@ -1,20 +1,22 @@
 import re
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import FILES_HELP, Json, OneModel, Raw, RowOutput, TextReading
+from sifted.common.tables import TableStream
+from sifted.common.terminal import printable
 from sifted.discourse.atoms import Atoms
 from sifted.discourse.senses import Senses
-from sifted.errors import SiftedError, choices, counted, warn
-from sifted.files.corpus import Records
-from sifted.files.row_writers import check_row_output, json_line, write_rows
-from sifted.reports.plots import check_plot_output, plot_senses
-from sifted.terminal import printable
+from sifted.errors import SiftedError, pluralise, suggest_choices, warn
+from sifted.readers.corpus import Records
+from sifted.reports.plots import plot_senses
+from sifted.writers.figures import check_plot_output
+from sifted.writers.rows import check_row_output, json_line, write_table
 
 _ROUTES = ("contexts", "atoms")
 _AROUND = 90
@@ -40,7 +42,7 @@ def senses(
 ) -> None:
     """Find a word's senses in your texts. Each text that holds it is one use."""
     if route not in _ROUTES:
-        raise SiftedError(f"The route cannot be {route!r}. {choices(route, _ROUTES)}")
+        raise SiftedError(f"The route cannot be {route!r}. {suggest_choices(route, _ROUTES)}")
     check_row_output(output, [*files, atoms, *options.files])
     if plot:
         check_plot_output(plot)
@@ -60,18 +62,13 @@ def senses(
     if output:
         columns = [records.ids, found.labels.tolist(), records.texts, *records.places.values()]
 
-        def types() -> list[Any]:
-            import pyarrow
-
-            own, *places = source.id_types().values()
-            return [own, pyarrow.int64(), pyarrow.string(), *places]
-
+        types = {"id": records.types["id"], "sense": "int64", "text": "string"} | records.types
         batch = [[column[at] for at in uses] for column in columns]
-        write_rows(output, ["id", "sense", "text", *records.places], types, [batch], raw=raw)
+        write_table(output, TableStream(list(types.items()), [batch]), as_json=False, raw=raw)
     if plot:
         plot_senses(found, plot)
     _print(found, records, as_json=as_json)
-    tell(f"{word!r} has {counted(len(found), 'sense')} in {counted(len(uses), 'use')}")
+    tell(f"{word!r} has {pluralise(len(found), 'sense')} in {pluralise(len(uses), 'use')}")
 
 
 def _print(found: Senses, records: Records, *, as_json: bool) -> None:
@@ -80,7 +77,7 @@ def _print(found: Senses, records: Records, *, as_json: bool) -> None:
         if as_json:
             print(json_line(asdict(sense) | {"typical": typical}))
             continue
-        heading = f"{sense.number}. {sense.share:.0%} ({counted(sense.uses, 'use')})"
+        heading = f"{sense.number}. {sense.share:.0%} ({pluralise(sense.uses, 'use')})"
         print(printable(f"{heading}: {', '.join(sense.words)}"))
         for use in typical:
             print(printable(f"    {use['id']}: {_around(found.word, use['text'])}"))

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from sifted.adaptation.jargon import Term
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     FILES_HELP,
@@ -15,9 +16,9 @@ from sifted.cli.options import (
     Raw,
     RowOutput,
 )
-from sifted.errors import counted
-from sifted.files.row_writers import check_row_output, put_rows
-from sifted.words.jargon import Term
+from sifted.common.tables import TableStream
+from sifted.errors import pluralise
+from sifted.writers.rows import check_row_output, write_table
 
 _TYPES = ["string", "int64", "string", "string", "string", "float64", "bool"]
 
@@ -47,6 +48,7 @@ def terms(
 
     names = [field.name for field in fields(Term)]
     rows = [row(term) for term in found if term.learned or everything]
-    put_rows(output, dict(zip(names, _TYPES, strict=True)), rows, as_json=as_json, raw=raw)
+    table = TableStream.of_rows(dict(zip(names, _TYPES, strict=True)), rows)
+    write_table(output, table, as_json=as_json, raw=raw)
     learned = sum(term.learned for term in found)
-    tell(f"Found {counted(learned, 'term')}, and left {len(found) - learned:,} alone")
+    tell(f"Found {pluralise(learned, 'term')}, and left {len(found) - learned:,} alone")

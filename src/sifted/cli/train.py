@@ -7,13 +7,13 @@ import typer
 from sifted.cli.messages import tell
 from sifted.cli.options import FILES_HELP, VECTORS_HELP, CorpusReading, Json, input_option
 from sifted.errors import warn
-from sifted.evaluation.encoders import LSTM_WIDTH, train_encoder
-from sifted.files import names
 from sifted.files.atomic import check_output
-from sifted.files.columns import label_column, pair_columns
-from sifted.files.corpus import texts_in
-from sifted.files.inputs import open_table
-from sifted.files.row_writers import json_line
+from sifted.readers import names
+from sifted.readers.columns import label_column, pair_columns
+from sifted.readers.corpus import cells_as_texts
+from sifted.readers.inputs import open_table
+from sifted.recovery.encoders import LSTM_WIDTH, train_encoder
+from sifted.writers.rows import json_line
 
 
 def train(
@@ -58,7 +58,7 @@ def _labelled(
             label_column(table, label),
         ]
         for batch in table.batches(columns):
-            rows = list(zip(*map(texts_in, [table] * 3, columns, batch), strict=True))
+            rows = list(zip(*map(cells_as_texts, [table] * 3, columns, batch), strict=True))
             labelled = [(*row[:2], row[2].strip().lower()) for row in rows if row[2].strip(" -")]
             if len(labelled) < len(rows):
                 warn(f"{table.name} has pairs without a label. They are left out.")

@@ -1,27 +1,29 @@
 """Atoms of discourse: directions of which each word's vector is a sparse sum."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from sifted.arrays import Counts, Float32s, Mask, largest, nonzero, unit
-from sifted.embedder import Embedder
-from sifted.errors import DATA_FAULTS, SiftedError, counted, whole_number
-from sifted.files.atomic import replacing
+from sifted.common.arrays import Float32s, Int64s, Mask, nonzero_rows, top_k, unit_rows
+from sifted.common.tables import RowList
+from sifted.common.terminal import progress
+from sifted.discourse.sparse_coding import encode, learn_dictionary
+from sifted.embedder import Embedder, state_of
+from sifted.errors import SiftedError, checked_int, pluralise
+from sifted.files.manifest import SavedFormat
 from sifted.files.streams import PathLike
-from sifted.files.tensors import Tensors, write_tensors
-from sifted.linear.sparse_coding import encode, learn_dictionary
-from sifted.terminal import progress
+from sifted.files.tensors import Tensors
 from sifted.text.inputs import Texts, batches
 from sifted.text.normalise import normalise
 from sifted.vectors import fingerprint
 from sifted.words.table_words import whole_words
 from sifted.words.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+ATOMS_FORMAT = SavedFormat(
+    "file of atoms", 1, "{path} is not a file of atoms ({cause}). Fit them anew."
+)
 MOST_WORDS = 60_000
 # Noisy atoms: a copy of a more used one, one that is used many times as often as the typical one
 # (it is grammar, not a subject), and one without a few close words.
@@ -35,13 +37,17 @@ class Atom:
     words: tuple[str, ...]  # nearest to that end
 
 
+class AtomList(RowList[Atom]):
+    row_type = Atom
+
+
 class Atoms:
     """Make them with `fit` or `load`. They describe a model's raw word vectors, centred."""
 
     def __init__(
         self, model: Embedder, words: list[str], dictionary: Float32s, sparsity: int
     ) -> None:
-        self._space, self.words, self.sparsity = model._words(), words, sparsity
+        self._space, self.words, self.sparsity = state_of(model).word_vectors(), words, sparsity
         self.dictionary = dictionary  # (atoms, d) unit rows
         rows = self._space.raw(words)
         self._mean = rows.mean(axis=0)
@@ -49,7 +55,7 @@ class Atoms:
         codes = encode(rows, dictionary, sparsity)
         left = codes.residual(rows, dictionary)
         self.error = float(np.square(left).sum(dtype=float) / np.square(rows).sum(dtype=float))
-        self._units = unit(rows)
+        self._units = unit_rows(rows)
         self._uses = np.bincount(codes.atoms.ravel(), minlength=len(dictionary))
         self._same_as, self._close = self._merged(), self._ends_with_close_words()
         copies = self._same_as != np.arange(len(dictionary))
@@ -71,35 +77,35 @@ class Atoms:
 
         By default there is one atom for every 6 words, and 2,000 at most.
         """
-        space = model._words()
+        space = state_of(model).word_vectors()
         tokenizer = space.table.tokenizer
         words = (
             whole_words(tokenizer) if texts is None else Vocabulary(batches(texts), tokenizer).words
         )
         words = [word for word in words if any(map(str.isalpha, word))][:MOST_WORDS]
         rows = space.raw(words)
-        known = nonzero(rows)
+        known = nonzero_rows(rows)
         words, rows = [word for word, has in zip(words, known, strict=True) if has], rows[known]
-        sparsity = whole_number("sparsity", sparsity)
+        sparsity = checked_int("sparsity", sparsity)
         size = max(sparsity, min(2000, len(words) // 6)) if atoms is None else atoms
-        if whole_number("atoms", size, sparsity) * 2 > len(words):
+        if checked_int("atoms", size, sparsity) * 2 > len(words):
             raise SiftedError(
-                f"{counted(size, 'atom')} need at least {2 * size:,} words, and there are "
+                f"{pluralise(size, 'atom')} need at least {2 * size:,} words, and there are "
                 f"{len(words):,}. Ask for fewer atoms, or give more words."
             )
         if sparsity > rows.shape[1] or not np.ptp(rows, axis=0).any():
             raise SiftedError(
-                f"These vectors are too plain for {counted(sparsity, 'atom')} a word. "
+                f"These vectors are too plain for {pluralise(sparsity, 'atom')} a word. "
                 "Lower the sparsity, or use other vectors."
             )
-        settings = whole_number("iterations", iterations), whole_number("seed", seed, 0)
+        settings = checked_int("iterations", iterations), checked_int("seed", seed, 0)
         with progress("Learning atoms", iterations) as report:
             dictionary = learn_dictionary(
                 rows - rows.mean(axis=0), size, sparsity, *settings, report
             )
         return cls(model, words, dictionary, sparsity)
 
-    def of(self, word: str, *, nearest: int = 8) -> list[Atom]:
+    def of(self, word: str, *, nearest: int = 8) -> AtomList:
         """The word's atoms, the weightiest first, without the noisy ones."""
         row = self._space.raw([word])
         if not row.any():
@@ -115,37 +121,33 @@ class Atoms:
             at for at, x in weights.items() if not self.noisy[at] and self._close[int(x < 0), at]
         )
         found = [self._atom(at, weights[at], nearest, own) for at in clear]
-        return sorted(found, key=lambda atom: -abs(atom.weight))
+        return AtomList(sorted(found, key=lambda atom: -abs(atom.weight)))
 
-    def all(self, *, nearest: int = 8) -> list[Atom]:
+    def all(self, *, nearest: int = 8) -> AtomList:
         """Every atom that is not noisy, the most used first. Its weight is only a sign."""
         order = np.argsort(-self._uses, kind="stable").tolist()
         sign = np.where(self._close[0], 1, -1)
-        return [self._atom(at, sign[at], nearest) for at in order if not self.noisy[at]]
+        return AtomList(self._atom(at, sign[at], nearest) for at in order if not self.noisy[at])
 
     def save(self, path: PathLike) -> None:
         """One safetensors file. It holds the words, but not their vectors."""
         facts = {
-            "format_version": FORMAT_VERSION,
             "vectors": self._space.table.name,
             "fingerprint": fingerprint(self._space.table),
             "lowercase": self._space.table.tokenizer.lowercase,
             "sparsity": self.sparsity,
             "words": self.words,
         }
-        manifest = np.frombuffer(json.dumps(facts).encode(), np.uint8)
-        with replacing(Path(path).expanduser()) as draft:
-            write_tensors(draft, {"atoms": self.dictionary, "manifest": manifest})
+        ATOMS_FORMAT.write_with_arrays(Path(path).expanduser(), facts, {"atoms": self.dictionary})
 
     @classmethod
     def load(cls, path: PathLike, model: Embedder) -> Self:
         """`model` must have the vectors that the atoms were fitted on."""
-        table = model._words().table
-        try:
-            tensors = Tensors(Path(path).expanduser())
-            facts = json.loads(tensors["manifest"].tobytes())
-            if facts["format_version"] != FORMAT_VERSION:
-                raise SiftedError(f"{path} is from a newer sifted. Upgrade sifted.")
+        table = state_of(model).word_vectors().table
+        path = Path(path).expanduser()
+        with ATOMS_FORMAT.reporting_damage(path):
+            tensors = Tensors(path)
+            facts = ATOMS_FORMAT.read_from_arrays(tensors, path)
             if (facts["fingerprint"], facts["lowercase"]) != (
                 fingerprint(table),
                 table.tokenizer.lowercase,
@@ -158,17 +160,13 @@ class Atoms:
             if not (np.isfinite(dictionary).all() and 0 < facts["sparsity"] <= len(dictionary)):
                 raise ValueError("its numbers are out of range")
             return cls(model, list(facts["words"]), dictionary, facts["sparsity"])
-        except SiftedError:
-            raise
-        except DATA_FAULTS as error:
-            raise SiftedError(f"{path} is not a file of atoms ({error}). Fit them anew.") from None
 
     def _atom(self, number: int, weight: float, nearest: int, but: str = "") -> Atom:
         cosines = self._units @ self.dictionary[number] * (-1 if weight < 0 else 1)
-        words = [self.words[at] for at in largest(cosines, whole_number("nearest", nearest) + 1)]
+        words = [self.words[at] for at in top_k(cosines, checked_int("nearest", nearest) + 1)]
         return Atom(number, float(weight), tuple(word for word in words if word != but)[:nearest])
 
-    def _merged(self) -> Counts:
+    def _merged(self) -> Int64s:
         """The atom that each one is merged into: the most used one that is nearly the same."""
         order = np.argsort(-self._uses, kind="stable")
         ranked = self.dictionary[order]

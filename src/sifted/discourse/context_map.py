@@ -1,17 +1,18 @@
 """Theorem 1: a word's vector is a linear function of its average context."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sifted.arrays import Counts, Float32s, Floats, largest, row_cosines, unit
-from sifted.embedder import Embedder
-from sifted.errors import SiftedError, counted, whole_number
+from sifted.common.arrays import Float32s, Floats, Int64s, row_cosines, top_k, unit_rows
+from sifted.common.tables import RowList
+from sifted.discourse.uses import Finder
+from sifted.embedder import Embedder, state_of
+from sifted.errors import SiftedError, checked_int, pluralise
 from sifted.linear.ridge import fit_ridge
-from sifted.text.inputs import Texts, in_memory, rereadable, text_of
-from sifted.words.uses import Finder
+from sifted.text.inputs import Texts, as_sequence, as_text, rereadable
 from sifted.words.vocabulary import Splitter, Vocabulary
 from sifted.words.windows import WINDOW, ContextSums, Windows
 
@@ -21,7 +22,7 @@ FEWEST_WORDS = 10
 class AverageContexts(NamedTuple):
     words: list[str]
     vectors: Floats  # (words, d)
-    windows: Counts  # (words,)
+    windows: Int64s  # (words,)
     means: list[Floats]  # (words, d) for each condition
 
 
@@ -38,9 +39,9 @@ def average_contexts(
 
     A condition says whether the word is left out, and whether its windows are random ones.
     """
-    whole_number("min_count", min_count)
-    window = window if window is None else whole_number("window", window, 2)
-    space, random = model._words(), np.random.default_rng(0)
+    checked_int("min_count", min_count)
+    window = window if window is None else checked_int("window", window, 2)
+    space, random = state_of(model).word_vectors(), np.random.default_rng(0)
     with rereadable(texts) as read:
         vocabulary = Vocabulary(read(), space.table.tokenizer)
         frequent = vocabulary.words[: int((vocabulary.counts >= min_count).sum())]
@@ -55,13 +56,24 @@ def average_contexts(
     if len(kept) < FEWEST_WORDS:
         raise SiftedError(
             f"There is too little text: it takes {FEWEST_WORDS} known words in "
-            f"{counted(min_count, 'window')} or more, and there are {len(kept)}. "
+            f"{pluralise(min_count, 'window')} or more, and there are {len(kept)}. "
             "Give more text, or lower min_count."
         )
     words = [frequent[at] for at in kept]
     return AverageContexts(
         words, vectors[kept], sums[0].windows[kept], [x.means[kept] for x in sums]
     )
+
+
+class ConditionScore(TypedDict):
+    condition: str
+    with_map: float
+    without_map: float | None
+    words: int
+
+
+class ConditionScores(RowList[ConditionScore]):
+    row_type = ConditionScore
 
 
 class ContextMap:
@@ -95,11 +107,11 @@ class ContextMap:
         """Sets `matrix`, which is `A` (d, d), and the `words` that it was fitted on."""
         found = self._averages(texts, [(self._leave_out, False)])
         ridge = fit_ridge(found.means[0], found.vectors, self._strength, near_identity=True)
-        self._space, self._units = self._model._words(), unit(found.vectors)
+        self._space, self._units = state_of(self._model).word_vectors(), unit_rows(found.vectors)
         self.words, self.matrix = found.words, ridge.matrix.T
         return self
 
-    def evaluate(self, texts: Texts) -> list[dict[str, Any]]:
+    def evaluate(self, texts: Texts) -> ConditionScores:
         """The mean cosine on a held-out third of the words, for Theorem 1 and its controls.
 
         Each row has its `condition`, `with_map`, `without_map`, and the number of `words`.
@@ -124,13 +136,17 @@ class ContextMap:
             )
             rows.append((name, score(means[test] @ ridge.matrix), score(means[test])))
         rows.append(("the mean word vector", score(found.vectors[train].mean(axis=0)), None))
-        names = ("condition", "with_map", "without_map")
-        return [dict(zip(names, row, strict=True)) | {"words": len(order)} for row in rows]
+        return ConditionScores(
+            {"condition": name, "with_map": mapped, "without_map": plain, "words": len(order)}
+            for name, mapped, plain in rows
+        )
 
     def induce(self, contexts: str | Texts, word: str | None = None) -> Float32s:
         """`A u` (d,) from a word's or phrase's uses, or with no word from the whole contexts."""
         self._check_fitted()
-        texts = [contexts] if isinstance(contexts, str) else list(map(text_of, in_memory(contexts)))
+        texts = (
+            [contexts] if isinstance(contexts, str) else list(map(as_text, as_sequence(contexts)))
+        )
         tokenizer = self._space.table.tokenizer
         if word is None:
             windows = [list(words) for words in map(Splitter(tokenizer), texts)]
@@ -151,7 +167,7 @@ class ContextMap:
         """Those of `words` that have the highest cosine with the vector."""
         self._check_fitted()
         cosines = self._units @ np.asarray(vector, np.float32)
-        return [self.words[at] for at in largest(cosines, whole_number("count", count))]
+        return [self.words[at] for at in top_k(cosines, checked_int("count", count))]
 
     def _averages(self, texts: Texts, conditions: list[tuple[bool, bool]]) -> AverageContexts:
         return average_contexts(self._model, texts, self._window, self._min_count, conditions)

@@ -5,10 +5,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sifted.arrays import Counts, Floats
+from sifted.common.arrays import Floats, Int64s
 from sifted.discourse.context_map import average_contexts
 from sifted.embedder import Embedder
-from sifted.errors import SiftedError, whole_number
+from sifted.errors import SiftedError, checked_int
 from sifted.linear.statistics import eigen
 from sifted.text.inputs import Texts
 from sifted.words.windows import ContextSums, Windows
@@ -58,7 +58,7 @@ class DiscourseModel:
         return cls._from_contexts(rows, contexts, found.windows)
 
     @classmethod
-    def _from_contexts(cls, vectors: Floats, contexts: Floats, windows: Counts) -> Self:
+    def _from_contexts(cls, vectors: Floats, contexts: Floats, windows: Int64s) -> Self:
         """`u = variance B_1 v`. Noise in `u` would shrink a regression of `v` on it."""
         width, seen = vectors.shape[1], int(np.count_nonzero(windows))
         if seen <= width:
@@ -72,9 +72,9 @@ class DiscourseModel:
         values = values.clip(1e-6, 1 - 1e-6)
         return cls(vectors, (axes * (values / (1 - values))) @ axes.T / vectors.var(axis=0).mean())
 
-    def sample(self, windows: int, size: int = 10, *, seed: int = 0) -> tuple[Floats, Counts]:
+    def sample(self, windows: int, size: int = 10, *, seed: int = 0) -> tuple[Floats, Int64s]:
         """Discourses (windows, d), and the ids of their words (windows, size)."""
-        shape = whole_number("windows", windows), whole_number("size", size)
+        shape = checked_int("windows", windows), checked_int("size", size)
         random = np.random.default_rng(seed)
         noise = random.standard_normal((windows, len(self.prior)))
         discourses, draws = noise @ np.linalg.cholesky(self.prior).T, random.random(shape)
@@ -97,7 +97,7 @@ class DiscourseModel:
         inverse = np.linalg.inv(self._covariance(1))
         if leave_out:
             return inverse / self.variance
-        return whole_number("size", size) * inverse @ self._covariance(size)
+        return checked_int("size", size) * inverse @ self._covariance(size)
 
     def _covariance(self, words: int) -> Floats:
         """`B_n`."""
@@ -112,7 +112,7 @@ def _checked_vectors(vectors: ArrayLike) -> Floats:
     return rows
 
 
-def _checked_ids(words: ArrayLike, count: int) -> Counts:
+def _checked_ids(words: ArrayLike, count: int) -> Int64s:
     ids = np.asarray(words)
     if ids.size and (ids.dtype.kind not in "iu" or ids.min() < 0 or ids.max() >= count):
         raise SiftedError(f"Give words as their rows in the vectors, from 0 to {count - 1}.")

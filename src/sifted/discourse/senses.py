@@ -4,20 +4,24 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sifted.arrays import Counts, Floats, largest, unit
+from sifted.common.arrays import Floats, Int64s, top_k, unit_rows
+from sifted.common.tables import Tabular, arrow_table
 from sifted.discourse.atoms import Atoms
+from sifted.discourse.clustering import centres, cluster, neighbours_for
 from sifted.discourse.context_map import ContextMap
-from sifted.embedder import Embedder
-from sifted.errors import SiftedError, counted, whole_number
-from sifted.linear.clustering import centres, cluster, neighbours_for
+from sifted.discourse.uses import Context, Finder
+from sifted.embedder import Embedder, state_of
+from sifted.errors import SiftedError, checked_int, pluralise
 from sifted.linear.statistics import eigen
-from sifted.text.inputs import Texts, in_memory, text_of
+from sifted.text.inputs import Texts, as_sequence, as_text
 from sifted.words.table_words import whole_words
-from sifted.words.uses import Context, Finder
+
+if TYPE_CHECKING:
+    import pyarrow
 
 USES_PER_SENSE = 3
 # More uses than this are sampled, and the rest labelled as new ones are.
@@ -39,7 +43,7 @@ class Sense:
     typical: tuple[int, ...]  # positions in the texts
 
 
-class Senses:
+class Senses(Tabular):
     """Clusters the texts that hold a word or phrase. It is a sequence of `Sense`.
 
     Args:
@@ -62,25 +66,25 @@ class Senses:
         atoms: Atoms | None = None,
         seed: int = 0,
     ) -> None:
-        count = senses if senses is None else whole_number("senses", senses)
+        count = senses if senses is None else checked_int("senses", senses)
         model = model or Embedder()
-        self.word, self._space = word, model._words()
+        self.word, self._space = word, state_of(model).word_vectors()
         self._finder = Finder(word, self._space.table.tokenizer)
         general = whole_words(self._space.table.tokenizer)[:_GENERAL_WORDS]
-        self._common = unit(self._space.weighted(general).sum(axis=0))
-        self._direction = unit(self._rows_of([word])[0])
-        texts = list(map(text_of, in_memory(texts)))
+        self._common = unit_rows(self._space.weighted(general).sum(axis=0))
+        self._direction = unit_rows(self._rows_of([word])[0])
+        texts = list(map(as_text, as_sequence(texts)))
         contexts = self._contexts(texts)
         distinct = {tuple(context.words): at for at, context in reversed(contexts.items())}
         self._spread = Counter(chain.from_iterable(map(set, distinct)))
-        random = np.random.default_rng(whole_number("seed", seed, 0))
+        random = np.random.default_rng(checked_int("seed", seed, 0))
         sample = np.sort(random.permutation(np.array(list(distinct.values()), int))[:_MOST_USES])
         vectors = self._vectors([contexts[at] for at in sample])
         sample, vectors = sample[vectors.any(axis=1)], vectors[vectors.any(axis=1)]
         _check_enough(word, len(contexts), len(sample), count)
 
         self._route = (
-            _AtomRoute(atoms, word, vectors, model.encode(_some(texts))) if atoms else unit
+            _AtomRoute(atoms, word, vectors, model.encode(_some(texts))) if atoms else unit_rows
         )
         self._rows = self._route(vectors)
         self._labels = cluster(self._rows, count, seed) + 1
@@ -94,12 +98,12 @@ class Senses:
 
         corpus = [texts[at] for at in sorted({*sample.tolist(), *_some(range(len(texts)))})]
         names = _names(model, corpus, centres(vectors, self._labels - 1), self._finder.phrase)
-        typical = self._rows @ unit(centres(self._rows, self._labels - 1)).T
+        typical = self._rows @ unit_rows(centres(self._rows, self._labels - 1)).T
         uses = np.bincount(self.labels)[1:].tolist()
         self._senses: list[Sense] = []
         for number, (words, used) in enumerate(zip(names, uses, strict=True), 1):
             members = np.flatnonzero(self._labels == number)
-            best = sample[members[largest(typical[members, number - 1], 3)]]
+            best = sample[members[top_k(typical[members, number - 1], 3)]]
             self._senses.append(Sense(number, words, used, used / sum(uses), tuple(best.tolist())))
 
     def __len__(self) -> int:
@@ -111,19 +115,15 @@ class Senses:
     def __getitem__(self, index: int) -> Sense:
         return self._senses[index]
 
-    def label(self, texts: str | Texts) -> Counts:
+    def label(self, texts: str | Texts) -> Int64s:
         """Each text's sense, (n,); 0 if it lacks the word."""
-        many = [texts] if isinstance(texts, str) else list(map(text_of, in_memory(texts)))
+        many = [texts] if isinstance(texts, str) else list(map(as_text, as_sequence(texts)))
         labels = self._nearest_labels(self._contexts(many), len(many))
         return labels[0] if isinstance(texts, str) else labels
 
-    def _layout(self) -> tuple[Floats, Counts]:
-        """The sampled uses in the plane that best parts the senses, and their labels."""
-        rows = self._rows - self._rows.mean(axis=0)
-        means = centres(rows, self._labels - 1)
-        # The spread of the uses supplies the axes that fewer than three centres lack.
-        axes = eigen(means.T @ means + 1e-3 * rows.T @ rows / len(rows))[1]
-        return rows @ axes[:, :2], self._labels
+    def to_arrow(self) -> "pyarrow.Table":
+        """The senses as an Arrow table, with a column for each field of `Sense`."""
+        return arrow_table(Sense, self)
 
     def _contexts(self, texts: Sequence[str]) -> dict[int, Context]:
         found = (self._finder.context(text, _REACH) for text in texts)
@@ -142,14 +142,14 @@ class Senses:
         places = {word: at for at, word in enumerate(dict.fromkeys(used))}
         rows = self._rows_of(list(places))
         spread = np.array([self._spread[word] or 1 for word in places])
-        weights = ((unit(rows) @ self._direction).clip(0) + _UNRELATED) * spread / (spread + 1)
+        weights = ((unit_rows(rows) @ self._direction).clip(0) + _UNRELATED) * spread / (spread + 1)
         columns = np.array([places[word] for word in used], np.int64)
         nearness = np.array([x for context in contexts for x in context.distances], "f") ** _DECAY
         offsets = np.cumsum([0, *(len(context.words) for context in contexts)])
         entries = (nearness * weights[columns]).astype("f"), columns, offsets
-        return unit(csr_array(entries, shape=(len(contexts), len(places))) @ rows)
+        return unit_rows(csr_array(entries, shape=(len(contexts), len(places))) @ rows)
 
-    def _nearest_labels(self, contexts: dict[int, Context], texts: int) -> Counts:
+    def _nearest_labels(self, contexts: dict[int, Context], texts: int) -> Int64s:
         """By a vote of the nearest uses. With no known word around it, the commonest sense."""
         labels, places = np.zeros(texts, np.int64), list(contexts)
         members = np.eye(self._labels.max() + 1)[self._labels]
@@ -157,7 +157,7 @@ class Senses:
             block = places[start : start + 2048]
             vectors = self._vectors([contexts[at] for at in block])
             cosines = self._route(vectors) @ self._rows.T
-            nearest = largest(cosines, neighbours_for(len(self._rows)))
+            nearest = top_k(cosines, neighbours_for(len(self._rows)))
             weights = np.take_along_axis(cosines, nearest, 1).clip(1e-6)
             votes = np.einsum("ij,ijk->ik", weights, members[nearest])
             labels[block] = np.where(vectors.any(axis=1), votes.argmax(axis=1), 1)
@@ -170,6 +170,15 @@ class Senses:
         self.labels, self._labels = numbers[self.labels], numbers[self._labels]
 
 
+def project_uses(senses: Senses) -> tuple[Floats, Int64s]:
+    """The sampled uses in the plane that best separates the senses, (n, 2), and their labels."""
+    rows = senses._rows - senses._rows.mean(axis=0)
+    means = centres(rows, senses._labels - 1)
+    # The spread of the uses supplies the axes that fewer than three centres lack.
+    axes = eigen(means.T @ means + 1e-3 * rows.T @ rows / len(rows))[1]
+    return rows @ axes[:, :2], senses._labels
+
+
 class _AtomRoute:
     """`sum p(a | c, w) a`, with `p(a | c, w) ~ p(a | w) exp(a . c) / p(a)`."""
 
@@ -177,7 +186,7 @@ class _AtomRoute:
         found = atoms.of(word)
         if len(found) < 2:
             raise SiftedError(
-                f"{word!r} has {counted(len(found), 'atom')} that is not noisy, and senses take "
+                f"{word!r} has {pluralise(len(found), 'atom')} that is not noisy, and senses take "
                 "two. Use more atoms or a higher sparsity, or leave the atoms out."
             )
         weights = np.array([atom.weight for atom in found], np.float32)
@@ -187,7 +196,7 @@ class _AtomRoute:
         self._prior = np.abs(weights) / np.exp(self._scale * others @ self._atoms.T).mean(axis=0)
 
     def __call__(self, contexts: Floats) -> Floats:
-        return unit(self._prior * np.exp(self._scale * contexts @ self._atoms.T) @ self._atoms)
+        return unit_rows(self._prior * np.exp(self._scale * contexts @ self._atoms.T) @ self._atoms)
 
 
 def _some(items: Sequence[Any]) -> Sequence[Any]:
@@ -198,9 +207,9 @@ def _check_enough(word: str, uses: int, distinct: int, senses: int | None) -> No
     if not uses:
         raise SiftedError(f"{word!r} does not occur in the texts. Check its spelling and its form.")
     if distinct < (needed := USES_PER_SENSE * (senses or 2)):
-        asked = "senses" if senses is None else counted(senses, "sense")
+        asked = "senses" if senses is None else pluralise(senses, "sense")
         raise SiftedError(
-            f"{word!r} has {counted(distinct, 'distinct context')}, and finding {asked} takes "
+            f"{word!r} has {pluralise(distinct, 'distinct context')}, and finding {asked} takes "
             f"at least {needed}. Give more text{', or ask for fewer' if senses else ''}."
         )
 
@@ -211,12 +220,14 @@ def _names(model: Embedder, texts: list[str], means: Floats, word: str) -> list[
         mapping = ContextMap(model, min_count=2 if len(texts) > 200 else 1).fit(texts)
     except SiftedError:  # too few known words
         return [()] * len(means)
-    vectors = unit(means @ mapping.matrix.T)
+    vectors = unit_rows(means @ mapping.matrix.T)
     if len(vectors) > 1:
         vectors = vectors - (vectors.sum(axis=0) - vectors) / (len(vectors) - 1) / 2
     names = []
     for vector in vectors:
         near = mapping.nearest(vector, 60)
-        fit = ~model._words().is_stop_word(near) & [x != word and x[0].isalpha() for x in near]
+        fit = ~state_of(model).word_vectors().is_stop_word(near) & [
+            x != word and x[0].isalpha() for x in near
+        ]
         names.append(tuple(name for name, good in zip(near, fit, strict=True) if good)[:8])
     return names

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from sifted.arrays import Float32s
+from sifted.common.arrays import Float32s
 from sifted.embedder import Embedder
-from sifted.files.pairs import ScoredPairs
+from sifted.errors import pluralise, warn
 from sifted.linear.correlation import Estimate, correlations
+from sifted.readers.pairs import ScoredPairs
 from sifted.vectors import Table
 
 
@@ -51,6 +52,14 @@ def has_blank(
     lefts, rights = ([side[at] for at in np.flatnonzero(blank).tolist()] for side in (left, right))
     blank[blank.copy()] = ~(model.encode(lefts).any(axis=1) & model.encode(rights).any(axis=1))
     return blank
+
+
+def warn_of_zero_pairs(zero_pairs: int, pairs: int, prefix: str = "") -> None:
+    if zero_pairs:
+        warn(
+            f"{prefix}{zero_pairs:,} of {pluralise(pairs, 'pair')} had a text with no known token, "
+            "and got similarity 0."
+        )
 
 
 def mean_of(results: Sequence[Result]) -> Result:

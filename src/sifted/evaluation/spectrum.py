@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sifted.arrays import Counts, Floats
+from sifted.common.arrays import Floats, Int64s
 from sifted.errors import SiftedError
 from sifted.linear import auto
 from sifted.linear.solve import conceptor_of, correlation_of, directions_of
 from sifted.linear.statistics import eigen
-from sifted.model import Fit, Setup
+from sifted.model import ModelState
+from sifted.model.data import Setup
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Spectrum:
     words: list[tuple[list[str], list[str]]]  # nearest to the two ends of the first directions
 
 
-def spectrum_of(setup: Setup, fit: Fit, directions: int = 6, words: int = 5) -> Spectrum:
+def spectrum_of(state: ModelState, directions: int = 6, words: int = 5) -> Spectrum:
+    setup, fit = state.setup, state.fit
     vectors, statistics, recipe = setup.table.vectors, fit.statistics, fit.recipe
     if not statistics.tokens:
         raise SiftedError("This model has seen no text, so it has no spectrum. Fit it first.")
@@ -51,7 +53,7 @@ def spectrum_of(setup: Setup, fit: Fit, directions: int = 6, words: int = 5) -> 
     return Spectrum(values.clip(0) / max(values.sum(), 1e-300), soft, removed, applied, ends)
 
 
-def _corpus_words(setup: Setup, counts: Counts) -> tuple[list[int], list[str]]:
+def _corpus_words(setup: Setup, counts: Int64s) -> tuple[list[int], list[str]]:
     """The corpus's 5,000 commonest tokens, less those that are only a later part of a word."""
     tokens = setup.table.tokenizer.tokens
     seen = np.argsort(-counts, kind="stable")[: min(5000, np.count_nonzero(counts))].tolist()

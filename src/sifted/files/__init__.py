@@ -1,1 +1,1 @@
-"""Every file that is read or written, apart from tables of vectors."""
+"""Low-level file access: byte streams, atomic writes, safetensors and manifests."""

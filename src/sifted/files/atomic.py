@@ -20,7 +20,7 @@ def check_output(path: Path, inputs: Iterable[PathLike | None] = ()) -> None:
 
 
 @contextmanager
-def draft_of(path: Path) -> Iterator[Path]:
+def temporary_sibling(path: Path) -> Iterator[Path]:
     """A hidden path beside `path`, for a file or folder. What is left there is removed."""
     check_output(path)
     path = path.resolve()
@@ -51,10 +51,10 @@ def publish(draft: Path, path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A path to write a file to, which takes the place of `path` if all goes well."""
     if path.exists() and not path.is_file():
         raise SiftedError(f"{path} is a folder or a device. Give the name of a file.")
-    with draft_of(path) as draft:
+    with temporary_sibling(path) as draft:
         yield draft
         publish(draft, path)

@@ -15,9 +15,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
 
+from sifted.common.limits import UNPACKED_TIMES, check_length, check_unpacked
+from sifted.common.terminal import progress
 from sifted.errors import SiftedError, warn
-from sifted.limits import UNPACKED_TIMES, check_length, check_unpacked
-from sifted.terminal import progress
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -3,12 +3,9 @@
 import math
 import re
 from collections import defaultdict
-from pathlib import Path
 
 from sifted.errors import SiftedError
 from sifted.files.streams import PathLike, Source
-
-OWN_STOP_WORDS = Path(__file__).parent.parent / "text" / "stop_words.txt"
 
 _WORD_AND_COUNT = re.compile(r'"?(.+?)"?(?:\s*[,;|]\s*|\s+)"?([-+]?[\d.]+(?:[eE][-+]?\d+)?)"?')
 _GROUPED_COUNT = re.compile(r'\s"?\d{1,3}(,\d{3})+"?$|"\d{1,3}(,\d{3})+"$')

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sifted.arrays import Float32s, nonzero
-from sifted.embedder import Embedder
-from sifted.errors import SiftedError, counted, warn
-from sifted.files.atomic import draft_of, publish, replacing
+from sifted.common.arrays import Float32s, nonzero_rows
+from sifted.embedder import Embedder, state_of
+from sifted.errors import SiftedError, pluralise, warn
+from sifted.files.atomic import atomic_write, publish, temporary_sibling
 from sifted.files.streams import PathLike
 from sifted.files.tensors import write_tensors
 from sifted.integrations.tokenizer_file import MOST_COMPOUNDS, is_compound, portable
-from sifted.text import WordTokenizer, base_of, terms_of
+from sifted.text import WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.words.table_words import whole_words
 
 _OTHER_FILES = (".csv", ".gz", ".json", ".npy", ".onnx", ".parquet", ".tsv", ".xlsx", ".zip")
@@ -40,24 +40,24 @@ def export(model: Embedder, output: PathLike) -> None:
         raise SiftedError(f"{path} names a file. Give a folder, or end it in .txt, .vec or .bin.")
     else:
         _write_folder(model, path)
-    if model._setup.table.ngrams:
+    if state_of(model).table.ngrams:
         warn("The n-grams cannot be exported: words outside the vocabulary will be left out.")
-    if model._fitted().tuning:
+    if state_of(model).fit.tuning:
         warn("The tuned vectors were exported, but `score` and its scale cannot be.")
 
 
 def _write_folder(model: Embedder, folder: Path) -> None:
     if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
         raise SiftedError(f"{folder} exists already. Remove it, or choose a new folder.")
-    tokenizer = model._setup.table.tokenizer
-    source, rows = portable(tokenizer, model._fitted().folded.floats())
+    tokenizer = state_of(model).table.tokenizer
+    source, rows = portable(tokenizer, state_of(model).fit.folded.floats())
     config = {"model_type": "model2vec", "hidden_dim": model.dimensions, "normalize": True}
     contents = {
         "tokenizer.json": source,
         "config.json": json.dumps(config | {"max_length": None}, indent=2),
         "modules.json": json.dumps(_MODULES, indent=2),
     }
-    with draft_of(folder) as draft:
+    with temporary_sibling(folder) as draft:
         draft.mkdir()
         write_tensors(draft / "model.safetensors", {"embeddings": rows})
         for name, content in contents.items():
@@ -68,31 +68,31 @@ def _write_folder(model: Embedder, folder: Path) -> None:
             folder.resolve().rmdir()
         draft.rename(folder.resolve())
 
-    if isinstance(base := base_of(tokenizer), WordTokenizer):
+    if isinstance(base := base_tokenizer(tokenizer), WordTokenizer):
         if (rest := sum(map(is_compound, base.ids)) - MOST_COMPOUNDS) > 0:
-            warn(f"The table's last {counted(rest, 'compound')} will be read in their parts.")
-    elif terms_of(tokenizer) and base.family is None:
+            warn(f"The table's last {pluralise(rest, 'compound')} will be read in their parts.")
+    elif tokenizer_terms(tokenizer) and base.family is None:
         warn("With this tokenizer, the words next to a term may be cut into other tokens.")
 
 
 def _write_word2vec(model: Embedder, path: Path) -> None:
-    tokenizer = model._setup.table.tokenizer
-    base, terms = base_of(tokenizer), terms_of(tokenizer)
+    tokenizer = state_of(model).table.tokenizer
+    base, terms = base_tokenizer(tokenizer), tokenizer_terms(tokenizer)
     words = whole_words(tokenizer)
     if spaced := sum(" " in word for word in words):
-        warn(f"Left out {counted(spaced, 'word')} with a space, which the format cannot hold.")
+        warn(f"Left out {pluralise(spaced, 'word')} with a space, which the format cannot hold.")
         words = [word for word in words if " " not in word]
-    rows = model._words().weighted(words)
+    rows = state_of(model).word_vectors().weighted(words)
     if isinstance(base, WordTokenizer):
         # Also those that no text is cut into, such as punctuation.
         own = [at for at, word in enumerate(words) if word not in terms]
         ids = np.array([base.ids[words[at]] for at in own], np.uint32)
-        rows[own] = model._fitted().folded.floats(ids)
+        rows[own] = state_of(model).fit.folded.floats(ids)
     else:
         warn(f"Only the table's {len(words):,} whole words were exported, and no word pieces.")
-        rows, words = rows[known := nonzero(rows)], np.array(words, object)[known].tolist()
+        rows, words = rows[known := nonzero_rows(rows)], np.array(words, object)[known].tolist()
     as_bytes = _binary if path.suffix.lower() == ".bin" else _text
-    with replacing(path) as draft, draft.open("wb") as file:
+    with atomic_write(path) as draft, draft.open("wb") as file:
         file.write(b"%d %d\n" % rows.shape)
         for word, row in zip(words, rows, strict=True):
             file.write(b"%s %s\n" % (word.encode(), as_bytes(row)))

@@ -1,10 +1,10 @@
 """LangChain's `Embeddings`."""
 
 from sifted.embedder import Embedder, load
-from sifted.errors import needing
+from sifted.errors import requires_extra
 from sifted.files.streams import PathLike
 
-with needing("langchain"):
+with requires_extra("langchain"):
     from langchain_core.embeddings import Embeddings
 
 __all__ = ["SiftedEmbeddings"]

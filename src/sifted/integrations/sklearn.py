@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sifted.arrays import Numbers
+from sifted.common.arrays import Array
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError
-from sifted.fitting import Frequencies, StopWords
-from sifted.text.inputs import Texts, in_memory
+from sifted.model.fitting import Frequencies, StopWords
+from sifted.text.inputs import Texts, as_sequence
 
 __all__ = ["SiftedVectorizer"]
 
@@ -67,15 +67,15 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.model_ = copy.copy(model) if given else load(model, threads=settings["threads"])
         return self
 
-    def transform(self, X: Texts) -> Numbers:
+    def transform(self, X: Texts) -> Array:
         check_is_fitted(self)
         return self.model_.encode(_column(X))
 
-    def fit_transform(self, X: Texts, y: object = None) -> Numbers:
+    def fit_transform(self, X: Texts, y: object = None) -> Array:
         texts = _column(X)  # once, as it may be an iterator
         return self.fit(texts).model_.encode(texts)
 
-    def get_feature_names_out(self, input_features: object = None) -> Numbers:
+    def get_feature_names_out(self, input_features: object = None) -> Array:
         check_is_fitted(self)
         return np.array([f"sifted{at}" for at in range(self.model_.dimensions)], object)
 
@@ -90,6 +90,6 @@ def _column(texts: Any) -> Texts:
     if getattr(texts, "shape", ())[1:] == (1,):
         texts = np.asarray(texts, object)[:, 0]
     column: Texts = (
-        texts if hasattr(texts, "__len__") and not isinstance(texts, str) else in_memory(texts)
+        texts if hasattr(texts, "__len__") and not isinstance(texts, str) else as_sequence(texts)
     )
     return column

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sifted.arrays import Float32s
-from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_of, terms_of
+from sifted.common.arrays import Float32s
+from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.text.normalise import REPLACEMENTS
 from sifted.text.terms import LETTER as TERM_LETTER
 from sifted.text.words import CLITICS, JOINERS, LETTER
@@ -20,7 +20,7 @@ MOST_COMPOUNDS = 20_000
 
 def portable(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
     """The file's content, and a row for each of its tokens."""
-    base, rest = base_of(tokenizer), list[dict[str, Any]]()
+    base, rest = base_tokenizer(tokenizer), list[dict[str, Any]]()
     if isinstance(base, WordTokenizer):
         spec, own = _of_words(base, rows)
         spelling = [_replace(r"[^\x00-\x7f\p{L}\p{M}\p{N}]", " ")]
@@ -30,7 +30,7 @@ def portable(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
         spelling, rest = (original, []) if base.family == "wordpiece" else ([], original)
 
     # A term is replaced by a mark, which is an added token whose row is the term's.
-    terms = sorted(terms_of(tokenizer).items(), key=lambda item: -len(item[0]))
+    terms = sorted(tokenizer_terms(tokenizer).items(), key=lambda item: -len(item[0]))
     marks = [f"siftedterm{at}mark" for at in range(len(terms))]
     for at, ((term, _), mark) in enumerate(zip(terms, marks, strict=True)):
         pattern = f"(?<!{TERM_LETTER})(?<!{TERM_LETTER}'){_escaped(term)}(?!{TERM_LETTER})"

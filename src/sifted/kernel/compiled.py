@@ -6,14 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from sifted.arrays import Counts, Ids, Numbers
-from sifted.errors import SiftedError, choices
+from sifted.common.arrays import Array, Int64s, TokenIds
+from sifted.errors import SiftedError, suggest_choices
 from sifted.kernel import _native
 from sifted.kernel.twin import Twin
 from sifted.linear.precision import Rows
-from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_of, terms_of
-from sifted.text.inputs import Batch, text_of
-from sifted.text.normalise import depends_on_neighbours, stretches
+from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
+from sifted.text.inputs import Batch, as_text
+from sifted.text.normalise import bounded_chunks, depends_on_neighbours
 from sifted.text.packed import PackedTexts
 
 
@@ -31,7 +31,7 @@ class Speller:
         return self._spell(f"0{chr(code_point)}0")[1:-1]
 
     def text(self, item: object) -> bytes:
-        return b" ".join(self._spell(part).encode() for part in stretches(text_of(item)))
+        return b" ".join(self._spell(part).encode() for part in bounded_chunks(as_text(item)))
 
 
 class Pooler(Twin):
@@ -42,7 +42,7 @@ class Pooler(Twin):
         self.simd = _instruction_set()
         self.name = f"compiled ({self.simd}), with tokens from the tokenizers library"
 
-    def pool(self, texts: Batch, table: Rows, out: Numbers, unit: bool, threads: int) -> None:
+    def pool(self, texts: Batch, table: Rows, out: Array, unit: bool, threads: int) -> None:
         _native.pool_ids(*self.tokenize(texts), _native.Table(table, self.simd), out, unit, threads)
 
 
@@ -55,28 +55,28 @@ class Scanner(Twin):
         super().__init__(tokenizer)
         self.simd = _instruction_set()
         self.name = f"compiled ({self.simd})"
-        self._scanner = _native_scanner(base_of(tokenizer), tokenizer.size)
-        if terms := terms_of(tokenizer):
+        self._scanner = _native_scanner(base_tokenizer(tokenizer), tokenizer.size)
+        if terms := tokenizer_terms(tokenizer):
             places = {term: at for at, term in enumerate(terms)}
             self._scanner.add_terms(places, [meaning.ids for meaning in terms.values()])
 
-    def tokenize(self, texts: Batch) -> tuple[Ids, Counts]:
+    def tokenize(self, texts: Batch) -> tuple[TokenIds, Int64s]:
         ids, offsets = self._scanner.tokenize(_fixed(texts))
         return np.frombuffer(ids, np.uint32), np.frombuffer(offsets, np.int64)
 
-    def count(self, texts: Batch, counts: Counts, threads: int) -> None:
+    def count(self, texts: Batch, counts: Int64s, threads: int) -> None:
         self._scanner.count(_fixed(texts), counts, threads)
 
-    def pool(self, texts: Batch, table: Rows, out: Numbers, unit: bool, threads: int) -> None:
+    def pool(self, texts: Batch, table: Rows, out: Array, unit: bool, threads: int) -> None:
         self._scanner.pool(_fixed(texts), _native.Table(table, self.simd), out, unit, threads)
 
-    def single(self, table: Rows) -> Callable[[str], Numbers]:
+    def single(self, table: Rows) -> Callable[[str], Array]:
         empty = partial(np.empty, table.cells.shape[1], np.dtype(np.float32))
         return partial(self._scanner.pool_one, _native.Table(table, self.simd), empty)
 
 
 def fastest(tokenizer: Tokenizer) -> Twin:
-    base = base_of(tokenizer)
+    base = base_tokenizer(tokenizer)
     modelled = isinstance(base, WordTokenizer) or base.family is not None
     return Scanner(tokenizer) if modelled else Pooler(tokenizer)
 
@@ -103,5 +103,7 @@ def _instruction_set() -> str:
     usable = _native.instruction_sets()
     chosen = os.environ.get("SIFTED_SIMD") or usable[0]
     if chosen not in usable:
-        raise SiftedError(f"SIFTED_SIMD={chosen} cannot run here. {choices(chosen, usable)}")
+        raise SiftedError(
+            f"SIFTED_SIMD={chosen} cannot run here. {suggest_choices(chosen, usable)}"
+        )
     return chosen

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sifted.arrays import Counts, Floats
+from sifted.common.arrays import Floats, Int64s
 from sifted.linear.statistics import BLOCK
 
 
-def best_matches(words: Floats, others: Floats) -> tuple[Counts, Floats]:
+def best_matches(words: Floats, others: Floats) -> tuple[Int64s, Floats]:
     """For each unit row of `words` (n, d), its nearest in `others` (m, d) and their cosine."""
     nearest, best = np.zeros(len(words), np.int64), np.zeros(len(words), words.dtype)
     step = max(1, BLOCK * BLOCK // len(others))
@@ -17,7 +17,7 @@ def best_matches(words: Floats, others: Floats) -> tuple[Counts, Floats]:
     return nearest, best
 
 
-def alignment(units: Floats, lengths: Floats, left: Counts, right: Counts) -> float:
+def alignment(units: Floats, lengths: Floats, left: Int64s, right: Int64s) -> float:
     """The mean, over both texts, of how well their words are matched; from 0 to 1.
 
     `left` and `right` index words, whose vectors are `units` (words, d) times `lengths` (words,).
@@ -33,6 +33,6 @@ def alignment(units: Floats, lengths: Floats, left: Counts, right: Counts) -> fl
     return min(1.0, float(sum(matched)) / 2)
 
 
-def _best_of_long(units: Floats, words: Counts, others: Counts) -> Floats:
+def _best_of_long(units: Floats, words: Int64s, others: Int64s) -> Floats:
     distinct, places = np.unique(words, return_inverse=True)
     return best_matches(units[distinct], units[np.unique(others)])[1][places]

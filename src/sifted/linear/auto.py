@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from sifted.arrays import Floats
+from sifted.common.arrays import Floats
 from sifted.linear.recipe import Recipe
-from sifted.linear.statistics import Background, Statistics, blocks, sample_lengths
+from sifted.linear.statistics import Background, Statistics, row_blocks, sample_lengths
 
 PRIOR_TOKENS = 1000
 FOR_POOLING_TABLES = Recipe(
@@ -69,7 +69,7 @@ def _variety(vectors: Floats, statistics: Statistics, background: Background) ->
     """The inverse Simpson index of the tokens that are no stop words, by count and row length."""
     seen = np.flatnonzero((statistics.counts > 0) & (background.stops == 0))
     mass = statistics.counts[seen].astype(np.float64)
-    for block in blocks(len(seen)):
+    for block in row_blocks(len(seen)):
         rows = vectors[seen[block]].astype(np.float32)
         mass[block] *= np.sqrt(np.einsum("ij,ij->i", rows, rows))
     return float(mass.sum() ** 2 / (mass @ mass)) if mass.any() else 1.0

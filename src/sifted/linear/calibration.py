@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sifted.arrays import Floats
+from sifted.common.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sifted.arrays import Floats
+from sifted.common.arrays import Floats
 from sifted.linear.statistics import eigen
 
 

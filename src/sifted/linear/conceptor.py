@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sifted.arrays import Floats
+from sifted.common.arrays import Floats
 from sifted.errors import SiftedError
-from sifted.linear.statistics import eigen, moment_of
+from sifted.linear.statistics import eigen, second_moment
 
 
 class Conceptor:
@@ -33,7 +33,7 @@ class Conceptor:
     def from_data(cls, rows: ArrayLike, *, alpha: float = 1.0) -> Self:
         """The `C` that minimises `mean |x - Cx|^2 + |C|^2 / alpha^2` over `rows` (n, d)."""
         data = _matrix(rows, "The data")
-        return cls.from_correlation(moment_of(data) / len(data), alpha=alpha)
+        return cls.from_correlation(second_moment(data) / len(data), alpha=alpha)
 
     @classmethod
     def from_correlation(cls, correlation: ArrayLike, *, alpha: float = 1.0) -> Self:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sifted.arrays import Float32s, Floats, Ids, aligned, lengths_of
-from sifted.linear.statistics import blocks
+from sifted.common.arrays import Float32s, Floats, TokenIds, aligned_zeros, row_norms
+from sifted.linear.statistics import row_blocks
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,13 @@ class Correction:
     matrix: Floats | None = None  # (d, d)
     length_power: float = 1.0  # a further weight: each row's length is raised to this
 
-    def fold(self, vectors: Floats, only: Ids | None = None) -> Float32s:
+    def fold(self, vectors: Floats, only: TokenIds | None = None) -> Float32s:
         """The corrected rows of `vectors` (tokens, d). With `only`, the others are left zero."""
         unchanged = self.weights is self.mean is self.matrix is None and self.length_power == 1
         if unchanged and vectors.dtype == np.float32:
             return np.asarray(vectors, np.float32)
-        table = aligned(vectors.shape)
-        for block in blocks(len(vectors if only is None else only)):
+        table = aligned_zeros(vectors.shape)
+        for block in row_blocks(len(vectors if only is None else only)):
             at = block if only is None else only[block]
             weights = 1.0 if self.weights is None else self.weights[at]
             table[at] = self._corrected(vectors[at], weights, np.matmul)
@@ -51,7 +51,7 @@ class Correction:
         if self.matrix is not None:
             rows = times(rows, self.matrix.astype(np.float32))
         if self.length_power != 1:
-            lengths = lengths_of(rows)
+            lengths = row_norms(rows)
             weights = weights * np.where(lengths > 0, lengths, 1) ** (self.length_power - 1)
         rows *= np.asarray(weights, np.float32).reshape(-1, 1)
         return rows

@@ -4,7 +4,7 @@ import numbers
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sifted.errors import SiftedError, choices, warn, whole_number
+from sifted.errors import SiftedError, checked_int, suggest_choices, warn
 
 
 @dataclass(frozen=True)
@@ -77,21 +77,21 @@ METHODS: dict[str, tuple[Recipe, tuple[str, ...]]] = {
 LEARN_FROM = ("occurrences", "distinct", "sentences")
 
 
-def settings_of(method: str) -> tuple[str, ...]:
+def method_settings(method: str) -> tuple[str, ...]:
     """The names of the settings that the method reads."""
     if not isinstance(method, str) or method not in METHODS:
-        raise SiftedError(f"Unknown method {method!r}. {choices(method, METHODS)}")
+        raise SiftedError(f"Unknown method {method!r}. {suggest_choices(method, METHODS)}")
     return METHODS[method][1]
 
 
 def usable_settings(method: str, settings: dict[str, Any]) -> dict[str, Any]:
     """Those of the settings that were given and that the method reads. Others get a warning."""
-    read = settings_of(method)
+    read = method_settings(method)
     given = {name: _checked(name, value) for name, value in settings.items() if value is not None}
     if "alpha" in given and "relative_aperture" in given:
         raise SiftedError("alpha and relative_aperture both set the aperture. Give only one.")
     for name in sorted(given.keys() - read):
-        readers = ", ".join(other for other in METHODS if name in settings_of(other))
+        readers = ", ".join(other for other in METHODS if name in method_settings(other))
         warn(f"The method {method} does not use {name}. Leave it out, or choose from: {readers}.")
     return {name: value for name, value in given.items() if name in read}
 
@@ -104,9 +104,9 @@ def recipe_for(method: str, settings: dict[str, Any]) -> Recipe:
 def _checked(name: str, value: Any) -> Any:
     number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if name == "learn_from" and value not in LEARN_FROM:
-        raise SiftedError(f"learn_from cannot be {value!r}. {choices(value, LEARN_FROM)}")
+        raise SiftedError(f"learn_from cannot be {value!r}. {suggest_choices(value, LEARN_FROM)}")
     if name == "directions":
-        return whole_number(name, value, 0)
+        return checked_int(name, value, 0)
     if name == "stop_share":
         if not (number and 0 <= value <= 1):
             raise SiftedError(f"stop_share cannot be {value!r}. Give a number from 0 to 1.")

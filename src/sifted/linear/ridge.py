@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sifted.arrays import Floats
+from sifted.common.arrays import Floats
 
 # In units of the inputs' mean squared singular value, so that they suit any scale.
 STRENGTHS = tuple(10.0 ** np.arange(-5, 3.5, 0.5))

@@ -2,14 +2,20 @@
 
 import numpy as np
 
-from sifted.arrays import Counts, Floats
-from sifted.errors import SiftedError, counted, warn
+from sifted.common.arrays import Floats, Int64s
+from sifted.errors import SiftedError, pluralise, warn
 from sifted.linear import weights as weighting
 from sifted.linear.components import removal
 from sifted.linear.conceptor import Conceptor
 from sifted.linear.correction import Correction
 from sifted.linear.recipe import Recipe
-from sifted.linear.statistics import Background, Statistics, moment_of, sample_lengths, sum_of
+from sifted.linear.statistics import (
+    Background,
+    Statistics,
+    sample_lengths,
+    second_moment,
+    weighted_sum,
+)
 
 # With fewer texts, the top direction is their subject and not what all text has in common.
 FEWEST_TEXTS = 30
@@ -41,14 +47,14 @@ def solve(
         correlation = correlation_of(recipe, vectors, statistics, background)
         matrix = (~conceptor_of(recipe, correlation)).matrix
     elif recipe.correction == "abtt":
-        mean = sum_of(vectors, np.full(len(vectors), 1 / len(vectors)))
-        covariance = moment_of(vectors) / len(vectors) - np.outer(mean, mean)
+        mean = weighted_sum(vectors, np.full(len(vectors), 1 / len(vectors)))
+        covariance = second_moment(vectors) / len(vectors) - np.outer(mean, mean)
         matrix = removal(covariance, directions_of(recipe, len(mean)))
     elif recipe.correction != "none":
         matrix = _without_sentence_directions(recipe, statistics)
     if recipe.centre and statistics.tokens:
         mass = statistics.counts * (1.0 if weights is None else weights)
-        mean = sum_of(vectors, mass) / (mass.sum() + recipe.prior_tokens)
+        mean = weighted_sum(vectors, mass) / (mass.sum() + recipe.prior_tokens)
     return Correction(weights, mean, matrix, recipe.length_power)
 
 
@@ -57,7 +63,7 @@ def directions_of(recipe: Recipe, dimensions: int) -> int:
     count = max(1, round(dimensions / 100)) if recipe.directions is None else recipe.directions
     if count >= dimensions and recipe.correction != "partial":
         raise SiftedError(
-            f"Removing {counted(count, 'direction')} would leave nothing of these vectors, which "
+            f"Removing {pluralise(count, 'direction')} would leave nothing of these vectors, which "
             f"have {dimensions}. Set directions below that."
         )
     return count
@@ -96,8 +102,8 @@ def correlation_of(
     return correlation
 
 
-def _mean_moment(vectors: Floats, counts: Counts) -> Floats:
-    return moment_of(vectors, counts) / max(int(counts.sum()), 1)
+def _mean_moment(vectors: Floats, counts: Int64s) -> Floats:
+    return second_moment(vectors, counts) / max(int(counts.sum()), 1)
 
 
 def _mixed(first: Floats, second: Floats, share: float) -> Floats:
@@ -110,7 +116,7 @@ def _without_sentence_directions(recipe: Recipe, statistics: Statistics) -> Floa
     if count and statistics.pooled < max(FEWEST_TEXTS, 2 * count):
         warn(
             f"The corpus is too small for this method: the top direction of "
-            f"{counted(statistics.pooled, 'text')} is their meaning, and it is removed. "
+            f"{pluralise(statistics.pooled, 'text')} is their meaning, and it is removed. "
             f"Fit on at least {max(FEWEST_TEXTS, 2 * count)}, or use the method auto."
         )
     return removal(statistics.moment, count, partial=recipe.correction == "partial")

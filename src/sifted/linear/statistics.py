@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sifted.arrays import Counts, Floats
+from sifted.common.arrays import Floats, Int64s
 
 # Rows handled at once, so that a large table is never copied whole.
 BLOCK = 4096
@@ -16,7 +16,7 @@ class Statistics:
     """Sums over texts, so those of two corpora add."""
 
     texts: int
-    counts: Counts  # (tokens,) occurrences of each token
+    counts: Int64s  # (tokens,) occurrences of each token
     moment: Floats | None = None  # (d, d) sum of v v' over the texts' weighted means
     pooled: int = 0  # texts in `moment`: those with a known token
 
@@ -35,31 +35,31 @@ class Statistics:
 class Background:
     """What the stop word list and the frequency file say of each token."""
 
-    stops: Counts  # (tokens,) occurrences in the stop word list
+    stops: Int64s  # (tokens,) occurrences in the stop word list
     frequencies: Floats | None = None  # (tokens,) probabilities by the frequency file
     listed: Floats | None = None  # the probabilities of all that the file lists, known or not
 
 
-def blocks(size: int) -> Iterator[slice]:
+def row_blocks(size: int) -> Iterator[slice]:
     return (slice(start, start + BLOCK) for start in range(0, size, BLOCK))
 
 
-def moment_of(rows: Floats, weights: Floats | Counts | None = None) -> Floats:
+def second_moment(rows: Floats, weights: Floats | Int64s | None = None) -> Floats:
     """The sum of `weight * row row'` over `rows` (n, d), as (d, d) in float64."""
     scales = np.ones(len(rows)) if weights is None else np.sqrt(weights)
     used = np.flatnonzero(scales)
     moment = np.zeros((rows.shape[1], rows.shape[1]))
-    for block in blocks(len(used)):
+    for block in row_blocks(len(used)):
         scaled = rows[used[block]] * scales[used[block], None]
         moment += scaled.T @ scaled
     return moment
 
 
-def sum_of(rows: Floats, weights: Floats | Counts) -> Floats:
+def weighted_sum(rows: Floats, weights: Floats | Int64s) -> Floats:
     """The sum of `weight * row` over `rows` (n, d), as (d,) in float64."""
     used = np.flatnonzero(weights)
     total = np.zeros(rows.shape[1])
-    for block in blocks(len(used)):
+    for block in row_blocks(len(used)):
         total += weights[used[block]] @ rows[used[block]].astype(np.float64)
     return total
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sifted.arrays import Floats
+from sifted.common.arrays import Floats
 from sifted.linear.statistics import Background, Statistics
 
 # The prior for frequencies is worth this many tokens. Without it, every word of a small corpus

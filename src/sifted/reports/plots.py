@@ -1,33 +1,20 @@
-"""Charts. Matplotlib is imported only to draw, and needs no screen."""
+"""The charts of `evaluate`, `info` and `senses`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sifted.discourse.senses import Senses
-from sifted.errors import SiftedError
+from sifted.common.terminal import printable, short_names
+from sifted.discourse.senses import Senses, project_uses
 from sifted.evaluation.similarity import Result, mean_of
 from sifted.evaluation.spectrum import Spectrum
-from sifted.files.atomic import check_output, replacing
-from sifted.terminal import printable, short_names
+from sifted.writers.figures import COLOURS, figure_at
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#999999", "#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
-
-
-def check_plot_output(path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise SiftedError(f"Cannot tell the format of {path}. End it in .png, .svg or .pdf.")
-    check_output(path)
 
 
 def plot_methods(grid: list[list[Result]], path: Path) -> None:
@@ -82,7 +69,7 @@ def plot_spectrum(spectrum: Spectrum, path: Path) -> None:
 
 
 def plot_senses(senses: Senses, path: Path) -> None:
-    points, labels = senses._layout()
+    points, labels = project_uses(senses)
     with figure_at(path, 7.5, 5.5 + 0.2 * len(senses)) as figure:
         axes = figure.subplots()
         for at, sense in enumerate(senses):
@@ -106,22 +93,3 @@ def _list_words(axes: Axes, spectrum: Spectrum) -> None:
         for x, cell in zip((0, 0.09, 0.16, 0.58), row, strict=True):
             weight = "normal" if line else "bold"
             axes.text(x, 0.9 - line / 7, printable(cell)[:60], fontsize=9, weight=weight)
-
-
-@contextmanager
-def figure_at(path: Path, width: float, height: float) -> Iterator[Figure]:
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    with matplotlib.rc_context({"axes.spines.top": False, "axes.spines.right": False}):
-        figure = Figure((width, height), dpi=130, layout="constrained")
-        yield figure
-        legends = [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]
-        texts = [text for legend in legends for text in legend.get_texts()]
-        for axes in figure.axes:
-            texts += [*axes.texts, axes.title, *axes.get_xticklabels()]
-            texts += axes.get_yticklabels() if axes.get_yscale() == "linear" else []
-        for text in texts:  # a "$" in a user's word or file name is no mathematics
-            text.set_parse_math(False)
-        with replacing(path) as draft:
-            figure.savefig(draft, format=path.suffix[1:].lower())

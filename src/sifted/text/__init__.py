@@ -6,15 +6,22 @@ from sifted.text.subwords import SubwordTokenizer
 from sifted.text.terms import Meaning, TermTokenizer
 from sifted.text.words import WordTokenizer
 
-__all__ = ["SubwordTokenizer", "TermTokenizer", "Tokenizer", "WordTokenizer", "base_of", "terms_of"]
+__all__ = [
+    "SubwordTokenizer",
+    "TermTokenizer",
+    "Tokenizer",
+    "WordTokenizer",
+    "base_tokenizer",
+    "tokenizer_terms",
+]
 
 Tokenizer: TypeAlias = SubwordTokenizer | WordTokenizer | TermTokenizer
 
 
-def base_of(tokenizer: Tokenizer) -> SubwordTokenizer | WordTokenizer:
+def base_tokenizer(tokenizer: Tokenizer) -> SubwordTokenizer | WordTokenizer:
     """The table's own tokenizer, without terms."""
     return tokenizer.base if isinstance(tokenizer, TermTokenizer) else tokenizer
 
 
-def terms_of(tokenizer: Tokenizer) -> dict[str, Meaning]:
+def tokenizer_terms(tokenizer: Tokenizer) -> dict[str, Meaning]:
     return tokenizer.terms if isinstance(tokenizer, TermTokenizer) else {}

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from sifted.common.limits import check_length
 from sifted.errors import SiftedError
-from sifted.limits import check_length
 from sifted.text.packed import PackedTexts
 
 Texts: TypeAlias = Iterable[Any]
@@ -34,7 +34,7 @@ class Batched(ABC):
         return chain.from_iterable(self.in_batches())
 
 
-def text_of(item: object) -> str:
+def as_text(item: object) -> str:
     """The item itself, or "" for a missing value: None, NaN, or pandas' NA and NaT."""
     if isinstance(item, str):
         check_length(len(item), "A text")
@@ -49,7 +49,7 @@ def text_of(item: object) -> str:
     )
 
 
-def in_memory(texts: Texts) -> Sequence[Any]:
+def as_sequence(texts: Texts) -> Sequence[Any]:
     """All the texts as a list or tuple."""
     if isinstance(texts, list | tuple):
         return texts
@@ -104,7 +104,7 @@ def _check(texts: Texts) -> None:
 def _gather(texts: Iterator[Any]) -> Iterator[Batch]:
     batch: list[str] = []
     characters = 0
-    while more := list(map(text_of, islice(texts, 64))):
+    while more := list(map(as_text, islice(texts, 64))):
         batch += more
         characters += sum(map(len, more))
         if len(batch) >= BATCH_TEXTS or characters >= BATCH_CHARACTERS:
@@ -144,7 +144,9 @@ def check_aligned(left: Batch, right: Batch) -> None:
 
 def aligned_pairs(left: str | Texts, right: str | Texts) -> Iterator[tuple[Batch, Batch]]:
     """At least one batch of both sides, of equal length. A str is paired with every text."""
-    lefts, rights = ([side] if isinstance(side, str) else in_memory(side) for side in (left, right))
+    lefts, rights = (
+        [side] if isinstance(side, str) else as_sequence(side) for side in (left, right)
+    )
     if isinstance(left, str):
         lefts = [left] * len(rights)
     elif isinstance(right, str):

@@ -20,13 +20,13 @@ _STRETCH = 1 << 18
 def normalise(text: str, *, lowercase: bool) -> str:
     """Straight quotes, single spaces, no invisible characters, NFC, and lower case if asked."""
     if len(text) > _STRETCH:
-        parts = (normalise(part, lowercase=lowercase) for part in stretches(text))
+        parts = (normalise(part, lowercase=lowercase) for part in bounded_chunks(text))
         return " ".join(filter(None, parts))
     text = _REPLACED.sub(lambda found: REPLACEMENTS.get(found[0], " "), text)
     return " ".join(unicodedata.normalize("NFC", text.lower() if lowercase else text).split())
 
 
-def stretches(text: str) -> Iterator[str]:
+def bounded_chunks(text: str) -> Iterator[str]:
     """The text in parts of bounded length. They are cut before white space, if there is any."""
     start = 0
     while len(text) - start > _STRETCH:

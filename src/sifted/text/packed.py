@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sifted.arrays import Counts
+from sifted.common.arrays import Int64s
 
 if TYPE_CHECKING:
     import pyarrow
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class PackedTexts(Sequence[str]):
     """Text `i` is the UTF-8 in `data[offsets[i]:offsets[i + 1]]`, less any `ending` characters."""
 
-    def __init__(self, data: NDArray[np.uint8], offsets: Counts, ending: str = "") -> None:
+    def __init__(self, data: NDArray[np.uint8], offsets: Int64s, ending: str = "") -> None:
         self.data, self.offsets, self._ending = data, offsets, ending
 
     @classmethod

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from sifted.text.normalise import normalise, stretches
+from sifted.text.normalise import bounded_chunks, normalise
 
 if TYPE_CHECKING:
     import tokenizers
@@ -112,7 +112,7 @@ class SubwordTokenizer:
 
     def _ids(self, normalised: Sequence[str]) -> list[list[int]]:
         """A long text goes in stretches, as the library holds a hundred bytes for each token."""
-        parts = [stretches(text) for text in normalised]
+        parts = [bounded_chunks(text) for text in normalised]
         found = self._library_ids([next(rest) for rest in parts])
         for ids, rest in zip(found, parts, strict=True):
             for part in rest:

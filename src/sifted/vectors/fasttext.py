@@ -6,11 +6,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from sifted.arrays import Float32s
+from sifted.common.arrays import Float32s
+from sifted.common.limits import check_table
 from sifted.errors import SiftedError
 from sifted.files.streams import BLOCK, Source
-from sifted.limits import check_table
-from sifted.linear.statistics import blocks
+from sifted.linear.statistics import row_blocks
 from sifted.vectors.ngrams import Ngrams
 from sifted.vectors.word_list import WordList, decoded
 
@@ -45,7 +45,7 @@ def read_fasttext(source: Source) -> tuple[list[str], Float32s, Ngrams | None]:
     own, buckets = matrix[: len(words)], matrix[len(words) :]
     ngrams = Ngrams(buckets, shortest, longest) if len(buckets) and longest > 0 else None
     rows = WordList(source.name, matrix.shape[1], declared=None)
-    for block in blocks(len(words)):
+    for block in row_blocks(len(words)):
         vectors = own[block]
         if ngrams:  # a known word is the mean of its own row and those of its n-grams
             sums, counts = ngrams.sums_of(list(map(decoded, words[block])))

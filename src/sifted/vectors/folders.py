@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sifted.arrays import Floats
-from sifted.errors import DATA_FAULTS, SiftedError
+from sifted.common.arrays import Floats
+from sifted.errors import MALFORMED_DATA_ERRORS, SiftedError
 from sifted.files.tensors import Tensors
 from sifted.text import SubwordTokenizer
 from sifted.vectors import spacy_vectors
@@ -54,7 +54,7 @@ def folder_table(name: str, fetch: Fetch, *, lowercase: bool) -> Table:
         return checked_table(name, _token_rows(name, fetch)[: tokenizer.size], tokenizer)
     except SiftedError:
         raise
-    except DATA_FAULTS as error:
+    except MALFORMED_DATA_ERRORS as error:
         raise SiftedError(
             f"{name} is damaged ({type(error).__name__}: {error}). Copy or download it again."
         ) from None

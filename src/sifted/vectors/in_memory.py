@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sifted.arrays import Float32s
+from sifted.common.arrays import Float32s
 from sifted.errors import SiftedError
 from sifted.text import SubwordTokenizer
 from sifted.vectors.ngrams import Ngrams

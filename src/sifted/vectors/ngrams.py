@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sifted.arrays import Counts, Float32s
+from sifted.common.arrays import Float32s, Int64s
 
 # Far beyond any real word. It bounds the work that one run of letters can ask for.
 LONGEST_WORD = 256
@@ -23,7 +23,7 @@ class Ngrams:
         sums, counts = self.sums_of([word if len(word) <= LONGEST_WORD else "" for word in words])
         return np.divide(sums, np.maximum(counts, 1)[:, None], dtype=np.float32)
 
-    def sums_of(self, words: Sequence[str]) -> tuple[Float32s, Counts]:
+    def sums_of(self, words: Sequence[str]) -> tuple[Float32s, Int64s]:
         """The sum of each word's rows (words, d), and how many they are (words,)."""
         from scipy.sparse import coo_array
 
@@ -32,7 +32,7 @@ class Ngrams:
         chosen = coo_array((ones, (owners, buckets)), (len(words), len(self.rows))).tocsr()
         return chosen @ self.rows, np.bincount(owners, minlength=len(words))
 
-    def _buckets(self, words: Sequence[str]) -> tuple[Counts, Counts]:
+    def _buckets(self, words: Sequence[str]) -> tuple[Int64s, Int64s]:
         """The word and the bucket of every n-gram. All n-grams grow together, a byte at a time."""
         marked = [f"<{word}>".encode() if word else b"" for word in words]
         sizes = np.array([len(word) for word in marked], np.int64)

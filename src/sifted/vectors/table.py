@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sifted.arrays import Floats
-from sifted.errors import SiftedError, whole_number
-from sifted.limits import check_table
-from sifted.linear.statistics import eigen, moment_of
-from sifted.text import Tokenizer, WordTokenizer, base_of
+from sifted.common.arrays import Floats
+from sifted.common.limits import check_table
+from sifted.errors import SiftedError, checked_int
+from sifted.linear.statistics import eigen, second_moment
+from sifted.text import Tokenizer, WordTokenizer, base_tokenizer
 from sifted.vectors.ngrams import Ngrams
 
 # Beyond this, sums of squares overflow float32.
@@ -58,13 +58,13 @@ def checked_table(name: str, vectors: Floats, tokenizer: Tokenizer) -> Table:
     return Table(name, np.ascontiguousarray(vectors, dtype), tokenizer)
 
 
-def reduced(table: Table, dimensions: int) -> Table:
+def reduce_dimensions(table: Table, dimensions: int) -> Table:
     """On its top principal directions, or the first columns of a table trained to be cut."""
-    if whole_number("dimensions", dimensions) > (width := table.vectors.shape[1]):
+    if checked_int("dimensions", dimensions) > (width := table.vectors.shape[1]):
         raise SiftedError(f"{table.name} has {width} dimensions. Ask for no more than those.")
     if dimensions == width:
         return table
-    axes = np.eye(width) if table.nested else eigen(moment_of(table.vectors))[1]
+    axes = np.eye(width) if table.nested else eigen(second_moment(table.vectors))[1]
     onto = axes[:, :dimensions].astype(np.float32)
     ngrams = table.ngrams and replace(table.ngrams, rows=table.ngrams.rows @ onto)
     return replace(table, vectors=table.vectors @ onto, ngrams=ngrams)
@@ -73,7 +73,7 @@ def reduced(table: Table, dimensions: int) -> Table:
 def fingerprint(table: Table) -> str:
     """Of the first rows, so that terms added later do not change it."""
     return hashlib.sha256(
-        table.vectors[: min(1000, base_of(table.tokenizer).size)].astype("<f4").tobytes()
+        table.vectors[: min(1000, base_tokenizer(table.tokenizer).size)].astype("<f4").tobytes()
     ).hexdigest()[:16]
 
 

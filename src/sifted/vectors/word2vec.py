@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from sifted.arrays import Float32s
+from sifted.common.arrays import Float32s
 from sifted.errors import SiftedError
 from sifted.files.streams import BLOCK, Source
 from sifted.vectors.word_list import WordList

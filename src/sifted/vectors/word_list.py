@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sifted.arrays import Float32s
-from sifted.errors import SiftedError, counted, warn
-from sifted.limits import check_table
+from sifted.common.arrays import Float32s
+from sifted.common.limits import check_table
+from sifted.errors import SiftedError, pluralise, warn
 
 
 def decoded(word: bytes) -> str:
@@ -38,11 +38,11 @@ class WordList:
             raise SiftedError(f"{self.name} holds no vectors. Check that it was copied whole.")
         faults = []
         if self._cut:
-            faults.append(f"{counted(self._cut, 'word')} with broken UTF-8")
+            faults.append(f"{pluralise(self._cut, 'word')} with broken UTF-8")
         if repeats := self.count - len(self._words):
-            faults.append(f"{counted(repeats, 'repeated word')} (the first of each is kept)")
+            faults.append(f"{pluralise(repeats, 'repeated word')} (the first of each is kept)")
         if self.declared not in (None, self.count):
-            faults.append(f"{counted(self.count, 'row')} where its header says {self.declared:,}")
+            faults.append(f"{pluralise(self.count, 'row')} where its header says {self.declared:,}")
         if faults:
             warn(f"{self.name} has {', and '.join(faults)}. Check that it is the file you meant.")
         return list(self._words), np.frombuffer(self._values, np.float32).reshape(-1, self.width)

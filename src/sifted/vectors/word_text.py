@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from sifted.arrays import Float32s
+from sifted.common.arrays import Float32s
 from sifted.errors import SiftedError
 from sifted.files.streams import BLOCK, Source
 from sifted.vectors.word_list import WordList

@@ -1,1 +1,1 @@
-"""Whole words and their contexts, whatever pieces the table cuts them into."""
+"""A corpus's whole words, and the windows that they occur in."""

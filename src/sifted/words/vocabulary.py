@@ -8,8 +8,8 @@ from itertools import chain
 import numpy as np
 
 from sifted.kernel import kernel_for
-from sifted.text import Tokenizer, WordTokenizer, base_of, terms_of
-from sifted.text.inputs import Batch, text_of
+from sifted.text import Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
+from sifted.text.inputs import Batch, as_text
 from sifted.text.words import split_words
 
 # The rarest words beyond this many are left out of every context, which bounds the memory.
@@ -24,9 +24,9 @@ class Splitter:
     def __init__(self, tokenizer: Tokenizer, whole: Iterable[str] = ()) -> None:
         self._spell = WordTokenizer((), lowercase=tokenizer.lowercase).spell
         self._lowercase = tokenizer.lowercase
-        base = base_of(tokenizer)
+        base = base_tokenizer(tokenizer)
         self._known = base.ids if isinstance(base, WordTokenizer) else {}
-        self._terms = {*terms_of(tokenizer), *whole}
+        self._terms = {*tokenizer_terms(tokenizer), *whole}
 
     def __call__(self, text: str) -> Iterable[str]:
         if text.isascii() and text.isalnum():
@@ -59,7 +59,7 @@ def _count(corpus: Iterable[Batch], split: Splitter) -> tuple[Counter[str], Coun
     counts: Counter[str] = Counter()
     capitals: Counter[str] = Counter()
     for batch in corpus:
-        chunks = Counter(chain.from_iterable(text_of(text).split() for text in batch))
+        chunks = Counter(chain.from_iterable(as_text(text).split() for text in batch))
         for chunk, count in chunks.items():
             for word in split(chunk):
                 counts[word] += count

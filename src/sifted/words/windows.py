@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sifted.arrays import Counts, Floats, Mask, nonzero
+from sifted.common.arrays import Floats, Int64s, Mask, nonzero_rows
 from sifted.text.inputs import Batch
 from sifted.words.vocabulary import Vocabulary
 
@@ -20,8 +20,8 @@ WINDOW = 40
 class Windows(NamedTuple):
     """Window `i` holds the words `ids[offsets[i]:offsets[i + 1]]`, at least one."""
 
-    ids: Counts
-    offsets: Counts
+    ids: Int64s
+    offsets: Int64s
 
     @classmethod
     def of(cls, texts: Batch, vocabulary: Vocabulary, size: int | None) -> Windows:
@@ -62,7 +62,7 @@ class ContextSums:
 
     def __init__(self, rows: Floats, words: int, *, leave_out: bool) -> None:
         self._rows, self._leave_out = rows, leave_out
-        self._known = nonzero(rows).astype(np.float32)
+        self._known = nonzero_rows(rows).astype(np.float32)
         self.sums = np.zeros((words, rows.shape[1]))
         self.windows = np.zeros(words, np.int64)
 

@@ -13,13 +13,13 @@ import pyarrow
 from pyspark import Broadcast
 from pyspark.sql import DataFrame
 
-from sifted.arrays import Counts, Float32s, largest
+from sifted.common.approximate import SAMPLE_PER_LIST, k_means_centroids, use_threads
+from sifted.common.arrays import Float32s, Int64s, top_k
+from sifted.duplicates.conflicts import ConflictDetector
+from sifted.duplicates.grouping import MergePolicy
+from sifted.duplicates.neighbours import MOST, NEAREST
+from sifted.duplicates.rules import MergeRules
 from sifted.embedder import Embedder
-from sifted.retrieval.approximate import SAMPLE_PER_LIST, centres_of, use_threads
-from sifted.retrieval.conflicts import Judge
-from sifted.retrieval.grouping import Merging
-from sifted.retrieval.lexicon import Lexicon
-from sifted.retrieval.neighbours import MOST, NEAREST
 
 _TEXTS_PER_CELL, _MOST_CELLS, _VISITS = 2000, 16_384, 16
 _COSINES_AT_ONCE = 8_000_000
@@ -28,7 +28,7 @@ _COSINES_AT_ONCE = 8_000_000
 @dataclass(frozen=True)
 class Search:
     model: "Broadcast[Embedder]"
-    lexicon: Lexicon
+    lexicon: MergeRules
     floor: float
     threshold: float
     merge: str
@@ -42,7 +42,7 @@ class Search:
             for part in (x[at : at + step] for x in parts for at in range(0, len(x), step)):
                 vectors = self.model.value.encode(part["text"])
                 known = np.flatnonzero(vectors.any(axis=1))
-                cells = largest(vectors[known] @ centres.value.T, _VISITS)
+                cells = top_k(vectors[known] @ centres.value.T, _VISITS)
                 found = part.take(np.repeat(known, cells.shape[1]))
                 found = found.append_column("cell", pyarrow.array(cells.ravel()))
                 yield found.append_column("lives", pyarrow.array((cells == cells[:, :1]).ravel()))
@@ -67,7 +67,7 @@ class Search:
         def learn(parts: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
             use_threads(self.model.value.threads)
             sample = pyarrow.Table.from_batches(parts).sort_by("row")["text"]
-            found = centres_of(self.model.value.encode(sample), cells)
+            found = k_means_centroids(self.model.value.encode(sample), cells)
             yield pyarrow.record_batch({"centre": [row.tobytes() for row in found]})
 
         sample = texts.where(f"pmod(hash(row), {_TEXTS_PER_CELL // SAMPLE_PER_LIST}) = 0")
@@ -80,7 +80,7 @@ class Search:
         homes = np.flatnonzero(visitors["lives"].to_numpy())
         targets, merging = (
             encode([texts[at] for at in homes]),
-            Merging(texts, Judge(self.lexicon), self.merge),
+            MergePolicy(texts, ConflictDetector(self.lexicon), self.merge),
         )
         found, step = [], 1 + _COSINES_AT_ONCE // max(len(homes), 1000)
         for start in range(0, len(texts), step):
@@ -96,7 +96,7 @@ class Search:
         return pyarrow.table({name: table[name].copy() for name in table.dtype.names or ()})
 
     def _kept(
-        self, merging: Merging, row: int, others: Counts, cosines: Float32s
+        self, merging: MergePolicy, row: int, others: Int64s, cosines: Float32s
     ) -> Iterator[tuple[int, float, bool]]:
         """The nearest, and the earliest that it may join, which are likely representatives."""
         nearest = np.argsort(-cosines, kind="stable")[:NEAREST].tolist()

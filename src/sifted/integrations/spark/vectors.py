@@ -11,11 +11,16 @@ from pyspark.sql import DataFrame
 from pyspark.sql.pandas.functions import arrow_udf
 from pyspark.util import PythonEvalType
 
-from sifted.embedder import Embedder
-from sifted.fitting import LocalPasses, fit_by
-from sifted.integrations.spark.workers import check_free, sent, texts_of
+from sifted.embedder import Embedder, set_state, state_of
+from sifted.integrations.spark.workers import (
+    broadcast_fitted,
+    broadcast_model,
+    check_free,
+    texts_of,
+)
 from sifted.linear.correction import Correction
 from sifted.linear.statistics import Statistics
+from sifted.model.fitting import LocalPasses, fit_passes
 from sifted.text.inputs import batches
 
 
@@ -23,8 +28,9 @@ def fit(frame: DataFrame, column: str = "text", *, model: Embedder | None = None
     """`model.fit` on the column, in one pass or two. By default the model is `Embedder()`."""
     model = model or Embedder()
     texts = frame.select(texts_of(frame, column))
-    fitted = fit_by(model._setup, _Passes(texts, model, sent(frame, model)), None)
-    model._state = model._state._replace(fit=fitted)
+    state = state_of(model)
+    passes = _Passes(texts, model, broadcast_model(frame, model))
+    set_state(model, state.with_fit(fit_passes(state.setup, passes, None)))
     return model
 
 
@@ -33,8 +39,7 @@ def embed(
 ) -> DataFrame:
     """The rows with one more column, an array of floats."""
     check_free(frame, output)
-    model._fitted()
-    shared, width = sent(frame, model), model.dimensions
+    shared, width = broadcast_fitted(frame, model), model.dimensions
 
     def vectors(texts: pyarrow.Array) -> pyarrow.Array:
         flat = shared.value.encode(texts).reshape(-1)
@@ -63,7 +68,8 @@ class _Passes:
 
         def measured(model: Embedder, parts: Iterable[pyarrow.RecordBatch]) -> Statistics:
             texts = (batch for part in parts for batch in batches(part[0]))
-            return measure(LocalPasses(model._setup, model._kernel, lambda: texts, model.threads))
+            state = state_of(model)
+            return measure(LocalPasses(state.setup, state.kernel, lambda: texts, state.threads))
 
         def task(parts: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
             yield pyarrow.record_batch({"sums": [pickle.dumps(measured(shared.value, parts))]})

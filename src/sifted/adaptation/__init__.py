@@ -1,0 +1,1 @@
+"""Adapt a model's table to a corpus by learning its jargon."""

@@ -1,0 +1,1 @@
+"""Helpers that several packages share: arrays, limits, result tables, progress and FAISS."""

@@ -1,0 +1,1 @@
+"""Find exact, near and changed copies of texts."""

@@ -1,0 +1,78 @@
+"""The output rows of `dedupe` for texts that were read from files."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import compress
+from typing import Any
+
+from sifted.common.arrays import Int64s
+from sifted.common.tables import Columns, ColumnType, TableStream
+from sifted.duplicates.result import Duplicates, rounded_cosines
+from sifted.readers.corpus import IdentifiedTexts, Records
+from sifted.readers.table import BATCH_ROWS
+
+
+def result_rows(
+    found: Duplicates, records: Records, reference: Records, *, keep_only: bool
+) -> TableStream:
+    """A row for each text. Without a reference, pass `records` as that too."""
+    columns: list[tuple[str, ColumnType]] = [
+        ("id", records.types["id"]),
+        ("group", "int64"),
+        ("text", "string"),
+        ("changed_from", reference.types["id"]),
+        ("difference", "string"),
+        ("duplicate_of", reference.types["id"]),
+        ("similarity", "float64"),
+        ("keep", "bool"),
+        *((name, records.types[name]) for name in records.places),
+        *((name, "string") for name in records.others),
+    ]
+
+    def ids_at(positions: Int64s) -> list[Any]:
+        return [
+            None if position < 0 else reference.ids[position] for position in positions.tolist()
+        ]
+
+    def batches() -> Iterator[Columns]:
+        for start in range(0, len(records.texts), BATCH_ROWS):
+            rows = slice(start, start + BATCH_ROWS)
+            keep = (found.duplicate_of[rows] < 0).tolist()
+            batch = [
+                list(records.ids[rows]),
+                found.group[rows].tolist(),
+                records.texts[rows],
+                ids_at(found.changed_from[rows]),
+                found.difference[rows],
+                ids_at(found.duplicate_of[rows]),
+                rounded_cosines(found.similarity[rows]),
+                keep,
+                *(values[rows] for values in records.places.values()),
+                *(values[rows] for values in records.others.values()),
+            ]
+            yield [list(compress(values, keep)) for values in batch] if keep_only else batch
+
+    return TableStream(columns, batches())
+
+
+def kept_input_rows(found: Duplicates, source: IdentifiedTexts) -> TableStream:
+    """The input's own rows without the duplicates. Its files must have the same columns."""
+    first = source.tables[0]
+    columns = [(name, partial(first.arrow_type, i)) for i, name in enumerate(first.columns)]
+
+    def batches() -> Iterator[Columns]:
+        keep, start = found.keep, 0
+        for table in source.tables:
+            for batch in table.batches(range(len(table.columns)), "Writing"):
+                end = start + len(batch[0])
+                yield [list(compress(values, keep[start:end])) for values in batch]
+                start = end
+
+    return TableStream(columns, batches())
+
+
+def totals(found: Duplicates) -> dict[str, int]:
+    texts = len(found.group)
+    kept = int(found.keep.sum())
+    changed = int((found.changed_from >= 0).sum())
+    return {"texts": texts, "kept": kept, "duplicates": texts - kept, "changed": changed}

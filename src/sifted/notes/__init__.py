@@ -1,0 +1,1 @@
+"""Read clinical notes. Every English and clinical word list is in `data/`."""

@@ -1,0 +1,1 @@
+"""Read users' input files as rows."""

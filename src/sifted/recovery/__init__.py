@@ -1,0 +1,1 @@
+"""The word recovery test, with the neural encoders that it compares."""

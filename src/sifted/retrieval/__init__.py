@@ -1,1 +1,0 @@
-"""Finding copies, edited copies and similar texts."""

@@ -1,0 +1,1 @@
+"""An index of texts on disk, searched by meaning and by keyword."""

@@ -1,0 +1,42 @@
+"""Write Matplotlib figures. Matplotlib is imported only to draw, and needs no screen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sifted.errors import SiftedError
+from sifted.files.atomic import atomic_write, check_output
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+COLOURS = ("#999999", "#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
+
+
+def check_plot_output(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise SiftedError(f"Cannot tell the format of {path}. End it in .png, .svg or .pdf.")
+    check_output(path)
+
+
+@contextmanager
+def figure_at(path: Path, width: float, height: float) -> Iterator[Figure]:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context({"axes.spines.top": False, "axes.spines.right": False}):
+        figure = Figure((width, height), dpi=130, layout="constrained")
+        yield figure
+        legends = [*figure.legends, *filter(None, (axes.get_legend() for axes in figure.axes))]
+        texts = [text for legend in legends for text in legend.get_texts()]
+        for axes in figure.axes:
+            texts += [*axes.texts, axes.title, *axes.get_xticklabels()]
+            texts += axes.get_yticklabels() if axes.get_yscale() == "linear" else []
+        for text in texts:  # a "$" in a user's word or file name is no mathematics
+            text.set_parse_math(False)
+        with atomic_write(path) as draft:
+            figure.savefig(draft, format=path.suffix[1:].lower())

@@ -1,0 +1,134 @@
+"""Writes rows of results: CSV, TSV, JSON Lines, Parquet, Excel, or a table on a terminal."""
+
+from __future__ import annotations
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any
+
+from sifted.common.tables import Columns, TableStream, cell_text, is_number
+from sifted.common.terminal import print_table
+from sifted.errors import SiftedError
+from sifted.files.atomic import atomic_write, check_output
+from sifted.files.streams import PathLike
+
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+_FORMULA = re.compile(r"\s*[-=+@]")
+
+
+def check_row_output(path: Path | None, inputs: Iterable[PathLike | None]) -> None:
+    if path is None:
+        return
+    if path.suffix.lower() not in SUFFIXES:
+        raise SiftedError(
+            f"{path} is in no format that is written. End it in {', '.join(SUFFIXES)}."
+        )
+    check_output(path, inputs)
+
+
+def write_table(path: Path | None, table: TableStream, *, as_json: bool, raw: bool) -> None:
+    """Write to a file in the format of its suffix or, without a path, to standard output.
+
+    Standard output gets JSON Lines with `as_json`; otherwise aligned columns on a terminal, and TSV
+    in a pipe. `raw` turns off the escaping of spreadsheet formulas in CSV and TSV.
+    """
+    if path:
+        with atomic_write(path) as draft:
+            _write_file(draft, path.suffix.lower(), table, raw)
+    elif as_json:
+        _write_json(sys.stdout, table.names, table.batches)
+    elif sys.stdout.isatty():
+        for batch in table.batches:
+            print_table(table.names, zip(*batch, strict=True))
+    else:
+        _write_delimited(sys.stdout, table.names, table.batches, "\t", raw)
+
+
+def _write_file(path: Path, suffix: str, table: TableStream, raw: bool) -> None:
+    if suffix == ".parquet":
+        _write_parquet(path, table)
+        return
+    if suffix == ".xlsx":
+        from sifted.writers.excel import write_xlsx
+
+        rows = (row for batch in table.batches for row in zip(*batch, strict=True))
+        write_xlsx(path, chain([table.names], (list(map(_for_excel, row)) for row in rows)))
+        return
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        if suffix == ".jsonl":
+            _write_json(file, table.names, table.batches)
+        else:
+            delimiter = "," if suffix == ".csv" else "\t"
+            _write_delimited(file, table.names, table.batches, delimiter, raw)
+
+
+def json_line(record: Mapping[str, Any]) -> str:
+    """Strict JSON in ASCII, so that no control code reaches a terminal. NaN is null."""
+    return json.dumps(_finite(record), default=str)
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _for_excel(value: object) -> object:
+    """A sheet's numbers have 15 digits, so a longer id goes as text."""
+    if isinstance(value, int | float) and not abs(value) < 1e15:
+        return str(value)
+    return value if isinstance(value, int | float | None) else cell_text(value)
+
+
+def _cells(values: Sequence[Any], raw: bool) -> Sequence[Any]:
+    """A spreadsheet runs a cell that starts with = + - or @, and shows one after an apostrophe."""
+    kinds = set(map(type, values))
+    if kinds <= {int, float, type(None)}:
+        return values
+    texts = values if kinds == {str} else list(map(cell_text, values))
+    if raw:
+        return texts
+    return [f"'{x}" if _FORMULA.match(x) and not is_number(x) else x for x in texts]
+
+
+def _write_delimited(
+    file: IO[str], names: list[str], batches: Iterable[Columns], delimiter: str, raw: bool
+) -> None:
+    # The csv module quotes a lone CR only if that is part of its line ending.
+    writer = csv.writer(_LineFeeds(file), delimiter=delimiter, lineterminator="\r\n")
+    writer.writerow(_cells(names, raw))
+    for batch in batches:
+        writer.writerows(zip(*(_cells(values, raw) for values in batch), strict=True))
+
+
+class _LineFeeds:
+    """Ends each row with LF in place of CRLF."""
+
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+
+    def write(self, row: str) -> None:
+        self._file.write(row[:-2] + "\n")
+
+
+def _write_json(file: IO[str], names: list[str], batches: Iterable[Columns]) -> None:
+    for batch in batches:
+        for row in zip(*batch, strict=True):
+            file.write(json_line(dict(zip(names, row, strict=True))) + "\n")
+
+
+def _write_parquet(path: Path, table: TableStream) -> None:
+    import pyarrow.parquet
+
+    schema = table.schema()
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for batch in table.record_batches(schema):
+            writer.write_batch(batch)

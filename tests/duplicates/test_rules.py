@@ -1,0 +1,225 @@
+"""The merging rules, on invented pairs. Their labels are model-made."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sifted import SiftedError
+from sifted.duplicates.conflicts import ConflictDetector
+from sifted.duplicates.difference import describe_difference
+from sifted.duplicates.rules import MergeRules
+
+JUDGE = ConflictDetector(MergeRules())
+
+HARMLESS = """
+Wound is healing well. | WOUND IS HEALING WELL
+Pt seen; plan discussed (see below). | Pt seen, plan discussed - see below
+The patient is a former smoker. | Patient is former smoker.
+There are no signs of bleeding. | No signs of bleeding.
+Take your tablets with food. | Take the tablets with food.
+She was told to rest. | She has been told to rest.
+Follow-up with Dr. Hale. | Follow up with Dr Hale
+Give 20mg b.i.d. | Give 20 mg BID
+Give 5 milligrams | Give 5 mg
+Dose is .5 ml | Dose is 0.500 mL
+Platelets 150,000 today | Platelets 150000 today
+He walked twenty-five metres | He walked 25 metres
+A fee of two hundred and fifty dollars | A fee of $250
+About 3 million cells | About 3,000,000 cells
+Use it twice a day | Use it 2 times a day
+Her third visit | Her 3rd visit
+Saturation is 95% | Saturation is 95 percent
+Seen at 08:30 | Seen at 8:30
+He can't stand and won't eat | He cannot stand and will not eat
+I haven’t got it and I'm upset | I have not got it and I am upset
+The order has not shipped yet | The order has not yet shipped
+Sent a follow-up e-mail | Sent a follow-up email
+A sum of $2.5 million | A sum of 2,500,000 dollars
+Take 1-2 tablets per day | Take 1 to 2 tablets a day
+Ticket #4821 | Ticket 4821
+Give 2.50 mg | Give 2.5 mg
+Type II diabetes | type 2 diabetes
+Patient was advised to rest | Patient advised to rest
+It's tender | It is tender
+Abdomen non-tender | Abdomen nontender
+Denies nausea, vomiting, or chest pain. | Denies chest pain, nausea or vomiting.
+No fever, no cough. | No cough, no fever.
+History of asthma and heart failure. | History of heart failure and asthma.
+Risks and benefits were discussed. | Benefits and risks were discussed.
+Scans of the chest and abdomen were clear. | Scans of the abdomen and chest were clear.
+Aspirin 81 mg and atenolol 25 mg. | Atenolol 25 mg and aspirin 81 mg.
+Today the patient feels rested. | The patient feels rested today.
+In the evening, take the tablet. | Take the tablet in the evening.
+He is currently taking iron. | He is taking iron currently.
+My card has not come yet. | My card has not yet come.
+Moved from the ward to the clinic. | Moved to the clinic from the ward.
+Give insulin at bedtime with food. | Give insulin with food at bedtime.
+"""
+
+CONFLICTS = """
+number | Digoxin 0.25 mg daily | Digoxin 0.025 mg daily
+number | Take 1/2 tablet | Take 1-2 tablet
+number | Take 1.5 tablets | Take 15 tablets
+number | Return in two weeks | Return in three weeks
+number | Take a tablet | Take half a tablet
+number | Code E11.10 applies | Code E11.1 applies
+number | Account 007 is closed | Account 7 is closed
+number | Count of 10² cells | Count of 102 cells
+number | Count of 10^2 cells | Count of 10 2 cells
+number | Rooms twenty one and two | Rooms twenty three
+number | The rate fell to 5% | The rate fell 5%
+number | Raised by 2 percent | Raised to 2 percent
+number | Needs version 3.10 | Needs version 3.1
+number | Stage II cancer | Stage III cancer
+sign | Net $320.50 | Net ($320.50)
+unit | Speed of 10 Mbps | Speed of 10 Kbps
+negation scope | Pain: no. Fever at home. | Pain. No fever at home.
+roles | The vendor was paid 900 euros | The vendor paid 900 euros
+roles | The bank has been charged | The bank has charged
+roles | Had gout and asthma, father had acne | Had gout, father had acne and asthma
+polarity | Continue iron, hold zinc and salt | Hold zinc, continue iron and salt
+content word | The line is to be removed | The line is removed
+content word | Hepatitis A and B shots | Hepatitis B shots
+number | Lesion at L4 | Lesion at L5
+number order | Pressure 120/80 | Pressure 80/120
+number order | Doses of 5 mg and 10 mg | Doses of 10 mg and 5 mg
+number order | Raised from 5 to 10 mg | Raised from 10 to 5 mg
+sign | Base excess 3 | Base excess -3
+sign | Base excess 3 | Base excess − 3
+sign | Balance $40 | Balance -$40
+sign | Blood type O+ | Blood type O-
+sign | She is Rh | She is Rh-
+sign | Glucose < 70 | Glucose > 70
+unit | Review in 2 days | Review in 2 weeks
+unit | Weight 70 kg | Weight 70 lbs
+unit | Give at 8 am | Give at 8 pm
+unit | One tablet b.i.d. | One tablet t.i.d.
+unit | It costs $5 | It costs €5
+unit | Fever of 39 °C | Fever of 39 °F
+negation | She is pregnant | She isn't pregnant
+negation | Drainage w/ pus | Drainage w/o pus
+negation | He is a smoker | He is a non-smoker
+negation | He can walk | He can never walk
+negation | Pulses are present | Pulses are absent
+negation scope | Has fever, no cough | Has cough, no fever
+negation scope | No fever, cough | Cough, no fever
+negation scope | Denies pain but reports nausea | Denies nausea but reports pain
+side | Swelling of the upper lip | Swelling of the lower lip
+side | Left arm and right leg | Right arm and left leg
+side | Bilateral effusions | Left effusions
+polarity | Symptoms have improved | Symptoms have worsened
+polarity | Start the heparin | Stop the heparin
+polarity | Take before meals | Take after meals
+polarity | The rhythm is regular | The rhythm is irregular
+polarity | Known hyperkalemia | Known hypokalemia
+polarity | A painless lump | A painful lump
+roles | The nurse called the doctor | The doctor called the nurse
+roles | Sent from oncology to surgery | Sent from surgery to oncology
+roles | Left arm and right leg | Left leg and right arm
+roles | Stop aspirin and start heparin | Stop heparin and start aspirin
+roles | Aspirin 81 mg and atenolol 25 mg | Atenolol 81 mg and aspirin 25 mg
+roles | Mother has gout and father has asthma | Mother has asthma and father has gout
+roles | He takes aspirin and warfarin was stopped | He takes warfarin and aspirin was stopped
+roles | Iron and zinc, respectively | Zinc and iron, respectively
+roles | Pain today, fever yesterday | Pain yesterday, fever today
+roles | Nausea after eating | Eating after nausea
+roles | Rash on the arm caused by the cream | Cream on the arm caused by the rash
+function word | She has epilepsy | She had epilepsy
+function word | His mother has cancer | Her mother has cancer
+function word | Give aspirin and heparin | Give aspirin or heparin
+roles | He told her | She told him
+content word | Started on metformin | Started on metoprolol
+content word | Sent to the ward | Sent from the ward
+content word | He will be seen | He was seen
+content word | Vitamin A deficiency | Vitamin D deficiency
+content word | बुखार है | बखार है
+"""
+
+
+def rows(table):
+    return [line.split(" | ") for line in table.strip().splitlines()]
+
+
+def conflict(old, new, judge=JUDGE):
+    return judge.conflict(judge.terms(old), judge.terms(new))
+
+
+@pytest.mark.parametrize(("old", "new"), rows(HARMLESS))
+def test_harmless_differences(old, new):
+    assert conflict(old, new) is conflict(new, old) is None
+    assert JUDGE.key(old) == JUDGE.key(new)
+
+
+@pytest.mark.parametrize(("kind", "old", "new"), rows(CONFLICTS))
+def test_conflicts(kind, old, new):
+    assert (
+        conflict(old, new) == conflict(new, old) == describe_difference(JUDGE, old, new)[0] == kind
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        ("content word", "The dose was increased today", "The dose was raised this morning"),
+        ("negation scope", "Has a cough but no fever", "Notes a fever but no cough"),
+        ("roles", "Switched from iron to zinc", "Changed from zinc to iron"),
+        ("roles", "Pain in left arm and right leg", "Ache in left leg and right arm"),
+    ],
+)
+def test_a_paraphrase_hides_no_conflict(kind, old, new):
+    assert conflict(old, new) == kind
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        ("Give 1.5 mg now.", "Give 5.1 mg now.", "1.5 -> 5.1"),
+        ("He has pain", "he has no pain.", "(nothing) -> no"),
+        ("The left knee, 5 days", "Right knee 6 days", "left 5 -> Right 6"),
+        ("from iron to zinc", "from zinc to iron", "iron to zinc -> zinc to iron"),
+    ],
+)
+def test_differing_words(old, new, shown):
+    assert describe_difference(JUDGE, old, new)[1] == shown
+
+
+PIECES = """no left and , ; but in from to 1 -2 .5 1.10 one hundred million zero am - today a is
+mg $ x y type paid"""
+TEXTS = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size=9).map(" ".join)
+
+
+@given(TEXTS, st.randoms())
+def test_any_text_is_a_copy_of_itself_and_can_be_judged(text, random):
+    words = text.split()
+    other = " ".join(random.sample(words, len(words)))
+    assert conflict(text, text) is None
+    kind, difference = describe_difference(JUDGE, text, other)
+    assert (kind is None) == (conflict(text, other) is None)
+    assert describe_difference(JUDGE, text, text) == (None, "(nothing) -> (nothing)")
+    quoted = {word.rstrip(".,;") for word in difference.split()} - {"->", "(nothing)"}
+    assert quoted <= {word.rstrip(".,;") for word in words}
+    if conflict(text, other) is None:
+        assert JUDGE.key(text) == JUDGE.key(other)
+
+
+def test_lists_can_be_extended_or_replaced(tmp_path):
+    path = tmp_path / "rules.toml"
+    path.write_text('negations = ["Sans"]\nsides = ["port"]\n[spellings]\npatient = ["pt"]\n')
+    extended = ConflictDetector(MergeRules(path))
+    assert conflict("Pt is well", "The patient is well", extended) is None
+    assert conflict("tea sans milk", "tea milk", extended) == "negation"
+    assert conflict("tea no milk", "tea milk", extended) == "negation"
+    assert conflict("port engine", "engine", extended) == "side"
+    replaced = ConflictDetector(MergeRules({"replace": ["ignored"], "ignored": ["le", "not"]}))
+    assert conflict("le chat", "chat", replaced) is None
+    assert conflict("the cat", "cat", replaced) == "content word"
+    assert conflict("not ill", "ill", replaced) == "negation"
+
+
+@pytest.mark.parametrize(
+    ("rules", "message"),
+    [({"negation": []}, "Did you mean 'negations'"), ({"negations": "no"}, "list of words")],
+)
+def test_bad_rules(rules, message):
+    with pytest.raises(SiftedError, match=message):
+        MergeRules(rules)

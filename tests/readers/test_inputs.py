@@ -1,0 +1,307 @@
+"""Files as people save them."""
+
+import csv
+import gzip
+import io
+import json
+import warnings
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sifted import SiftedError, SiftedWarning
+from sifted.adaptation.glossary import read_glossary
+from sifted.files import streams
+from sifted.files.wordlists import read_frequencies, read_stop_words
+from sifted.readers.corpus import IdentifiedTexts
+from sifted.readers.inputs import ReadOptions, open_table
+from sifted.readers.pairs import read_scored_pairs
+
+ROWS = [("007", 'Café; "mild", no fever|cough'), ("NA", "null"), ("3", "two\nlines"), ("4", "")]
+
+
+def delimited(rows=ROWS, header=("id", "text"), **dialect):
+    file = io.StringIO()
+    csv.writer(file, **dialect).writerows([header, *rows])
+    return file.getvalue()
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return write
+
+
+def read(path, column=None, **options):
+    table = open_table(path, ReadOptions(**options), [column])
+    texts = IdentifiedTexts([table], column)
+    return [
+        row
+        for batch in texts.batches("Reading")
+        for row in zip(batch.ids, batch.texts, strict=True)
+    ]
+
+
+SAME = {
+    "comma.csv": delimited(),
+    "semicolon.csv": delimited(delimiter=";"),
+    "pipe.csv": delimited(delimiter="|"),
+    "tab.tsv": delimited(delimiter="\t"),
+    "tab.csv": delimited(delimiter="\t"),
+    "old-mac.csv": delimited(lineterminator="\r", quoting=csv.QUOTE_ALL),
+    "names.CSV": delimited(header=(" ID", "Text ")),
+    "bom.csv": delimited().encode("utf-8-sig"),
+    "excel-unicode.txt": delimited(delimiter="\t").encode("utf-16"),
+    "no-bom.csv": delimited().encode("utf-16-be"),
+    "packed.csv.gz": gzip.compress(delimited().encode()),
+    "no-suffix": delimited(),
+    "array.json": json.dumps([{"id": id, "text": text} for id, text in ROWS], indent=2),
+    "array.json.gz": gzip.compress(json.dumps([{"ID": a, "Text": b} for a, b in ROWS]).encode()),
+    "piped-lists": json.dumps([("id", "text"), *ROWS]),
+    "piped-array": json.dumps([{"id": id, "text": text} for id, text in ROWS]).encode("utf-16"),
+    "trailing.csv": delimited([(*row, "") for row in ROWS]),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_forms_of_one_table(file, name):
+    assert read(file(name, SAME[name])) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (delimited().encode("cp1252"), "Windows-1252"),
+        ("Notes\n\nExported, in May\n".replace(",", "") + delimited(), "2 rows above the header"),
+        ("Notes,\n,\n" + delimited(), "1 row above the header"),
+        (delimited([ROWS[0], (), ("", ""), *ROWS[1:]]), "2 empty rows"),
+    ],
+)
+def test_forms_that_are_read_with_a_word(file, content, message):
+    with pytest.warns(SiftedWarning, match=message):
+        assert read(file("notes.csv", content)) == ROWS
+
+
+@given(
+    st.lists(st.text('ab ,;|\t"\n\r', min_size=1), min_size=1, max_size=8), st.sampled_from(",;\t|")
+)
+def test_whatever_the_csv_module_writes_comes_back(tmp_path_factory, texts, delimiter):
+    rows = [(f"r{number}", text) for number, text in enumerate(texts)]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(delimited(rows, delimiter=delimiter).encode())
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        assert read(path) == rows
+
+
+def test_stray_quotes_in_a_tsv_join_no_rows(file):
+    texts = ['"He said', "nothing", 'at all"', "5 ft"]
+    content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
+    assert [text for _, text in read(file("notes.tsv", content))] == texts
+
+
+def test_plain_text_keeps_every_line_and_only_splits_at_line_ends(file):
+    lines = ["id, text and more", "", "a\x0bb\u2028c\0d", '"quoted', "x\ty"]
+    assert read(file("notes.txt", "\r\n".join(lines))) == list(enumerate(lines, 1))
+
+
+def test_one_line_of_prose_is_no_header(file):
+    line = "We checked the ears, left, right, and found nothing, as the nurse had said, in May."
+    assert read(file("note.txt", line)) == [(1, line)]
+
+
+def test_lines_and_characters_may_straddle_blocks(file, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK", 3)
+    lines = ["é中😀" * n for n in range(9)]
+    assert [text for _, text in read(file("notes.txt", "\r\n".join(lines) + "\r\n"))] == lines
+
+
+def test_one_column_keeps_its_commas_and_missing_texts(file):
+    content = 'text\nfever, cough\n""\n"pain, mild"\n\nend\n'
+    assert read(file("notes.csv", content)) == [
+        (1, "fever, cough"),
+        (2, ""),
+        (3, "pain, mild"),
+        (4, ""),
+        (5, "end"),
+    ]
+
+
+def test_no_header(file):
+    path = file("notes.csv", "17,The wound is dry.\n18,No fever today.\n")
+    assert read(path) == read(path, "2") == [(1, "The wound is dry."), (2, "No fever today.")]
+    assert read(path, "2", header=True) == [(1, "No fever today.")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "rows"),
+    [
+        ("Headache\nThe wound is dry.\n", "'Headache' for names", 1),
+        ("Description of problem\nThe wound is dry.\n", "'Description of problem' for data", 2),
+        ('text\n"He is tall\na pipe of 5"\nthe end\n', "join its 3 lines into 2 rows", 2),
+    ],
+)
+def test_a_guess_that_changes_the_rows_is_told(file, content, message, rows):
+    with pytest.warns(SiftedWarning, match=message):
+        assert len(read(file("notes.csv", content))) == rows
+
+
+def test_names_settle_the_header(file):
+    assert read(file("a.csv", "id,text,2023\nA7,fever,1\n")) == [("A7", "fever")]
+    assert read(file("a.csv", "What went wrong\nIt broke.\n"), "what went wrong") == [
+        (1, "It broke.")
+    ]
+
+
+def test_a_glossarys_names_make_no_header_elsewhere(file):
+    assert len(read(file("notes.txt", "Term,Definition\nsense,x\n"))) == 2
+
+
+@pytest.mark.parametrize("header", ["", "code,meaning\n", "Short form,Long form\n", "term,x\n"])
+def test_a_glossarys_header_is_no_entry(file, header):
+    assert read_glossary(file("a.csv", f"{header}htn,high pressure\n")) == {"htn": "high pressure"}
+
+
+def test_an_encoding_can_be_given(file):
+    assert read(file("notes.txt", "жар".encode("cp1251")), encoding="cp1251") == [(1, "жар")]
+
+
+def test_a_text_longer_than_the_csv_modules_limit(file):
+    assert read(file("notes.csv", delimited([("1", "x " * 200_000)])))[0][1] == "x " * 200_000
+
+
+def test_json_lines(file):
+    content = '{"id": 1, "text": "a"}\n\n{"id": 2}\n{"text": 5, "id": 3, "more": [1]}\n'
+    assert read(file("notes.jsonl", content)) == read(file("piped", content))
+    assert read(file("notes.jsonl", content)) == [(1, "a"), (2, ""), (3, "5")]
+
+
+@pytest.mark.parametrize("block", [1, 2, 7, 1000])
+def test_a_json_array_may_straddle_blocks(file, monkeypatch, block):
+    monkeypatch.setattr(streams, "BLOCK", block)
+    path = file("a.json", ' \n [ "a ], \\" é" , 12345,null,{"text": 1.5e3}\n]\n')
+    assert read(path) == list(enumerate(['a ], " é', "12345", "", "1500.0"], 1))
+    assert read(file("a.json", "[ ]")) == []
+
+
+def test_brackets_do_not_make_json_of_plain_text(file):
+    for line in ("[1] A note", '["so" he said]', "[{x}]", '["a", "b"] is a list', "[1]"):
+        assert read(file("notes.txt", f"{line}\nmore")) == [(1, line), (2, "more")]
+
+
+def test_parquet(tmp_path):
+    texts = pa.array(["a", None]).dictionary_encode()
+    pq.write_table(pa.table({"Note Text": texts, "id": [9, 8]}), tmp_path / "notes.pq")
+    assert read(tmp_path / "notes.pq") == [(9, "a"), (8, "")]
+
+
+def test_a_column_that_may_not_be_the_text_is_named(file):
+    with pytest.warns(SiftedWarning, match="read the texts from 'patient'"):
+        read(file("notes.csv", "id,patient\n1,A17\n"))
+    with pytest.raises(SiftedError, match="hold the two texts"):
+        read_scored_pairs(file("pairs.csv", "sentence2,score\na b c,1\n"), ReadOptions())
+
+
+def test_a_short_row_is_reported(file):
+    with pytest.warns(SiftedWarning, match="first on line 3"):
+        assert len(read(file("notes.csv", "id,text\n1,broken\nline\n2,b\n"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "id,text\n1,a\n2,fever, cough\n3,c\n", "line 3: 3 cells where there are 2"),
+        ("a.csv", 'id,text\n1,a\n2,"fever\n3,c\n', "line 3: a double quote is unclosed"),
+        ("a.csv", "id,text,Text\n1,a,b\n".replace("Text", "text"), "2 columns named 'text'"),
+        ("a.csv", "id,plan,history\n1,a b c,d e f\n", "which of id, plan, history"),
+        ("a.jsonl", '{"text": "a"}\n{"text": \n', "line 2 is not JSON Lines"),
+        ("a.jsonl", '{"text": ["a"]}\n', "holds a list"),
+        ("a.parquet", "PAR1 and no more", "not a whole Parquet file"),
+        ("a.xlsx", b"PK\x03\x04" + bytes(99), "not a whole .xlsx"),
+        ("a.docx", b"PK\x03\x04" + bytes(99), "Save it as CSV"),
+        ("a.json", '[{"text": "a"}, {"text": "b', "item 2 is not JSON"),
+        ("a.json", '[{"text": "a"} {"text": "b"}]', "item 1 is not JSON"),
+        ("a.json", '["a"]\n["b"]', "goes on after its array"),
+    ],
+)
+def test_faults_name_their_place(file, name, content, message):
+    with pytest.raises(SiftedError, match=message):
+        read(file(name, content))
+
+
+LEFT, RIGHT, GOLD = (
+    ["a cat sat.", "a dog ran", "it is raining"],
+    ["the cat sits", "we ate lunch", "rain is falling"],
+    [4.5, 0, 3],
+)
+
+
+def lines(template, scores=GOLD):
+    return "".join(template.format(*row) + "\n" for row in zip(LEFT, RIGHT, scores, strict=True))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"clinical.train.txt": lines("{}\t{}\t{}")},
+        {"clinical.test.txt": lines("{}\t{}"), "clinical.test.gs.sim.txt": "4.5\n0\n3\n\n"},
+        {"STS.input.news.txt": lines("{}\t{}"), "STS.gs.news.txt": "4.5\n0\n3"},
+        {"sts-dev.csv": lines("main-news\tx\t2012\t0001\t{2}\t{0}\t{1}")[:-1] + "\tone\ttwo\n"},
+        {
+            "SICK.txt": "pair_ID\tsentence_A\tsentence_B\trelatedness_score\n"
+            + lines("1\t{}\t{}\t{}")
+        },
+        {
+            "msr.txt": "\ufeffQuality\t#1 ID\t#2 ID\t#1 String\t#2 String\n"
+            + lines("{2}\t1\t2\t{0}\t{1}")
+        },
+        {"excel.csv": "Sentence 1;Sentence 2;Score\n" + lines("{};{};{}", ["4,5", "0", "3,0"])},
+        {"typed.csv": "first, second, score\n" + lines("{}, {}, {}")},
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_layouts_of_scored_pairs(file, files):
+    paths = [file(*item) for item in files.items()]
+    pairs = read_scored_pairs(paths[0], ReadOptions())
+    assert (pairs.left, pairs.right, pairs.gold.tolist()) == (LEFT, RIGHT, GOLD)
+
+
+def test_unscored_pairs_are_left_out_and_bad_scores_are_not(file):
+    path = file("pairs.tsv", lines("{}\t{}") * 2)
+    with pytest.warns(SiftedWarning, match="left out 2 pairs"):
+        pairs = read_scored_pairs(path, ReadOptions(), gold_file=file("gold", "\n1\n2\nNA\n3\n4\n"))
+    assert (pairs.left, pairs.gold.tolist()) == (LEFT[1:] * 2, [1, 2, 3, 4])
+    for scores, message in (
+        ("1\n2\n", "has 2 lines, but"),
+        ("1\nhigh\n", "row 2: the score 'high'"),
+    ):
+        with pytest.raises(SiftedError, match=message):
+            read_scored_pairs(path, ReadOptions(), gold_file=file("gold", scores))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "the 1500\nfever 2\n",
+        "word,count\r\nthe,1500\r\nfever,2",
+        "the\t1,500\n\nfever 1\nfever 1e0\n",
+    ],
+)
+def test_frequency_files(file, content):
+    assert read_frequencies(file("counts", content)) == {"the": 1500, "fever": 2}
+
+
+@pytest.mark.parametrize("line", ["fever", "fever -1", "fever 0,5", "fever 1.2.3"])
+def test_bad_frequency_lines(file, line):
+    with pytest.raises(SiftedError, match="line 2"):
+        read_frequencies(file("counts", f"the 5\n{line}\n"))
+
+
+def test_stop_word_files(file):
+    assert read_stop_words(file("stops", "# mine\nthe\r\nof, and ,\n")) == ["the", "of", "and", ","]

@@ -1,0 +1,110 @@
+"""The report, in a real browser."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from playwright.sync_api import sync_playwright
+from support import EXAMPLES
+
+from sifted import Duplicates
+from sifted.readers.corpus import Records
+from sifted.reports.duplicates import write_report
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = (
+        os.environ.get("SIFTED_CHROMIUM")
+        or shutil.which("chromium")
+        or shutil.which("chromium-browser")
+    )
+    if not path:
+        pytest.skip("needs chromium on the PATH, or its path in SIFTED_CHROMIUM")
+    quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, and afterwards checks that it asked for nothing and had no fault."""
+    page, requests, faults = browser.new_page(), [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("dialog", lambda dialog: (faults.append("dialog"), dialog.dismiss()))
+
+    def visit(path):
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    yield visit
+    page.close()
+    assert (len(requests), faults) == (1, [])
+
+
+def test_totals_marks_and_filters(cli, visit):
+    out = cli(
+        "dedupe", EXAMPLES / "synthetic-visits", "--sentences -o out.csv --report r.html --json"
+    ).out
+    totals, page = json.loads(out), visit("r.html")
+    assert page.inner_text("#total") == str(totals["texts"])
+    assert f"{totals['duplicates']} duplicates and {totals['changed']} changed" in page.inner_text(
+        "#reading"
+    )
+    changes = page.locator("#changes tbody tr:visible")
+    assert changes.count() == totals["changed"]
+    assert "visit-1.txt" in page.locator("#documents tbody tr").last.inner_text()
+
+    page.select_option("#kind", "side")
+    assert [changes.locator(tag).all_inner_texts() for tag in ("del", "ins")] == [
+        ["left"],
+        ["right"],
+    ]
+    page.select_option("#kind", "")
+    page.fill("#words", "WARFARIN")
+    assert 0 < changes.count() == int(page.inner_text("#changes .shown")) < totals["changed"]
+    assert (
+        page.locator("#groups tbody tr:visible").count() < page.locator("#groups tbody tr").count()
+    )
+    page.fill("#words", "")
+    page.fill("#least", "96")
+    assert 0 < changes.count() < totals["changed"]
+    assert page.inner_text("#reading").endswith(f"and {changes.count()} changed.")
+
+
+def test_users_text_stays_text(cli, visit):
+    text = (
+        "<img src=x onerror=alert(1)></td><script>alert(2)</script> {{ 7 * 7 }} &amp; \ud800 dose "
+    )
+    rows = ({"id": '"><b>', "<i>": "<u>", "text": text + end} for end in "112")
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    cli("dedupe a.jsonl --within <i> -o out.csv --report r.html")
+    page = visit("r.html")
+    for section in ("#changes", "#groups"):
+        assert text[:60] in page.inner_text(section)
+        assert '"><b>' in page.inner_text(section)
+    assert page.locator("section img, section b, section i, section u, section script").count() == 0
+
+
+def test_a_million_rows_make_a_small_page(visit, tmp_path):
+    rows = np.arange(1_000_000)
+    first, kind = rows - rows % 4, rows % 4
+    texts = [f"Give {row % 997} mg of iron today." for row in range(len(rows))]
+    own = Records(range(len(rows)), texts, places={"document": (rows // 20).tolist()})
+    conflicts = ["", "", "number", "number"] * (len(rows) // 4)
+    conflicts[-1] = "side"
+    similarity = np.where(kind, 0.8 + 0.2 * (1 - rows / len(rows)), np.nan).astype(np.float32)
+    ties = np.where(kind == 1, first, -1), np.where(kind > 1, first, -1)
+    found = Duplicates(*ties, similarity, conflicts, conflicts, np.cumsum(kind != 1))
+    write_report(tmp_path / "r.html", own, own, found, threshold=0.9, merge="safe")
+    assert (tmp_path / "r.html").stat().st_size < 3_000_000
+    page = visit(tmp_path / "r.html")
+    assert "250,000 duplicates and 500,000 changed" in page.inner_text("#reading")
+    assert "holds the closest 2,000" in page.inner_text("#changes")
+    page.select_option("#kind", "side")
+    assert page.locator("#changes tbody tr:visible").count() == 1
