@@ -1,4 +1,4 @@
-"""The merging rules, on invented pairs. Their labels are model-made."""
+"""The merging rules, on invented pairs, which are model-labelled."""
 
 import pytest
 from hypothesis import given
@@ -9,7 +9,7 @@ from sifted.duplicates.conflicts import ConflictDetector
 from sifted.duplicates.difference import describe_difference
 from sifted.duplicates.rules import MergeRules
 
-JUDGE = ConflictDetector(MergeRules())
+DETECTOR = ConflictDetector(MergeRules())
 
 HARMLESS = """
 Wound is healing well. | WOUND IS HEALING WELL
@@ -140,21 +140,20 @@ def rows(table):
     return [line.split(" | ") for line in table.strip().splitlines()]
 
 
-def conflict(old, new, judge=JUDGE):
-    return judge.conflict(judge.terms(old), judge.terms(new))
+def conflict(old, new, detector=DETECTOR):
+    return detector.conflict(detector.canonical_words(old), detector.canonical_words(new))
 
 
 @pytest.mark.parametrize(("old", "new"), rows(HARMLESS))
 def test_harmless_differences(old, new):
     assert conflict(old, new) is conflict(new, old) is None
-    assert JUDGE.key(old) == JUDGE.key(new)
+    assert DETECTOR.fingerprint(old) == DETECTOR.fingerprint(new)
 
 
 @pytest.mark.parametrize(("kind", "old", "new"), rows(CONFLICTS))
 def test_conflicts(kind, old, new):
-    assert (
-        conflict(old, new) == conflict(new, old) == describe_difference(JUDGE, old, new)[0] == kind
-    )
+    assert conflict(old, new) == conflict(new, old) == kind
+    assert describe_difference(DETECTOR, old, new)[0] == kind
 
 
 @pytest.mark.parametrize(
@@ -166,7 +165,7 @@ def test_conflicts(kind, old, new):
         ("roles", "Pain in left arm and right leg", "Ache in left leg and right arm"),
     ],
 )
-def test_a_paraphrase_hides_no_conflict(kind, old, new):
+def test_conflicts_are_found_inside_paraphrases(kind, old, new):
     assert conflict(old, new) == kind
 
 
@@ -180,7 +179,7 @@ def test_a_paraphrase_hides_no_conflict(kind, old, new):
     ],
 )
 def test_differing_words(old, new, shown):
-    assert describe_difference(JUDGE, old, new)[1] == shown
+    assert describe_difference(DETECTOR, old, new)[1] == shown
 
 
 PIECES = """no left and , ; but in from to 1 -2 .5 1.10 one hundred million zero am - today a is
@@ -189,17 +188,17 @@ TEXTS = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size
 
 
 @given(TEXTS, st.randoms())
-def test_any_text_is_a_copy_of_itself_and_can_be_judged(text, random):
+def test_any_text_is_a_copy_of_itself_and_can_be_compared_with_its_shuffle(text, random):
     words = text.split()
     other = " ".join(random.sample(words, len(words)))
     assert conflict(text, text) is None
-    kind, difference = describe_difference(JUDGE, text, other)
+    kind, difference = describe_difference(DETECTOR, text, other)
     assert (kind is None) == (conflict(text, other) is None)
-    assert describe_difference(JUDGE, text, text) == (None, "(nothing) -> (nothing)")
+    assert describe_difference(DETECTOR, text, text) == (None, "(nothing) -> (nothing)")
     quoted = {word.rstrip(".,;") for word in difference.split()} - {"->", "(nothing)"}
     assert quoted <= {word.rstrip(".,;") for word in words}
     if conflict(text, other) is None:
-        assert JUDGE.key(text) == JUDGE.key(other)
+        assert DETECTOR.fingerprint(text) == DETECTOR.fingerprint(other)
 
 
 def test_lists_can_be_extended_or_replaced(tmp_path):
@@ -220,6 +219,6 @@ def test_lists_can_be_extended_or_replaced(tmp_path):
     ("rules", "message"),
     [({"negation": []}, "Did you mean 'negations'"), ({"negations": "no"}, "list of words")],
 )
-def test_bad_rules(rules, message):
+def test_bad_rules_are_explained(rules, message):
     with pytest.raises(SiftedError, match=message):
         MergeRules(rules)

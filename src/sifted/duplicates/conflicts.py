@@ -1,228 +1,306 @@
-"""What sets two close texts apart, if anything does. The rules are for English."""
+"""Find the conflict between two close texts: a difference that may change their meaning.
+
+The rules are for English. Function words are pauses and the rules' `optional` words: auxiliaries,
+pronouns, prepositions and conjunctions. Every other canonical word is a content word.
+"""
 
 from itertools import chain, filterfalse, pairwise
 
-from sifted.duplicates.canonical import PAUSE, Terms, Wording, is_number
+from sifted.duplicates.canonical import PAUSE, Canonicaliser, Words, is_number
 from sifted.duplicates.memo import memoised
-from sifted.duplicates.order import common_ends, swaps_no_roles
+from sifted.duplicates.order import common_affix_lengths, is_harmless_reordering
 from sifted.duplicates.rules import MergeRules
 
-# A paraphrase differs in these ways too, so `merge="meaning"` lets them pass.
-CONTENT_WORD, FUNCTION_WORD = "content word", "function word"
+# Paraphrases have these two kinds of conflict too, so `merge="meaning"` allows them.
+CONTENT_WORD = "content word"
+FUNCTION_WORD = "function word"
 
-_FACTS = ("negation", "number", "sign", "unit", "side", "polarity")  # gravest first
+_FACT_KINDS = ("negation", "number", "sign", "unit", "side", "polarity")  # most serious first
 _SIGNS = frozenset("+-<>≤≥=≠±↑↓")
 _OPERATORS = frozenset("/:·^")
-_IN_CONTEXT = 2**50  # above any text's key: the key of a word that must be read in its text
+_MIN_OPPOSITE_LETTERS = 4
+
+_HASH_RANGE = 2**20
+# The fingerprint of a raw word that depends on its context. No text's true fingerprint is so large.
+_NEEDS_CONTEXT = 2**50
 
 
 class ConflictDetector:
-    def __init__(self, lexicon: MergeRules) -> None:
-        self._lexicon, self._wording = lexicon, Wording(lexicon)
-        self._is_slight = frozenset([PAUSE, *lexicon.families]).__contains__
-        self._marking = lexicon.role_prepositions.union(
-            lexicon.sides, lexicon.polar, lexicon.negations
+    """Compares texts by the merging rules.
+
+    Attributes:
+        canonical_words: Converts a text to the words that `conflict` takes.
+        canonical_form: Maps a raw word to a string that is equal for all its spellings.
+    """
+
+    def __init__(self, rules: MergeRules) -> None:
+        self._rules = rules
+        self._canonicaliser = Canonicaliser(rules)
+        self.canonical_words = self._canonicaliser.canonical_words
+        self.canonical_form = self._canonicaliser.canonical_form
+        self._is_function_word = frozenset([PAUSE, *rules.families]).__contains__
+        self._role_markers = rules.role_prepositions.union(
+            rules.sides, rules.polar, rules.negations
         )
-        self._fact_of = memoised(self._fact)
-        self._word_key = memoised(self._key_of_word)
-        self._weight, self._opposites = memoised(_weight), memoised(self._opposites_of)
-        self.terms, self.meaning_of_word = self._wording.terms, self._wording.meaning_of_word
+        self._cached_fact = memoised(self._fact)
+        self._cached_opposites = memoised(self._opposites)
+        self._cached_hash = memoised(_additive_hash)
+        self._cached_fingerprint = memoised(self._fingerprint_of_raw_word)
 
-    def key(self, text: str) -> int:
-        """Equal for texts whose differences are harmless, and seldom for others."""
-        key = sum(map(self._word_key, text.split()))
-        return key if key < _IN_CONTEXT else self._key_of(self.terms(text))
+    def fingerprint(self, text: str) -> int:
+        """A hash that is equal for texts whose differences are harmless, and seldom for others."""
+        total = sum(map(self._cached_fingerprint, text.split()))
+        if total < _NEEDS_CONTEXT:
+            return total
+        return self._fingerprint_of_words(self.canonical_words(text))
 
-    def _key_of(self, terms: Terms) -> int:
-        return sum(map(self._weight, filterfalse(self._is_slight, terms)))
+    def _fingerprint_of_words(self, words: Words) -> int:
+        return sum(map(self._cached_hash, filterfalse(self._is_function_word, words)))
 
-    def _key_of_word(self, word: str) -> int:
-        in_context = self._wording.needs_context(word)
-        return _IN_CONTEXT if in_context else self._key_of(self.terms(word))
+    def _fingerprint_of_raw_word(self, raw_word: str) -> int:
+        if self._canonicaliser.needs_context(raw_word):
+            return _NEEDS_CONTEXT
+        return self._fingerprint_of_words(self.canonical_words(raw_word))
 
-    def conflict(self, old: Terms, new: Terms) -> str | None:
-        """The gravest kind of difference, or None if all of them are harmless."""
-        firm_old, firm_new = (list(filterfalse(self._is_slight, terms)) for terms in (old, new))
-        if firm_old == firm_new:
-            return self._slight_conflict(old, new, firm_old)
-        start, end = common_ends(firm_old, firm_new)
-        gone, added = (terms[start : len(terms) - end] for terms in (firm_old, firm_new))
-        joined = "".join(gone)  # "e-mail" is "email", but "not able" is not "notable"
-        if (
-            joined == "".join(added)
-            and joined.isalpha()
-            and self._lexicon.negations.isdisjoint(gone + added)
-        ):
-            return self._loose_conflict(old, new)
-        if sorted(gone) == sorted(added):
-            if swaps_no_roles(old, new, self._lexicon):
-                return self._loose_conflict(old, new)
-            return self._misplaced(old, new) or "roles"
-        if kind := self._changed_fact(gone, added):
-            return kind
-        # Words can only have changed places if some are on both sides of the difference.
-        moved = not set(gone).isdisjoint(added)
+    def conflict(self, old: Words, new: Words) -> str | None:
+        """The most serious kind of difference, or None if all the differences are harmless."""
+        old_content = list(filterfalse(self._is_function_word, old))
+        new_content = list(filterfalse(self._is_function_word, new))
+        if old_content == new_content:
+            return self._conflict_with_same_content(old, new, old_content)
+
+        prefix, suffix = common_affix_lengths(old_content, new_content)
+        removed = old_content[prefix : len(old_content) - suffix]
+        added = new_content[prefix : len(new_content) - suffix]
+        if self._differ_only_in_spacing(removed, added):
+            return self._function_word_conflict(old, new)
+        if sorted(removed) == sorted(added):
+            if is_harmless_reordering(old, new, self._rules):
+                return self._function_word_conflict(old, new)
+            return self._moved_word_conflict(old, new) or "roles"
+
+        kind = self._changed_fact(removed, added)
+        # Words can only have moved if some are on both sides of the difference.
+        if not kind and not set(removed).isdisjoint(added):
+            kind = self._moved_word_conflict(old, new)
+        return kind or self._conflict_around_numbers(old, new) or CONTENT_WORD
+
+    def _differ_only_in_spacing(self, removed: Words, added: Words) -> bool:
+        """True for "e-mail" and "email", but not for "not able" and "notable"."""
+        letters = "".join(removed)
         return (
-            (moved and self._misplaced(old, new)) or self._around_numbers(old, new) or CONTENT_WORD
+            letters == "".join(added)
+            and letters.isalpha()
+            and self._rules.negations.isdisjoint(removed + added)
         )
 
-    def _slight_conflict(self, old: Terms, new: Terms, firm: Terms) -> str | None:
-        """For texts with the same firm terms in the same order."""
-        if self._is_asked(old, new) or self._is_asked(new, old):
+    def _conflict_with_same_content(self, old: Words, new: Words, content: Words) -> str | None:
+        """Compare the function words of texts that have the same content words in order."""
+        if self._is_question_form(old, new) or self._is_question_form(new, old):
             return "question"
-        exchanged = False
-        for at, gaps in enumerate(zip(self._gaps(old), self._gaps(new), strict=True)):
-            if gaps[0] == gaps[1]:
+        substituted = False
+        gaps = zip(self._gaps(old), self._gaps(new), strict=True)
+        for i, (old_gap, new_gap) in enumerate(gaps):
+            if old_gap == new_gap:
                 continue
-            if (
-                0 < at < len(firm)
-                and firm[at - 1] == "no"
-                and (PAUSE in gaps[0]) != (PAUSE in gaps[1])
-            ):
-                return "negation scope"
-            if at and at < len(firm) and self._changes_voice(gaps, firm[at], old):
-                return "roles"
-            exchanged = exchanged or self._exchanges(*gaps)
-        return self._loose_conflict(old, new) or (FUNCTION_WORD if exchanged else None)
+            if 0 < i < len(content):
+                if content[i - 1] == "no" and (PAUSE in old_gap) != (PAUSE in new_gap):
+                    return "negation scope"
+                if self._changes_voice(old_gap, new_gap, content[i], old):
+                    return "roles"
+            substituted = substituted or self._substitutes_function_word(old_gap, new_gap)
+        kind = self._function_word_conflict(old, new)
+        if not kind and substituted:
+            return FUNCTION_WORD
+        return kind
 
-    def _is_asked(self, text: Terms, other: Terms) -> bool:
-        """As in "is the wound dry" beside "the wound is dry"."""
-        if not text or self._lexicon.families.get(text[0]) != "verb":
+    def _is_question_form(self, words: Words, other: Words) -> bool:
+        """Whether `words` starts with an auxiliary that `other` has later: "is the wound dry"."""
+        if not words or self._rules.families.get(words[0]) != "verb":
             return False
-        return text[0] in other and text[0] not in self._gaps(other)[0]
+        return words[0] in other and words[0] not in self._gaps(other)[0]
 
-    def _loose_conflict(self, old: Terms, new: Terms) -> str | None:
-        """What the slight terms can change, wherever they stand."""
-        families = self._lexicon.families
-        persons = [[x for x in terms if families.get(x) == "person"] for terms in (old, new)]
-        if persons[0] != persons[1] and sorted(persons[0]) == sorted(persons[1]):
+    def _function_word_conflict(self, old: Words, new: Words) -> str | None:
+        """Find conflicts caused by pronouns, auxiliaries and prepositions anywhere in the texts."""
+        families = self._rules.families
+        old_pronouns = [word for word in old if families.get(word) == "person"]
+        new_pronouns = [word for word in new if families.get(word) == "person"]
+        if old_pronouns != new_pronouns and sorted(old_pronouns) == sorted(new_pronouns):
             return "roles"
-        if sorted(self._leads(old)) != sorted(self._leads(new)):
+        if sorted(self._number_phrases(old)) != sorted(self._number_phrases(new)):
             return "number"
-        return FUNCTION_WORD if self._exchanges(old, new) else None
+        return FUNCTION_WORD if self._substitutes_function_word(old, new) else None
 
-    def _changes_voice(self, gaps: tuple[Terms, Terms], verb: str, terms: Terms) -> bool:
-        """As from "was paid 900" to "paid 900". Notes leave "was" out where no object follows."""
-        passive = [not self._lexicon.passive_auxiliaries.isdisjoint(gap) for gap in gaps]
-        if passive[0] == passive[1] or not (
-            verb.endswith("ed") or verb in self._lexicon.irregular_participles
-        ):
+    def _changes_voice(self, old_gap: Words, new_gap: Words, verb: str, words: Words) -> bool:
+        """Whether the gaps before `verb` make one text passive: "was paid 900" and "paid 900".
+
+        Notes often leave "was" out of a passive, so without an object the voice is the same.
+        """
+        rules = self._rules
+        old_is_passive = not rules.passive_auxiliaries.isdisjoint(old_gap)
+        new_is_passive = not rules.passive_auxiliaries.isdisjoint(new_gap)
+        if old_is_passive == new_is_passive:
             return False
-        if "has" in gaps[passive[0]]:
+        if not (verb.endswith("ed") or verb in rules.irregular_participles):
+            return False
+        active_gap = new_gap if old_is_passive else old_gap
+        if "has" in active_gap:
             return True
-        following = terms[terms.index(verb) + 1 :][:1] or [PAUSE]
-        person = self._lexicon.families.get(following[0]) == "person"
-        free = self._lexicon.phrase_starts | self._lexicon.movable | self._lexicon.not_objects
-        return person or not (self._is_slight(following[0]) or following[0] in free)
+        after_verb = words.index(verb) + 1
+        return after_verb < len(words) and self._may_be_object(words[after_verb])
 
-    def _around_numbers(self, old: Terms, new: Terms) -> str | None:
-        """With equal numbers: "by 5" for "to 5", or another word after one, which may be a unit."""
-        if not any(map(self._fact_of, old)):
+    def _may_be_object(self, word: str) -> bool:
+        rules = self._rules
+        if self._is_function_word(word):
+            return rules.families.get(word) == "person"
+        return not (
+            word in rules.phrase_starts or word in rules.movable or word in rules.not_objects
+        )
+
+    def _conflict_around_numbers(self, old: Words, new: Words) -> str | None:
+        """For texts with equal numbers, compare the word before and the word after each.
+
+        "by 5" conflicts with "to 5". A changed word after a number may be a unit that is unlisted.
+        """
+        if not any(map(self._cached_fact, old)):
             return None
-        if self._leads(old) != self._leads(new):
+        if self._number_phrases(old) != self._number_phrases(new):
             return "number"
-        following = ([b for a, b in pairwise(terms) if is_number(a)] for terms in (old, new))
-        for terms in zip(*following, strict=False):
-            if terms[0] != terms[1] and not any(map(self._is_slight, terms)):
+        for old_word, new_word in zip(_after_numbers(old), _after_numbers(new), strict=False):
+            if old_word == new_word:
+                continue
+            if not (self._is_function_word(old_word) or self._is_function_word(new_word)):
                 return "unit"
         return None
 
-    def _gaps(self, terms: Terms) -> list[Terms]:
-        """The slight terms before each firm one, and after the last."""
-        gaps: list[Terms] = [[]]
-        for term in terms:
-            if self._is_slight(term):
-                gaps[-1].append(term)
+    def _gaps(self, words: Words) -> list[Words]:
+        """The run of function words before each content word, and the run after the last."""
+        gaps: list[Words] = [[]]
+        for word in words:
+            if self._is_function_word(word):
+                gaps[-1].append(word)
             else:
                 gaps.append([])
         return gaps
 
-    def _exchanges(self, old: Terms, new: Terms) -> bool:
-        """Whether an optional word gave way to another of its family, as "is" to "was"."""
-        families = self._lexicon.families
-        gone, added = (
-            {families[term] for term in set(own) - set(other) if term in families}
-            for own, other in ((old, new), (new, old))
-        )
+    def _substitutes_function_word(self, old: Words, new: Words) -> bool:
+        """Whether a function word was replaced by another of its family, such as "is" by "was"."""
+        families = self._rules.families
+        removed = {families[word] for word in set(old).difference(new) if word in families}
+        added = {families[word] for word in set(new).difference(old) if word in families}
+        substituted = removed & added
         # "has been" and "was" are near enough.
-        perfect = ("been" in old and "was" in new) or ("been" in new and "was" in old)
-        return bool((gone & added) - ({"verb"} if perfect else set()))
+        if ("been" in old and "was" in new) or ("been" in new and "was" in old):
+            substituted.discard("verb")
+        return bool(substituted)
 
-    def _fact(self, term: str) -> tuple[str, str] | None:
-        """The kind of fact that the term states, and what it says of it."""
-        lexicon = self._lexicon
-        said = (
-            "not" if term in lexicon.negations else None,
-            term if is_number(term) or term in lexicon.amounts or term in _OPERATORS else None,
-            term if term in _SIGNS else None,
-            term if term in lexicon.units else None,
-            lexicon.sides.get(term),
-            lexicon.polar.get(term),
-        )
-        return next(((kind, x) for kind, x in zip(_FACTS, said, strict=True) if x), None)
-
-    def _changed_fact(self, gone: Terms, added: Terms) -> str | None:
-        facts = [list(filter(None, map(self._fact_of, terms))) for terms in (gone, added)]
-        for kind in _FACTS if facts[0] != facts[1] else ():
-            before, after = ([fact for fact in found if fact[0] == kind] for found in facts)
-            if before != after:
-                reordered = kind == "number" and sorted(before) == sorted(after)
-                return "number order" if reordered else kind
-        for own, other in ((gone, added), (added, gone)):
-            opposites = chain.from_iterable(map(self._opposites, set(own).difference(other)))
-            if not set(other).difference(own).isdisjoint(opposites):
-                return "polarity"
+    def _fact(self, word: str) -> tuple[str, str] | None:
+        """The kind and value of the fact that the word states, such as ("side", "left")."""
+        rules = self._rules
+        if word in rules.negations:
+            return "negation", "not"
+        if is_number(word) or word in rules.amounts or word in _OPERATORS:
+            return "number", word
+        if word in _SIGNS:
+            return "sign", word
+        if word in rules.units:
+            return "unit", word
+        if rules.sides.get(word):
+            return "side", rules.sides[word]
+        if rules.polar.get(word):
+            return "polarity", rules.polar[word]
         return None
 
-    def _misplaced(self, old: Terms, new: Terms) -> str | None:
-        """The conflict, if words that both texts have stand under other facts."""
-        if self._negated(old) & set(new) != self._negated(new) & set(old):
-            return "negation scope"
-        shared = set(old).intersection(new).__contains__
-        if kind := self._changed_fact(list(filter(shared, old)), list(filter(shared, new))):
-            return kind
-        marks_old, marks_new = self._marks(old), self._marks(new)
-        moves = {(mark, marks_new[term]) for term, mark in marks_old.items() if term in marks_new}
-        return "roles" if any(a != b and (b, a) in moves for a, b in moves) else None
+    def _changed_fact(self, removed: Words, added: Words) -> str | None:
+        """The most serious kind of fact that the two lists of words state differently."""
+        old_facts = list(filter(None, map(self._cached_fact, removed)))
+        new_facts = list(filter(None, map(self._cached_fact, added)))
+        if old_facts != new_facts:
+            for kind in _FACT_KINDS:
+                before = [value for fact_kind, value in old_facts if fact_kind == kind]
+                after = [value for fact_kind, value in new_facts if fact_kind == kind]
+                if before != after:
+                    reordered = kind == "number" and sorted(before) == sorted(after)
+                    return "number order" if reordered else kind
+        only_old = set(removed).difference(added)
+        only_new = set(added).difference(removed)
+        if self._has_opposite(only_old, only_new) or self._has_opposite(only_new, only_old):
+            return "polarity"
+        return None
 
-    def _negated(self, terms: Terms) -> set[str]:
-        """The firm terms that follow a negation, up to a turn such as "but"."""
-        negated, within = set(), False
-        for term in terms:
-            if term in self._lexicon.negations or term in self._lexicon.turns:
-                within = term in self._lexicon.negations
-            elif within and not self._is_slight(term):
-                negated.add(term)
+    def _has_opposite(self, words: set[str], among: set[str]) -> bool:
+        return not among.isdisjoint(chain.from_iterable(map(self._cached_opposites, words)))
+
+    def _moved_word_conflict(self, old: Words, new: Words) -> str | None:
+        """Find a conflict caused by shared words that moved to another negation, fact or role."""
+        if self._negated_words(old) & set(new) != self._negated_words(new) & set(old):
+            return "negation scope"
+        is_shared = set(old).intersection(new).__contains__
+        kind = self._changed_fact(list(filter(is_shared, old)), list(filter(is_shared, new)))
+        if kind:
+            return kind
+        old_roles = self._roles(old)
+        new_roles = self._roles(new)
+        moves = {(role, new_roles[word]) for word, role in old_roles.items() if word in new_roles}
+        swapped = any(before != after and (after, before) in moves for before, after in moves)
+        return "roles" if swapped else None
+
+    def _negated_words(self, words: Words) -> set[str]:
+        """The content words after a negation, up to a word such as "but" that ends its scope."""
+        negated = set()
+        in_scope = False
+        for word in words:
+            if word in self._rules.negations:
+                in_scope = True
+            elif word in self._rules.turns:
+                in_scope = False
+            elif in_scope and not self._is_function_word(word):
+                negated.add(word)
         return negated
 
-    def _marks(self, terms: Terms) -> dict[str, str]:
-        """For each firm term, the last word before it that gives it a role."""
-        marks, mark = {}, ""
-        for term in terms:
-            if term in self._marking or is_number(term):
-                mark = term
-            elif not self._is_slight(term):
-                marks[term] = mark
-        return marks
+    def _roles(self, words: Words) -> dict[str, str]:
+        """Map each content word to the last role marker before it, such as "from" or "left"."""
+        roles = {}
+        marker = ""
+        for word in words:
+            if word in self._role_markers or is_number(word):
+                marker = word
+            elif not self._is_function_word(word):
+                roles[word] = marker
+        return roles
 
-    def _leads(self, terms: Terms) -> list[tuple[str, str]]:
-        """Each number that is a goal, a step or a start, with the word that says so."""
-        prepositions = self._lexicon.number_prepositions
-        return [(a, b) for a, b in pairwise(terms) if a in prepositions and is_number(b)]
+    def _number_phrases(self, words: Words) -> list[tuple[str, str]]:
+        """Each number that follows a preposition such as "to" or "by", with that preposition."""
+        prepositions = self._rules.number_prepositions
+        return [
+            (word, following)
+            for word, following in pairwise(words)
+            if word in prepositions and is_number(following)
+        ]
 
-    def _opposites_of(self, word: str) -> tuple[str, ...]:
-        """The word's possible opposites, made by removing or exchanging a prefix or suffix."""
-        rules = self._lexicon
-        opposites = [word.removeprefix(x) for x in rules.negating_prefixes if word.startswith(x)]
+    def _opposites(self, word: str) -> tuple[str, ...]:
+        """The word's possible opposites, made by removing or replacing a prefix or suffix."""
+        rules = self._rules
+        opposites = [
+            word.removeprefix(prefix)
+            for prefix in rules.negating_prefixes
+            if word.startswith(prefix)
+        ]
         for prefix, others in rules.opposite_prefixes.items():
             if word.startswith(prefix):
                 opposites += [other + word.removeprefix(prefix) for other in others]
         for suffix, others in rules.opposite_suffixes.items():
             if word.endswith(suffix):
                 opposites += [word.removesuffix(suffix) + other for other in ("", *others)]
-        return tuple(other for other in opposites if len(other) > 3)
+        return tuple(opposite for opposite in opposites if len(opposite) >= _MIN_OPPOSITE_LETTERS)
 
 
-def _weight(term: str) -> int:
-    """Adds up over letters, so that neither order nor a hyphen changes a text's sum."""
-    return sum(hash(part) % 2**20 for part in ([term] if is_number(term) else term))
+def _after_numbers(words: Words) -> Words:
+    return [following for word, following in pairwise(words) if is_number(word)]
+
+
+def _additive_hash(word: str) -> int:
+    """Sum the letters' hashes, so that neither word order nor a hyphen changes a text's total."""
+    if is_number(word):
+        return hash(word) % _HASH_RANGE
+    return sum(hash(letter) % _HASH_RANGE for letter in word)

@@ -1,62 +1,87 @@
-"""Puts the difference between two close texts into words."""
+"""Describe the difference between two close texts."""
 
 from itertools import compress, count
 from operator import ne
 
 from sifted.duplicates.conflicts import ConflictDetector
-from sifted.duplicates.order import common_ends
+from sifted.duplicates.order import common_affix_lengths
 
-_SHOWN_WORDS = 12
+_MAX_SHOWN_WORDS = 12
+_MAX_SUBSTITUTIONS = 3  # for the fast path, which looks only at the words around them
 
 
-def describe_difference(judge: ConflictDetector, old: str, new: str) -> tuple[str | None, str]:
-    """The conflict, and the differing words in the texts' own spelling: "1.5 -> 5.1"."""
-    words = old.split(), new.split()
+def describe_difference(detector: ConflictDetector, old: str, new: str) -> tuple[str | None, str]:
+    """The kind of conflict, and the differing words in the texts' own spelling: "1.5 -> 5.1"."""
+    old_words = old.split()
+    new_words = new.split()
     conflict = None
-    if places := _replaced_in_place(*words):
-        # The usual edit can be judged from the neighbours of the words that it replaced.
-        near = sorted({x for at in places for x in range(max(at - 1, 0), at + 2)})
-        pieces = ([side[at] for at in near if at < len(side)] for side in words)
-        conflict = judge.conflict(*(judge.terms(" ".join(piece)) for piece in pieces))
-        gone, added = ([side[at] for at in places] for side in words)
+    positions = _substituted_positions(old_words, new_words)
+    if positions:
+        # This is the commonest edit, and the neighbouring words usually show its conflict.
+        conflict = _conflict_near(detector, old_words, new_words, positions)
+        removed = [old_words[i] for i in positions]
+        added = [new_words[i] for i in positions]
     else:
-        start, end = common_ends(*words)
-        gone, added = (side[start : len(side) - end] for side in words)
-    if len(gone) > 1 or len(added) > 1:
-        gone, added = _narrowed(judge, gone, added)
-    conflict = conflict or judge.conflict(judge.terms(old), judge.terms(new))
-    return conflict, f"{_shown(gone)} -> {_shown(added)}"
+        prefix, suffix = common_affix_lengths(old_words, new_words)
+        removed = old_words[prefix : len(old_words) - suffix]
+        added = new_words[prefix : len(new_words) - suffix]
+    if len(removed) > 1 or len(added) > 1:
+        removed, added = _without_shared_words(detector, removed, added)
+    if not conflict:
+        conflict = detector.conflict(detector.canonical_words(old), detector.canonical_words(new))
+    return conflict, f"{_format_words(removed)} -> {_format_words(added)}"
 
 
-def _replaced_in_place(old: list[str], new: list[str]) -> list[int]:
-    """Where the two differ, if that is by a few words that gave way to quite other ones."""
-    places = list(compress(count(), map(ne, old, new))) if len(old) == len(new) else []
-    gone, added = ({side[at].lower().strip(".,;") for at in places} for side in (old, new))
-    return places if len(places) <= 3 and gone.isdisjoint(added) else []
+def _substituted_positions(old: list[str], new: list[str]) -> list[int]:
+    """Where the texts differ, if a few words were replaced by new ones. Otherwise an empty list."""
+    if len(old) != len(new):
+        return []
+    positions = list(compress(count(), map(ne, old, new)))
+    if len(positions) > _MAX_SUBSTITUTIONS:
+        return []
+    removed = {old[i].lower().strip(".,;") for i in positions}
+    added = {new[i].lower().strip(".,;") for i in positions}
+    return positions if removed.isdisjoint(added) else []
 
 
-def _narrowed(
-    judge: ConflictDetector, old: list[str], new: list[str]
+def _conflict_near(
+    detector: ConflictDetector, old: list[str], new: list[str], positions: list[int]
+) -> str | None:
+    """Compare only the words at these positions, and one word on either side of each."""
+    nearby = {position + offset for position in positions for offset in (-1, 0, 1)}
+    window = [i for i in sorted(nearby) if 0 <= i < len(old)]
+    old_words = detector.canonical_words(" ".join([old[i] for i in window]))
+    new_words = detector.canonical_words(" ".join([new[i] for i in window]))
+    return detector.conflict(old_words, new_words)
+
+
+def _without_shared_words(
+    detector: ConflictDetector, old: list[str], new: list[str]
 ) -> tuple[list[str], list[str]]:
-    """The words that the other text lacks; or else the stretch that is in another order."""
-    sides = [(words, list(map(judge.meaning_of_word, words))) for words in (old, new)]
-
-    def only_in(words: list[str], own: list[str], other: list[str]) -> list[str]:
-        spare: dict[str, int] = {}
-        for meaning in other:
-            spare[meaning] = spare.get(meaning, 0) + 1
-        found = []
-        for word, meaning in zip(words, own, strict=True):
-            if spare.get(meaning):
-                spare[meaning] -= 1
-            elif meaning:
-                found.append(word)
-        return found
-
-    narrowed = only_in(*sides[0], sides[1][1]), only_in(*sides[1], sides[0][1])
-    return narrowed if any(narrowed) else (old, new)
+    """The words of each list that the other lacks, or both lists whole if there are none."""
+    old_forms = list(map(detector.canonical_form, old))
+    new_forms = list(map(detector.canonical_form, new))
+    removed = _unmatched_words(old, old_forms, new_forms)
+    added = _unmatched_words(new, new_forms, old_forms)
+    return (removed, added) if removed or added else (old, new)
 
 
-def _shown(words: list[str]) -> str:
-    shown = " ".join(words[:_SHOWN_WORDS]).rstrip(".,;") + " ..." * (len(words) > _SHOWN_WORDS)
-    return shown or "(nothing)"
+def _unmatched_words(words: list[str], forms: list[str], other_forms: list[str]) -> list[str]:
+    """Pair each word with one of `other_forms`, and return those left over and not ignored."""
+    available: dict[str, int] = {}
+    for form in other_forms:
+        available[form] = available.get(form, 0) + 1
+    unmatched = []
+    for word, form in zip(words, forms, strict=True):
+        if available.get(form):
+            available[form] -= 1
+        elif form:
+            unmatched.append(word)
+    return unmatched
+
+
+def _format_words(words: list[str]) -> str:
+    text = " ".join(words[:_MAX_SHOWN_WORDS]).rstrip(".,;")
+    if len(words) > _MAX_SHOWN_WORDS:
+        text += " ..."
+    return text or "(nothing)"

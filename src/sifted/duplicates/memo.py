@@ -5,7 +5,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_MOST = 1 << 20
+_MAX_ENTRIES = 1 << 20
 
 
 class _Memo(dict[str, T]):
@@ -13,12 +13,13 @@ class _Memo(dict[str, T]):
         self._function = function
 
     def __missing__(self, word: str) -> T:
-        if len(self) >= _MOST:
+        if len(self) >= _MAX_ENTRIES:
             self.clear()
-        self[word] = value = self._function(word)
+        value = self._function(word)
+        self[word] = value
         return value
 
 
 def memoised(function: Callable[[str], T]) -> Callable[[str], T]:
-    """A hit is one dict look-up. `lru_cache` also reorders a list, which costs more than that."""
+    """Cache the function. A hit is one dict look-up; `lru_cache` would also reorder a list."""
     return _Memo(function).__getitem__

@@ -1,13 +1,12 @@
-"""For each text, the earlier texts that are close to it: the candidates for de-duplication.
+"""Find the earlier texts that are close to each text: the candidates for de-duplication.
 
 No vector is kept for a large input. Encoding a text again is about as quick as fetching its row.
 """
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,120 +15,169 @@ from sifted.common.approximate import ApproximateIndex, training_sample, use_thr
 from sifted.common.arrays import Float32s, Int64s
 from sifted.embedder import Embedder
 
-# Up to this many comparisons, or among this few texts, the search is exact.
-EXACT_COMPARISONS, EXACT_AMONG = 20_000**2, 2_000
-# A text gets its NEAREST down to the floor, and up to MOST of those that reach the threshold.
-NEAREST, MOST = 16, 1024
-_PROBES = 8
-_BLOCK = 8192
-# How far the index's estimate may fall short of a cosine.
-_SLACK = 0.16
+# A text is paired with this many of its nearest, if they reach the changed threshold,
+NEAREST_COUNT = 16
+# and with up to this many that reach the threshold.
+MAX_NEIGHBOURS = 1024
+MAX_COSINES_IN_MEMORY = 8_000_000
 
-# A block's vectors, and pairs of a place among them and an earlier text.
-_Proposal = tuple[Float32s, Int64s, Int64s]
+# The search is exact if it is within either of these limits.
+_MAX_EXACT_COMPARISONS = 20_000**2
+_MAX_EXACT_TARGETS = 2_000
+# Fewer queries are counted as this many, so that a very large reference is never held as vectors.
+_MIN_COUNTED_QUERIES = 2_000
+
+_BATCH_SIZE = 8192
+_RESCORING_BATCH_SIZE = 2048  # pairs
+_PROBES = 8  # inverted lists that are searched for each query
+_MIN_TEXTS_PER_LIST = 100
+_SEARCH_DEPTHS = (NEAREST_COUNT, 8 * NEAREST_COUNT, MAX_NEIGHBOURS)
+_MAX_UNDERESTIMATE = 0.16  # how far the index's estimate may fall short of a cosine
 
 
 class Pairs(NamedTuple):
-    """By row, and within a row from the closest."""
+    """Pairs of close texts, sorted by row and, within a row, closest first."""
 
     rows: Int64s
-    others: Int64s
+    neighbours: Int64s
     cosines: Float32s
 
 
+class _Candidates(NamedTuple):
+    """The pairs that the approximate index proposes for one batch."""
+
+    queries: Float32s  # the batch's vectors
+    query_indices: Int64s  # for each pair, a row of `queries`
+    neighbours: Int64s  # for each pair, an earlier text
+
+
 @dataclass(frozen=True)
-class Neighbours:
-    """With `references`, the first so many texts are only compared against, and only they are."""
+class NeighbourSearch:
+    """Pairs each text (a query) with the earlier texts (the targets) that are close to it.
+
+    Attributes:
+        model: Encodes the texts.
+        texts: The reference set, if there is one, and then the queries.
+        changed_threshold: The minimum cosine of a pair.
+        threshold: The minimum cosine for merging.
+        reference_count: If given, the number of texts in the reference set. They are then the only
+            targets, and are not queries.
+    """
 
     model: Embedder
     texts: Sequence[str]
-    floor: float
+    changed_threshold: float
     threshold: float
-    references: int | None = None
+    reference_count: int | None = None
 
-    def blocks(self) -> Iterator[tuple[range, Pairs]]:
-        """Consecutive ranges of rows, each with its pairs."""
-        first = self.references or 0
-        among = len(self.texts) if self.references is None else self.references
-        small = among * max(len(self.texts) - first, 2000) <= EXACT_COMPARISONS
-        return (
-            self._exact(first, among)
-            if small or among <= EXACT_AMONG
-            else self._approximate(first, among)
-        )
+    def batches(self) -> Iterator[tuple[range, Pairs]]:
+        """Yield consecutive ranges of queries, each with its pairs."""
+        first_query = self.reference_count or 0
+        target_count = len(self.texts) if self.reference_count is None else self.reference_count
+        comparisons = target_count * max(len(self.texts) - first_query, _MIN_COUNTED_QUERIES)
+        if comparisons <= _MAX_EXACT_COMPARISONS or target_count <= _MAX_EXACT_TARGETS:
+            return self._exact(first_query, target_count)
+        return self._approximate(first_query, target_count)
 
-    def _exact(self, first: int, among: int) -> Iterator[tuple[range, Pairs]]:
-        targets = self.model.encode(self.texts[:among])
-        for rows in _ranges(first, len(self.texts), min(_BLOCK, 1 + 8_000_000 // max(among, 1))):
-            queries = targets[rows.start : rows.stop] if rows.stop <= among else self._encode(rows)
+    def _exact(self, first_query: int, target_count: int) -> Iterator[tuple[range, Pairs]]:
+        targets = self.model.encode(self.texts[:target_count])
+        batch_size = min(_BATCH_SIZE, 1 + MAX_COSINES_IN_MEMORY // max(target_count, 1))
+        for rows in _ranges(first_query, len(self.texts), batch_size):
+            is_encoded = rows.stop <= target_count
+            queries = targets[rows.start : rows.stop] if is_encoded else self._encode(rows)
             cosines = queries @ targets[: rows.stop].T
-            later = cosines[:, rows.start :]  # empty against a reference
-            later[~np.tri(len(later), later.shape[1], k=-1, dtype=bool)] = -1
-            floors = np.full(len(rows), self.floor, np.float32)
-            for row in np.flatnonzero((cosines >= self.floor).sum(axis=1) > NEAREST):
-                best = -np.sort(-cosines[row])[:MOST]
-                floors[row] = max(min(best[NEAREST - 1], self.threshold), best[-1])
-            at, others = np.nonzero(cosines >= floors[:, None])
-            yield rows, _ordered(Pairs(at + rows.start, others, cosines[at, others]))
+            # Pair no text with itself or a later one. With a reference, this slice is empty.
+            within_batch = cosines[:, rows.start :]
+            is_earlier = np.tri(len(within_batch), within_batch.shape[1], k=-1, dtype=bool)
+            within_batch[~is_earlier] = -1
+            query_indices, neighbours = np.nonzero(cosines >= self._cutoffs(cosines)[:, None])
+            pair_cosines = cosines[query_indices, neighbours]
+            yield rows, _sorted_pairs(rows.start + query_indices, neighbours, pair_cosines)
 
-    def _approximate(self, first: int, among: int) -> Iterator[tuple[range, Pairs]]:
+    def _cutoffs(self, cosines: Float32s) -> Float32s:
+        """The minimum cosine for each query, raised where it would have too many neighbours."""
+        cutoffs = np.full(len(cosines), self.changed_threshold, np.float32)
+        neighbour_counts = (cosines >= self.changed_threshold).sum(axis=1)
+        for query in np.flatnonzero(neighbour_counts > NEAREST_COUNT):
+            highest = -np.sort(-cosines[query])[:MAX_NEIGHBOURS]
+            cutoffs[query] = max(min(highest[NEAREST_COUNT - 1], self.threshold), highest[-1])
+        return cutoffs
+
+    def _approximate(self, first_query: int, target_count: int) -> Iterator[tuple[range, Pairs]]:
         use_threads(self.model.threads)
-        lists = int(min(math.sqrt(2 * among), among / 100))
-        index = ApproximateIndex.trained(
-            self._encode(training_sample(among, lists).tolist()), lists
-        )
-        for rows in _ranges(0, first, _BLOCK):
+        lists = int(min(math.sqrt(2 * target_count), target_count / _MIN_TEXTS_PER_LIST))
+        sample_rows = training_sample(target_count, lists).tolist()
+        index = ApproximateIndex.trained(self._encode(sample_rows), lists)
+        for rows in _ranges(0, first_query, _BATCH_SIZE):
             index.add(self._encode(rows))
 
-        # FAISS works on the next block, without the GIL, while the caller judges this one.
-        # It leaves the caller a processor for as long as the caller is the slower of the two.
-        with ThreadPoolExecutor(1) as ahead:
-            threads = self.model.threads
-            blocks = _ranges(first, len(self.texts), _BLOCK)
-            jobs = ((rows, ahead.submit(self._propose, index, rows, threads)) for rows in blocks)
-            for (rows, job), _ in pairwise(chain(jobs, [(range(0), Future[_Proposal]())])):
-                threads = max(1, self.model.threads - job.done())
-                queries, at, others = job.result()
-                cosines = self._cosines(queries, at, others)
-                close = cosines >= self.floor
-                yield rows, _ordered(Pairs(rows.start + at[close], others[close], cosines[close]))
+        for rows, candidates in self._prefetched_candidates(index, first_query):
+            cosines = self._exact_cosines(candidates)
+            close = cosines >= self.changed_threshold
+            pair_rows = rows.start + candidates.query_indices[close]
+            yield rows, _sorted_pairs(pair_rows, candidates.neighbours[close], cosines[close])
 
-    def _propose(self, index: ApproximateIndex, rows: range, threads: int) -> _Proposal:
-        """Looks deeper for a row for as long as even its last neighbour may reach the threshold."""
+    def _prefetched_candidates(
+        self, index: ApproximateIndex, first_query: int
+    ) -> Iterator[tuple[range, _Candidates]]:
+        """FAISS searches the next batch, without the GIL, while the caller handles this one."""
+        batches = list(_ranges(first_query, len(self.texts), _BATCH_SIZE))
+        if not batches:
+            return
+        threads = self.model.threads
+        with ThreadPoolExecutor(1) as background:
+            next_job = background.submit(self._candidates, index, batches[0], threads)
+            for i, rows in enumerate(batches):
+                job = next_job
+                if i + 1 < len(batches):
+                    next_job = background.submit(self._candidates, index, batches[i + 1], threads)
+                # Leave the caller a processor for as long as it is the slower of the two.
+                threads = max(1, self.model.threads - 1) if job.done() else self.model.threads
+                yield rows, job.result()
+
+    def _candidates(self, index: ApproximateIndex, rows: range, threads: int) -> _Candidates:
+        """Search the index, and again more deeply where the last result may reach the threshold."""
         use_threads(threads)
         queries = self._encode(rows)
-        if self.references is None:
+        if self.reference_count is None:
             index.add(queries)
-        found, asking = [], np.flatnonzero(queries.any(axis=1))
-        for depth in (NEAREST, 8 * NEAREST, MOST):
-            estimates, others = index.search(queries[asking], depth, _PROBES)
-            deeper = (estimates[:, -1] >= self.threshold - _SLACK) & (depth < MOST)
-            likely = (estimates >= self.floor - _SLACK) & ~deeper[:, None]
-            at, place = np.nonzero(likely & (others >= 0) & (others < rows.start + asking[:, None]))
-            found.append((asking[at], others[at, place]))
-            if not len(asking := asking[deeper]):
+        query_indices = []
+        neighbours = []
+        pending = np.flatnonzero(queries.any(axis=1))
+        for depth in _SEARCH_DEPTHS:
+            estimates, results = index.search(queries[pending], depth, _PROBES)
+            may_have_more = estimates[:, -1] >= self.threshold - _MAX_UNDERESTIMATE
+            search_again = may_have_more & (depth < MAX_NEIGHBOURS)
+            may_be_close = estimates >= self.changed_threshold - _MAX_UNDERESTIMATE
+            is_earlier = (results >= 0) & (results < rows.start + pending[:, None])
+            accepted = may_be_close & is_earlier & ~search_again[:, None]
+            result_rows, ranks = np.nonzero(accepted)
+            query_indices.append(pending[result_rows])
+            neighbours.append(results[result_rows, ranks])
+            pending = pending[search_again]
+            if not len(pending):
                 break
-        at, others = map(np.concatenate, zip(*found, strict=True))
-        return queries, at, others
+        return _Candidates(queries, np.concatenate(query_indices), np.concatenate(neighbours))
 
-    def _cosines(self, queries: Float32s, at: Int64s, others: Int64s) -> Float32s:
-        cosines = np.zeros(len(at), np.float32)
-        order = np.argsort(others)  # so that a text is encoded once, and texts are read in order
-        for start in range(0, len(order), 2048):
-            part = order[start : start + 2048]
-            distinct, places = np.unique(others[part], return_inverse=True)
+    def _exact_cosines(self, candidates: _Candidates) -> Float32s:
+        queries, query_indices, neighbours = candidates
+        cosines = np.zeros(len(neighbours), np.float32)
+        order = np.argsort(neighbours)  # so that texts are read in order, and encoded once
+        for start in range(0, len(order), _RESCORING_BATCH_SIZE):
+            batch = order[start : start + _RESCORING_BATCH_SIZE]
+            distinct, inverse = np.unique(neighbours[batch], return_inverse=True)
             vectors = self._encode(distinct.tolist())
-            cosines[part] = np.einsum("ij,ij->i", queries[at[part]], vectors[places])
+            cosines[batch] = np.einsum("ij,ij->i", queries[query_indices[batch]], vectors[inverse])
         return cosines
 
     def _encode(self, rows: Sequence[int]) -> Float32s:
         return self.model.encode([self.texts[row] for row in rows])
 
 
-def _ranges(start: int, stop: int, step: int) -> Iterator[range]:
-    return (range(at, min(at + step, stop)) for at in range(start, stop, step))
+def _ranges(start: int, stop: int, size: int) -> Iterator[range]:
+    return (range(first, min(first + size, stop)) for first in range(start, stop, size))
 
 
-def _ordered(pairs: Pairs) -> Pairs:
-    order = np.lexsort((pairs.others, -pairs.cosines, pairs.rows))
-    return Pairs(pairs.rows[order], pairs.others[order], pairs.cosines[order].clip(max=1))
+def _sorted_pairs(rows: Int64s, neighbours: Int64s, cosines: Float32s) -> Pairs:
+    order = np.lexsort((neighbours, -cosines, rows))
+    return Pairs(rows[order], neighbours[order], cosines[order].clip(max=1))

@@ -1,127 +1,155 @@
-"""Whether two orders of the same terms say the same."""
+"""Decide whether two orders of the same canonical words have the same meaning."""
 
 from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby, product
 from typing import TypeVar
 
-from sifted.duplicates.canonical import PAUSE, Terms, is_number
+from sifted.duplicates.canonical import PAUSE, Words, is_number
 from sifted.duplicates.rules import MergeRules
 
 T = TypeVar("T")
 
-_JOINTS = frozenset([PAUSE, "and", "or"])
-# The most words of a list's first or last item that may lie in the texts' common ends.
-_LONGEST_ITEM = 4
-# Beyond this many terms between the common ends, a change of order is never called harmless.
-_LONGEST_SPAN = 200
+_SEPARATORS = frozenset([PAUSE, "and", "or"])
+# Words of a list's first or last item that may lie in the texts' common prefix or suffix.
+_MAX_SHARED_ITEM_WORDS = 4
+# A change of order that spans more words than this is never called harmless.
+_MAX_REORDERED_WORDS = 200
 
 
-def common_ends(old: Sequence[T], new: Sequence[T]) -> tuple[int, int]:
-    """How many items the two share at their start, and then at their end."""
-    start, end, most = 0, 0, min(len(old), len(new))
-    while start < most and old[start] == new[start]:
-        start += 1
-    while start + end < most and old[-1 - end] == new[-1 - end]:
-        end += 1
-    return start, end
+def common_affix_lengths(old: Sequence[T], new: Sequence[T]) -> tuple[int, int]:
+    """The lengths of the common prefix, and of the common suffix of what remains."""
+    shorter = min(len(old), len(new))
+    prefix = 0
+    while prefix < shorter and old[prefix] == new[prefix]:
+        prefix += 1
+    suffix = 0
+    while prefix + suffix < shorter and old[-1 - suffix] == new[-1 - suffix]:
+        suffix += 1
+    return prefix, suffix
 
 
-def swaps_no_roles(old: Terms, new: Terms, lexicon: MergeRules) -> bool:
-    """True if one phrase moved within its clause, or the items of one list changed places."""
-    if not lexicon.ordering.isdisjoint(old):
+def is_harmless_reordering(old: Words, new: Words, rules: MergeRules) -> bool:
+    """Whether one phrase moved within its clause, or the items of one list changed places."""
+    if not rules.ordering.isdisjoint(old):
         return False
-    old, new = _trimmed(old), _trimmed(new)
-    start, end = common_ends(*(_without_optional(terms, lexicon) for terms in (old, new)))
-    if len(old) - start - end > _LONGEST_SPAN:
+    old = _strip_pauses(old)
+    new = _strip_pauses(new)
+    prefix, suffix = common_affix_lengths(_drop_optional(old, rules), _drop_optional(new, rules))
+    if len(old) - prefix - suffix > _MAX_REORDERED_WORDS:
         return False
-    return _moved_phrase(old, new, lexicon) or _reordered_list(old, new, lexicon)
+    return _is_moved_phrase(old, new, rules) or _is_reordered_list(old, new, rules)
 
 
-def _trimmed(terms: Terms) -> Terms:
-    filled = [at for at, term in enumerate(terms) if term != PAUSE]
-    return terms[filled[0] : filled[-1] + 1]
+def _strip_pauses(words: Words) -> Words:
+    positions = [i for i, word in enumerate(words) if word != PAUSE]
+    return words[positions[0] : positions[-1] + 1]
 
 
-def _without_optional(terms: Terms, lexicon: MergeRules, keep: str = "") -> Terms:
-    kept = (None, "conjunction", keep)
-    return [term for term in terms if lexicon.families.get(term) in kept]
+def _drop_optional(words: Words, rules: MergeRules, keep_family: str = "") -> Words:
+    """Remove the optional words, apart from conjunctions and those of `keep_family`."""
+    kept_families = (None, "conjunction", keep_family)
+    return [word for word in words if rules.families.get(word) in kept_families]
 
 
-def _moved_phrase(old: Terms, new: Terms, lexicon: MergeRules) -> bool:
-    """Whether `x y` became `y x`, where one of them is free to move."""
-    old, new = (_without_optional(terms, lexicon, keep="preposition") for terms in (old, new))
-    pauses = min(old.count(PAUSE), new.count(PAUSE))  # a phrase in front may bring its own
-    old, new = ([term for term in terms if term != PAUSE] for terms in (old, new))
-    start, end = common_ends(old, new)
+def _is_moved_phrase(old: Words, new: Words, rules: MergeRules) -> bool:
+    """Whether two adjacent runs of words in one clause were swapped, and are free to move."""
+    old = _drop_optional(old, rules, keep_family="preposition")
+    new = _drop_optional(new, rules, keep_family="preposition")
+    # A pause in only one text may belong to a phrase at its front. In both, it ends a clause.
+    if PAUSE in old and PAUSE in new:
+        return False
+    old = [word for word in old if word != PAUSE]
+    new = [word for word in new if word != PAUSE]
+    prefix, suffix = common_affix_lengths(old, new)
 
-    def is_adverb(terms: Terms) -> bool:
-        return len(terms) == 1 and terms[0] in lexicon.movable
-
-    def is_phrase(terms: Terms) -> bool:
-        return is_adverb(terms) or (len(terms) > 1 and terms[0] in lexicon.phrase_starts)
-
-    # The common ends may have taken a word that both phrases start or end with.
-    for first, last in product({start, max(start - 1, 0)}, {end, max(end - 1, 0)}):
-        before, after = old[first : len(old) - last], new[first : len(new) - last]
-        one_clause = not pauses and (_JOINTS | lexicon.turns).isdisjoint(before)
-        for cut in range(1, len(before)) if one_clause else ():
-            x, y = before[:cut], before[cut:]
-            if y + x != after:
-                continue
-            if first == last == 0 and (is_phrase(x) or is_phrase(y)):
-                return True
-            # "still not" is not "not still".
-            adverb = (is_adverb(x) or is_adverb(y)) and lexicon.negations.isdisjoint(before)
-            if adverb or (is_phrase(x) and is_phrase(y)):
+    # The common prefix or suffix may include a word that both phrases start or end with.
+    for head, tail in product({prefix, max(prefix - 1, 0)}, {suffix, max(suffix - 1, 0)}):
+        before = old[head : len(old) - tail]
+        after = new[head : len(new) - tail]
+        if not (_SEPARATORS.isdisjoint(before) and rules.turns.isdisjoint(before)):
+            continue
+        whole_text = head == tail == 0
+        for cut in range(1, len(before)):
+            left, right = before[:cut], before[cut:]
+            if right + left == after and _may_swap(left, right, rules, whole_text=whole_text):
                 return True
     return False
 
 
-def _reordered_list(old: Terms, new: Terms, lexicon: MergeRules) -> bool:
-    if _joins_two_clauses(old, new, lexicon):
+def _may_swap(left: Words, right: Words, rules: MergeRules, *, whole_text: bool) -> bool:
+    """A phrase may cross the whole text or another phrase. An adverb may cross other words."""
+    if whole_text and (_is_phrase(left, rules) or _is_phrase(right, rules)):
+        return True
+    if _is_phrase(left, rules) and _is_phrase(right, rules):
+        return True
+    has_adverb = _is_adverb(left, rules) or _is_adverb(right, rules)
+    return has_adverb and rules.negations.isdisjoint(left + right)  # "still not" is not "not still"
+
+
+def _is_adverb(words: Words, rules: MergeRules) -> bool:
+    return len(words) == 1 and words[0] in rules.movable
+
+
+def _is_phrase(words: Words, rules: MergeRules) -> bool:
+    return _is_adverb(words, rules) or (len(words) > 1 and words[0] in rules.phrase_starts)
+
+
+def _is_reordered_list(old: Words, new: Words, rules: MergeRules) -> bool:
+    if _spans_two_clauses(old, new, rules):
         return False
-    old, new = (_without_optional(terms, lexicon) for terms in (old, new))
-    start, end = common_ends(old, new)
-    for first, last in product(*(range(max(n - _LONGEST_ITEM, 0), n + 1) for n in (start, end))):
-        before, after = old[first : len(old) - last], new[first : len(new) - last]
-        items = _items(before)
-        if len(items) < 2 or Counter(items) != Counter(_items(after)):
+    old = _drop_optional(old, rules)
+    new = _drop_optional(new, rules)
+    prefix, suffix = common_affix_lengths(old, new)
+    # The number of words before the list, and after it.
+    heads = range(max(prefix - _MAX_SHARED_ITEM_WORDS, 0), prefix + 1)
+    tails = range(max(suffix - _MAX_SHARED_ITEM_WORDS, 0), suffix + 1)
+    for head, tail in product(heads, tails):
+        before = old[head : len(old) - tail]
+        after = new[head : len(new) - tail]
+        items = _list_items(before)
+        if len(items) < 2 or Counter(items) != Counter(_list_items(after)):
             continue
-        # Without "and" or "or", a comma before further words may as well part two clauses.
-        joints = _JOINTS.intersection(before + after) - {PAUSE}
-        if len(joints) > 1 or (last and not joints and old[-last] not in _JOINTS):
+        conjunctions = _SEPARATORS.intersection(before + after) - {PAUSE}
+        if len(conjunctions) > 1:
             continue
-        if last and (old[-last] in _JOINTS or before[-1] in _JOINTS):
-            items.append(("…",))  # the list goes on, and its next item leans on the one before
-        if _is_one_list(before) and _is_one_list(after) and _are_alike(items, lexicon):
+        if tail:
+            separator_follows = old[-tail] in _SEPARATORS
+            # Without "and" or "or", a comma before further words may separate two clauses.
+            if not conjunctions and not separator_follows:
+                continue
+            if separator_follows or before[-1] in _SEPARATORS:
+                items.append(("…",))  # the list goes on, and an earlier item may modify the next
+        if _is_one_list(before) and _is_one_list(after) and _are_interchangeable(items, rules):
             return True
     return False
 
 
-def _items(terms: Terms) -> list[tuple[str, ...]]:
-    return [tuple(run) for joint, run in groupby(terms, _JOINTS.__contains__) if not joint]
+def _list_items(words: Words) -> list[tuple[str, ...]]:
+    runs = groupby(words, _SEPARATORS.__contains__)
+    return [tuple(run) for is_separator, run in runs if not is_separator]
 
 
-def _is_one_list(terms: Terms) -> bool:
-    """In "a and b, c" the list has ended before the comma."""
-    runs = (set(run) for joint, run in groupby(terms, _JOINTS.__contains__) if joint)
-    closing = [run != {PAUSE} for run in runs]
-    return closing == sorted(closing)
+def _is_one_list(words: Words) -> bool:
+    """False if a bare comma follows a conjunction: in "a and b, c" the list ends at the comma."""
+    runs = groupby(words, _SEPARATORS.__contains__)
+    has_conjunction = [set(run) != {PAUSE} for is_separator, run in runs if is_separator]
+    return has_conjunction == sorted(has_conjunction)
 
 
-def _are_alike(items: list[tuple[str, ...]], lexicon: MergeRules) -> bool:
-    """A "no", "left" or "stop" in only some items may reach later ones, so order matters."""
-    for reaching in (lexicon.negations, lexicon.sides.keys(), lexicon.polar.keys(), lexicon.turns):
-        if len({reaching.isdisjoint(item) for item in items}) > 1:
+def _are_interchangeable(items: list[tuple[str, ...]], rules: MergeRules) -> bool:
+    # A "no", "left" or "stop" in only some items may also apply to later ones, so order matters.
+    for modifiers in (rules.negations, rules.sides.keys(), rules.polar.keys(), rules.turns):
+        if len({modifiers.isdisjoint(item) for item in items}) > 1:
             return False
-    # Bare amounts are told apart only by their places.
-    return not any(all(is_number(x) or x in lexicon.units for x in item) for item in items)
+    # Bare amounts are told apart only by their positions.
+    return not any(all(is_number(word) or word in rules.units for word in item) for item in items)
 
 
-def _joins_two_clauses(old: Terms, new: Terms, lexicon: MergeRules) -> bool:
-    """As in "takes aspirin and warfarin was stopped", where a verb follows the second item."""
-    start, end = common_ends(old, new)
-    subject = _without_optional(old[:start], lexicon)
-    verb_follows = end and lexicon.families.get(old[-end]) == "verb"
-    return bool(subject and verb_follows and lexicon.families.get(old[start - 1]) != "preposition")
+def _spans_two_clauses(old: Words, new: Words, rules: MergeRules) -> bool:
+    """Whether the second item starts a clause, as in "takes aspirin and warfarin was stopped"."""
+    prefix, suffix = common_affix_lengths(old, new)
+    verb_follows = suffix > 0 and rules.families.get(old[-suffix]) == "verb"
+    if not verb_follows or not _drop_optional(old[:prefix], rules):
+        return False
+    return rules.families.get(old[prefix - 1]) != "preposition"

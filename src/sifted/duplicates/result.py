@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -19,13 +20,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Duplicates(Tabular):
-    """What `dedupe` found. Each array and list has an entry for each text.
+    """The result of `dedupe`. Each array and list has an entry for each text: shape (texts,).
 
     Positions count from 0 in the texts, or in the reference if one was given. -1 means none.
 
     Attributes:
         duplicate_of: For a duplicate, the position of its group's representative.
-        changed_from: For a close text that was not merged, that of the closest representative.
+        changed_from: For a close text that was not merged, the position of the closest
+            representative.
         similarity: The cosine with that representative, or NaN if there is none.
         conflict: For a changed text, the kind of change, such as "number". Otherwise "".
         difference: The kind and the differing words, such as "number: 1.5 -> 5.1". Otherwise "".
@@ -47,7 +49,7 @@ class Duplicates(Tabular):
 
     @property
     def keep(self) -> Mask:
-        """True for one text of each group; with a reference, for the texts that it lacks."""
+        """True for each representative. With a reference, for each text that is not a copy."""
         return self.duplicate_of < 0
 
     def to_arrow(
@@ -72,27 +74,27 @@ class Duplicates(Tabular):
         import pyarrow
 
         count = len(self.group)
-        own_ids = pyarrow.array(np.arange(count)) if ids is None else _id_array(ids)
-        columns = {"id": own_ids, "group": pyarrow.array(self.group)}
+        text_ids = pyarrow.array(np.arange(count)) if ids is None else _id_array(ids)
+        columns = {"id": text_ids, "group": pyarrow.array(self.group)}
         if texts is not None:
             columns["text"] = arrow_array(list(map(as_text, as_sequence(texts))), pyarrow.string())
         if any(len(column) != count for column in columns.values()):
             raise SiftedError(f"There are {count:,} rows. Give a text and an id for each.")
 
-        def linked(positions: Int64s) -> pyarrow.Array:
-            links = pyarrow.array(positions, mask=positions < 0)
+        def ids_at(positions: Int64s) -> pyarrow.Array:
+            indices = pyarrow.array(positions, mask=positions < 0)
             if ids is None and reference_ids is None:
-                return links
-            targets = own_ids if reference_ids is None else _id_array(reference_ids)
-            missing = self.has_reference and reference_ids is None
-            if missing or positions.max(initial=-1) >= len(targets):
+                return indices
+            target_ids = text_ids if reference_ids is None else _id_array(reference_ids)
+            lacks_ids = self.has_reference and reference_ids is None
+            if lacks_ids or positions.max(initial=-1) >= len(target_ids):
                 raise SiftedError("Give reference_ids, with an id for each text of the reference.")
-            return targets.take(links)
+            return target_ids.take(indices)
 
         columns |= {
-            "changed_from": linked(self.changed_from),
+            "changed_from": ids_at(self.changed_from),
             "difference": arrow_array(self.difference, pyarrow.string()),
-            "duplicate_of": linked(self.duplicate_of),
+            "duplicate_of": ids_at(self.duplicate_of),
             "similarity": pyarrow.array(rounded_cosines(self.similarity), pyarrow.float64()),
             "keep": pyarrow.array(self.keep),
             "conflict": pyarrow.array(self.conflict, pyarrow.string()),
@@ -101,9 +103,9 @@ class Duplicates(Tabular):
 
 
 def rounded_cosines(cosines: Float32s) -> Sequence[float | None]:
-    """Without the digits that float32 does not have, and with None for NaN."""
+    """Round to the six decimals that float32 holds, and replace NaN by None."""
     rounded = np.round(cosines.astype(float), 6).tolist()
-    return [None if value != value else value for value in rounded]
+    return [None if math.isnan(value) else value for value in rounded]
 
 
 def _id_array(ids: Iterable[Any]) -> pyarrow.Array:

@@ -13,9 +13,9 @@ from sifted.readers.table import BATCH_ROWS
 
 
 def result_rows(
-    found: Duplicates, records: Records, reference: Records, *, keep_only: bool
+    result: Duplicates, records: Records, reference: Records, *, keep_only: bool
 ) -> TableStream:
-    """A row for each text. Without a reference, pass `records` as that too."""
+    """A row for each text. Without a reference, pass `records` as `reference` too."""
     columns: list[tuple[str, ColumnType]] = [
         ("id", records.types["id"]),
         ("group", "int64"),
@@ -37,15 +37,15 @@ def result_rows(
     def batches() -> Iterator[Columns]:
         for start in range(0, len(records.texts), BATCH_ROWS):
             rows = slice(start, start + BATCH_ROWS)
-            keep = (found.duplicate_of[rows] < 0).tolist()
+            keep = (result.duplicate_of[rows] < 0).tolist()
             batch = [
                 list(records.ids[rows]),
-                found.group[rows].tolist(),
+                result.group[rows].tolist(),
                 records.texts[rows],
-                ids_at(found.changed_from[rows]),
-                found.difference[rows],
-                ids_at(found.duplicate_of[rows]),
-                rounded_cosines(found.similarity[rows]),
+                ids_at(result.changed_from[rows]),
+                result.difference[rows],
+                ids_at(result.duplicate_of[rows]),
+                rounded_cosines(result.similarity[rows]),
                 keep,
                 *(values[rows] for values in records.places.values()),
                 *(values[rows] for values in records.others.values()),
@@ -55,13 +55,17 @@ def result_rows(
     return TableStream(columns, batches())
 
 
-def kept_input_rows(found: Duplicates, source: IdentifiedTexts) -> TableStream:
-    """The input's own rows without the duplicates. Its files must have the same columns."""
+def kept_input_rows(result: Duplicates, source: IdentifiedTexts) -> TableStream:
+    """The input's rows, with their original columns, without the duplicates.
+
+    All the input's files must have the same columns.
+    """
     first = source.tables[0]
     columns = [(name, partial(first.arrow_type, i)) for i, name in enumerate(first.columns)]
 
     def batches() -> Iterator[Columns]:
-        keep, start = found.keep, 0
+        keep = result.keep
+        start = 0
         for table in source.tables:
             for batch in table.batches(range(len(table.columns)), "Writing"):
                 end = start + len(batch[0])
@@ -71,8 +75,8 @@ def kept_input_rows(found: Duplicates, source: IdentifiedTexts) -> TableStream:
     return TableStream(columns, batches())
 
 
-def totals(found: Duplicates) -> dict[str, int]:
-    texts = len(found.group)
-    kept = int(found.keep.sum())
-    changed = int((found.changed_from >= 0).sum())
+def totals(result: Duplicates) -> dict[str, int]:
+    texts = len(result.group)
+    kept = int(result.keep.sum())
+    changed = int((result.changed_from >= 0).sum())
     return {"texts": texts, "kept": kept, "duplicates": texts - kept, "changed": changed}

@@ -7,7 +7,10 @@ from sifted.notes.lexicon import Lexicon, Rules
 
 
 class MergeRules:
-    """notes/data/merging.toml and words.toml say what each list is for."""
+    """The built-in word lists with a user's changes, and the model's glossary.
+
+    Comments in notes/data/merging.toml and words.toml say what each list is for.
+    """
 
     def __init__(self, rules: Rules | None = None, glossary: Mapping[str, str] = {}) -> None:
         lexicon = Lexicon(rules)
@@ -36,21 +39,22 @@ class MergeRules:
         self.sides = lexicon.heads("sides")
         self.polar = lexicon.heads("polar")
         self.spellings = lexicon.heads("spellings") | lexicon.heads("units")
-        self.contractions = _without_keys(lexicon, "contractions")
-        self.ordinals = _without_keys(lexicon, "ordinals")
+        self.contractions = _key_of_each_word(lexicon, "contractions")
+        self.ordinals = _key_of_each_word(lexicon, "ordinals")
         self.numbers = _number_values(lexicon)
-        # A word that carries a fact is never harmless, whatever other list it is on.
-        facts = self.negations | self.units | self.sides.keys() | self.polar.keys()
-        self.ignored = word_set("ignored") - facts
+        # A word that states a fact is never harmless, whatever other list it is on.
+        fact_words = self.negations | self.units | self.sides.keys() | self.polar.keys()
+        self.ignored = word_set("ignored") - fact_words
+        # Each optional word's family: "verb", "person", "preposition" or "conjunction".
         self.families = {
             word: family
-            for word, family in _without_keys(lexicon, "optional").items()
-            if word not in facts
+            for word, family in _key_of_each_word(lexicon, "optional").items()
+            if word not in fact_words
         }
 
 
-def _without_keys(lexicon: Lexicon, name: str) -> dict[str, str]:
-    """Each listed word, mapped to the key that it is listed under."""
+def _key_of_each_word(lexicon: Lexicon, name: str) -> dict[str, str]:
+    """Map each listed word to its key. Unlike `Lexicon.heads`, this leaves out the keys."""
     return {word: key for key, words in lexicon.groups(name).items() for word in words}
 
 
@@ -58,4 +62,4 @@ def _number_values(lexicon: Lexicon) -> dict[str, int]:
     for key in lexicon.groups("numbers"):
         if not key.isdecimal():
             raise SiftedError(f'The rules\' numbers has {key!r}. Write each like 12 = ["twelve"].')
-    return {word: int(value) for word, value in _without_keys(lexicon, "numbers").items()}
+    return {word: int(value) for word, value in _key_of_each_word(lexicon, "numbers").items()}
