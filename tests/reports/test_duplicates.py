@@ -31,12 +31,14 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a page, and afterwards checks that it asked for nothing and had no fault."""
-    page, requests, faults = browser.new_page(), [], []
+    """Opens a page, and afterwards checks that it made no other request and had no error."""
+    page = browser.new_page()
+    requests = []
+    errors = []
     page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("dialog", lambda dialog: (faults.append("dialog"), dialog.dismiss()))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("dialog", lambda dialog: (errors.append("dialog"), dialog.dismiss()))
 
     def visit(path):
         page.goto(Path(path).resolve().as_uri())
@@ -44,14 +46,15 @@ def visit(browser):
 
     yield visit
     page.close()
-    assert (len(requests), faults) == (1, [])
+    assert (len(requests), errors) == (1, [])
 
 
-def test_totals_marks_and_filters(cli, visit):
+def test_totals_highlights_and_filters(cli, visit):
     out = cli(
         "dedupe", EXAMPLES / "synthetic-visits", "--sentences -o out.csv --report r.html --json"
     ).out
-    totals, page = json.loads(out), visit("r.html")
+    totals = json.loads(out)
+    page = visit("r.html")
     assert page.inner_text("#total") == str(totals["texts"])
     assert f"{totals['duplicates']} duplicates and {totals['changed']} changed" in page.inner_text(
         "#reading"
@@ -61,10 +64,8 @@ def test_totals_marks_and_filters(cli, visit):
     assert "visit-1.txt" in page.locator("#documents tbody tr").last.inner_text()
 
     page.select_option("#kind", "side")
-    assert [changes.locator(tag).all_inner_texts() for tag in ("del", "ins")] == [
-        ["left"],
-        ["right"],
-    ]
+    assert changes.locator("del").all_inner_texts() == ["left"]
+    assert changes.locator("ins").all_inner_texts() == ["right"]
     page.select_option("#kind", "")
     page.fill("#words", "WARFARIN")
     assert 0 < changes.count() == int(page.inner_text("#changes .shown")) < totals["changed"]
@@ -77,7 +78,7 @@ def test_totals_marks_and_filters(cli, visit):
     assert page.inner_text("#reading").endswith(f"and {changes.count()} changed.")
 
 
-def test_users_text_stays_text(cli, visit):
+def test_markup_in_the_input_is_escaped(cli, visit):
     text = (
         "<img src=x onerror=alert(1)></td><script>alert(2)</script> {{ 7 * 7 }} &amp; \ud800 dose "
     )
@@ -93,15 +94,23 @@ def test_users_text_stays_text(cli, visit):
 
 def test_a_million_rows_make_a_small_page(visit, tmp_path):
     rows = np.arange(1_000_000)
-    first, kind = rows - rows % 4, rows % 4
+    # In each four rows: a representative, its duplicate and two changed texts.
+    position = rows % 4
+    representative = rows - position
     texts = [f"Give {row % 997} mg of iron today." for row in range(len(rows))]
-    own = Records(range(len(rows)), texts, places={"document": (rows // 20).tolist()})
+    records = Records(range(len(rows)), texts, places={"document": (rows // 20).tolist()})
     conflicts = ["", "", "number", "number"] * (len(rows) // 4)
     conflicts[-1] = "side"
-    similarity = np.where(kind, 0.8 + 0.2 * (1 - rows / len(rows)), np.nan).astype(np.float32)
-    ties = np.where(kind == 1, first, -1), np.where(kind > 1, first, -1)
-    found = Duplicates(*ties, similarity, conflicts, conflicts, np.cumsum(kind != 1))
-    write_report(tmp_path / "r.html", own, own, found, threshold=0.9, merge="safe")
+    similarity = np.where(position, 0.8 + 0.2 * (1 - rows / len(rows)), np.nan).astype(np.float32)
+    result = Duplicates(
+        duplicate_of=np.where(position == 1, representative, -1),
+        changed_from=np.where(position > 1, representative, -1),
+        similarity=similarity,
+        conflict=conflicts,
+        difference=conflicts,
+        group=np.cumsum(position != 1),
+    )
+    write_report(tmp_path / "r.html", records, records, result, threshold=0.9, merge="safe")
     assert (tmp_path / "r.html").stat().st_size < 3_000_000
     page = visit(tmp_path / "r.html")
     assert "250,000 duplicates and 500,000 changed" in page.inner_text("#reading")

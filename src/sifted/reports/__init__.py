@@ -1,1 +1,1 @@
-"""Results drawn for people."""
+"""Web pages and charts of results."""

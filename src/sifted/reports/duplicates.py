@@ -1,4 +1,4 @@
-"""The page that `sifted dedupe --report` writes. Totals cover every row; lists are cut short."""
+"""The page that `sifted dedupe --report` writes. Totals cover every row; lists are truncated."""
 
 import base64
 import hashlib
@@ -7,49 +7,73 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from sifted.common.arrays import Int64s
 from sifted.common.terminal import printable
-from sifted.duplicates.order import common_ends
+from sifted.duplicates.order import common_affix_lengths
 from sifted.duplicates.result import Duplicates
 from sifted.files.atomic import atomic_write
 from sifted.readers.corpus import Records
 
-MOST_GROUPS, MOST_CHANGES, MOST_DOCUMENTS = 500, 2000, 1000
-_MEMBERS, _WORDS, _CONTEXT, _CHARACTERS = 8, 80, 20, 500
-_HERE = Path(__file__).parent
+_MAX_GROUPS = 500
+_MAX_CHANGES = 2000
+_MAX_DOCUMENTS = 1000
+_MAX_IDS_PER_GROUP = 8
+_MAX_VARIANTS_PER_GROUP = 3
+_MAX_EXCERPT_WORDS = 80
+_CONTEXT_WORDS = 20  # shown before the first difference
+_MAX_CHARACTERS = 500
+
+_BINS = 100  # one for each hundredth of cosine
+_BINS_PER_LABEL = 5
+_ROUNDING_MARGIN = 1e-4  # in bins, so that float32's 0.9 falls in bin 90
+
+_TEMPLATE_FOLDER = Path(__file__).parent
+
+# A text as runs of words, each with whether it differs from the other text.
+_Runs: TypeAlias = list[tuple[bool, str]]
 
 
 def write_report(
-    path: Path, own: Records, known: Records, found: Duplicates, *, threshold: float, merge: str
+    path: Path,
+    records: Records,
+    reference: Records,
+    result: Duplicates,
+    *,
+    threshold: float,
+    merge: str,
 ) -> None:
-    """`known` is what the findings point to: the reference, or else `own` itself."""
+    """Write the page. Without a reference, pass `records` as `reference` too."""
     import jinja2
 
-    script = (_HERE / "duplicates.js").read_text(encoding="utf-8")
-    sizes = np.bincount(found.group[~found.keep], minlength=1)
-    kinds = Counter(filter(None, found.conflict))
-    label, documents = _documents(own, found)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["n"] = "{:,}".format
-    environment.filters["text"] = _cut
-    page = environment.from_string((_HERE / "duplicates.html").read_text(encoding="utf-8")).render(
-        total=len(own.texts),
-        duplicates=int(sizes.sum()),
-        changed=kinds.total(),
-        referenced=known is not own,
+    environment.filters["thousands"] = "{:,}".format
+    environment.filters["text"] = _display_text
+    template = (_TEMPLATE_FOLDER / "duplicates.html").read_text(encoding="utf-8")
+    script = (_TEMPLATE_FOLDER / "duplicates.js").read_text(encoding="utf-8")
+
+    duplicates_per_group = np.bincount(result.group[~result.keep], minlength=1)
+    kind_counts = Counter(filter(None, result.conflict))
+    document_label, documents = _copied_shares(records, result)
+    page = environment.from_string(template).render(
+        total=len(records.texts),
+        duplicates=int(duplicates_per_group.sum()),
+        changed=kind_counts.total(),
+        has_reference=reference is not records,
         threshold=threshold,
         merge=merge,
-        bins=list(_histogram(found, threshold)),
-        group_count=int(np.count_nonzero(sizes)),
-        groups=list(_groups(own, known, found, sizes)),
-        kinds=kinds.most_common(),
-        changes=list(_changes(own, known, found, kinds)),
-        document_label=label,
+        bins=list(_histogram(result, threshold)),
+        bins_per_label=_BINS_PER_LABEL,
+        group_count=int(np.count_nonzero(duplicates_per_group)),
+        groups=list(_largest_groups(records, reference, result, duplicates_per_group)),
+        kinds=kind_counts.most_common(),
+        changes=list(_closest_changes(records, reference, result, kind_counts)),
+        document_label=document_label,
         document_count=len(documents),
-        documents=documents[:MOST_DOCUMENTS],
+        documents=documents[:_MAX_DOCUMENTS],
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -57,110 +81,136 @@ def write_report(
         draft.write_bytes(page.encode())
 
 
-def _cut(value: object) -> str:
+def _display_text(value: object) -> str:
     text = str(value)
-    return printable(text[:_CHARACTERS]) + " …" * (len(text) > _CHARACTERS)
+    shown = printable(text[:_MAX_CHARACTERS])
+    return f"{shown} …" if len(text) > _MAX_CHARACTERS else shown
 
 
-def _histogram(found: Duplicates, threshold: float) -> Iterator[dict[str, Any]]:
-    """For each hundredth of cosine, the texts that are that close to their representative."""
-    tied = ~np.isnan(found.similarity)
-    steps = np.minimum((found.similarity[tied] * 100 + 1e-4).astype(int), 99)
-    merged = np.bincount(steps[~found.keep[tied]], minlength=100)
-    changed = np.bincount(steps[found.keep[tied]], minlength=100)
-    tallest = max((merged + changed).max(), 1)
-    for step in range(min(int(threshold * 100) - 1, steps.min(initial=99)) // 5 * 5, 100):
-        both = merged[step] + changed[step]
+def _histogram(result: Duplicates, threshold: float) -> Iterator[dict[str, Any]]:
+    """Count the merged and the changed texts by their cosine with their representative."""
+    matched = ~np.isnan(result.similarity)
+    bins = (result.similarity[matched] * _BINS + _ROUNDING_MARGIN).astype(int)
+    bins = np.minimum(bins, _BINS - 1)
+    merged = np.bincount(bins[~result.keep[matched]], minlength=_BINS)
+    changed = np.bincount(bins[result.keep[matched]], minlength=_BINS)
+    totals = merged + changed
+    tallest = max(totals.max(), 1)
+    lowest = min(int(threshold * _BINS) - 1, bins.min(initial=_BINS - 1))
+    for step in range(lowest - lowest % _BINS_PER_LABEL, _BINS):
         yield {
             "step": step,
             "merged": int(merged[step]),
             "changed": int(changed[step]),
-            # By the square root, or the exact copies would flatten all the rest.
-            "height": round(100 * float(np.sqrt(both / tallest)), 1),
+            # On a square-root scale, or the exact copies would flatten all the rest.
+            "height": round(100 * float(np.sqrt(totals[step] / tallest)), 1),
         }
 
 
-def _groups(
-    own: Records, known: Records, found: Duplicates, sizes: Any
+def _largest_groups(
+    records: Records, reference: Records, result: Duplicates, duplicates_per_group: Int64s
 ) -> Iterator[dict[str, Any]]:
-    largest = [x for x in np.argsort(-sizes, kind="stable")[:MOST_GROUPS].tolist() if sizes[x]]
-    members: dict[int, list[int]] = defaultdict(list)
-    for row in np.flatnonzero(np.isin(found.group, largest) & ~found.keep).tolist():
-        members[int(found.group[row])].append(row)
+    by_size = np.argsort(-duplicates_per_group, kind="stable")[:_MAX_GROUPS].tolist()
+    largest = [group for group in by_size if duplicates_per_group[group]]
+    duplicate_rows: dict[int, list[int]] = defaultdict(list)
+    for row in np.flatnonzero(np.isin(result.group, largest) & ~result.keep).tolist():
+        duplicate_rows[int(result.group[row])].append(row)
     for group in largest:
-        rows = members[group]
-        first = int(found.duplicate_of[rows[0]])
-        texts = dict.fromkeys([known.texts[first], *(own.texts[row] for row in rows)])
-        forms = list(dict.fromkeys(" ".join(text.split()) for text in texts))
+        rows = duplicate_rows[group]
+        representative = int(result.duplicate_of[rows[0]])
+        text = reference.texts[representative]
+        distinct = dict.fromkeys([text, *(records.texts[row] for row in rows)])
+        # Texts that differ only in white space look alike. The first is the representative.
+        variants = list(dict.fromkeys(" ".join(variant.split()) for variant in distinct))[1:]
         yield {
             "size": len(rows) + 1,
-            "id": known.ids[first],
-            "text": known.texts[first],
-            "ids": [own.ids[row] for row in rows[:_MEMBERS]],
-            "forms": forms[1:4],
+            "id": reference.ids[representative],
+            "text": text,
+            "ids": [records.ids[row] for row in rows[:_MAX_IDS_PER_GROUP]],
+            "variants": variants[:_MAX_VARIANTS_PER_GROUP],
         }
 
 
-def _changes(
-    own: Records, known: Records, found: Duplicates, kinds: Counter[str]
+def _closest_changes(
+    records: Records, reference: Records, result: Duplicates, kind_counts: Counter[str]
 ) -> Iterator[dict[str, Any]]:
-    """The closest of each kind, so that a common kind does not push out a rare one."""
-    room, left = {}, MOST_CHANGES
-    for done, (kind, count) in enumerate(reversed(kinds.most_common())):
-        room[kind] = min(count, left // (len(kinds) - done))
-        left -= room[kind]
-    rows = np.flatnonzero(found.changed_from >= 0)
-    for row in rows[np.argsort(-found.similarity[rows], kind="stable")].tolist():
-        if room[kind := found.conflict[row]]:
-            room[kind] -= 1
-            other = int(found.changed_from[row])
-            old, new = _marked(known.texts[other].split(), own.texts[row].split())
-            yield {
-                "kind": kind,
-                "similarity": float(found.similarity[row]),
-                "old_id": known.ids[other],
-                "new_id": own.ids[row],
-                "old": old,
-                "new": new,
-            }
+    quotas = _quotas(kind_counts)
+    rows = np.flatnonzero(result.changed_from >= 0)
+    for row in rows[np.argsort(-result.similarity[rows], kind="stable")].tolist():
+        kind = result.conflict[row]
+        if not quotas[kind]:
+            continue
+        quotas[kind] -= 1
+        representative = int(result.changed_from[row])
+        old, new = _highlight(reference.texts[representative].split(), records.texts[row].split())
+        yield {
+            "kind": kind,
+            "similarity": float(result.similarity[row]),
+            "old_id": reference.ids[representative],
+            "new_id": records.ids[row],
+            "old": old,
+            "new": new,
+        }
 
 
-def _marked(old: list[str], new: list[str]) -> list[list[tuple[bool, str]]]:
-    """For each text, from just before the first difference: runs of words, and if they differ."""
-    start = max(common_ends(old, new)[0] - _CONTEXT, 0)
-    shown = [words[start : start + _WORDS] for words in (old, new)]
-    folded = [[word.lower().strip(".,;") for word in words] for words in shown]
-    same = SequenceMatcher(None, folded[0], folded[1], autojunk=False).get_matching_blocks()
-    marked = []
-    for side, (words, whole) in enumerate(zip(shown, (old, new), strict=True)):
-        kept = {block[side] + at for block in same for at in range(block.size)}
-        flagged = [(at not in kept, word) for at, word in enumerate(words)]
-        flagged = (
-            [(False, "…")] * (start > 0) + flagged + [(False, "…")] * (len(whole) > start + _WORDS)
-        )
-        runs = groupby(flagged, lambda pair: pair[0])
-        marked.append([(differs, " ".join(word for _, word in run)) for differs, run in runs])
-    return marked
+def _quotas(kind_counts: Counter[str]) -> dict[str, int]:
+    """How many changes of each kind to list, so that a common kind does not push out a rare one."""
+    quotas: dict[str, int] = {}
+    remaining = _MAX_CHANGES
+    for kind, count in reversed(kind_counts.most_common()):
+        kinds_left = len(kind_counts) - len(quotas)
+        quotas[kind] = min(count, remaining // kinds_left)
+        remaining -= quotas[kind]
+    return quotas
 
 
-def _documents(own: Records, found: Duplicates) -> tuple[str, list[dict[str, Any]]]:
-    """Shares by characters, most copied first: for documents, or else the values of --within."""
-    label, names = next(iter((own.places or own.others).items()), ("", []))
-    numbers: dict[str, int] = {}
-    of_row = np.array([numbers.setdefault(str(name), len(numbers)) for name in names], np.int64)
-    if not numbers:
+def _highlight(old: list[str], new: list[str]) -> tuple[_Runs, _Runs]:
+    """An excerpt of each text, from just before the first difference, with differences marked."""
+    prefix, _ = common_affix_lengths(old, new)
+    start = max(prefix - _CONTEXT_WORDS, 0)
+    stop = start + _MAX_EXCERPT_WORDS
+    old_plain = [word.lower().strip(".,;") for word in old[start:stop]]
+    new_plain = [word.lower().strip(".,;") for word in new[start:stop]]
+    blocks = SequenceMatcher(None, old_plain, new_plain, autojunk=False).get_matching_blocks()
+    old_unchanged = {block.a + i for block in blocks for i in range(block.size)}
+    new_unchanged = {block.b + i for block in blocks for i in range(block.size)}
+    return _excerpt(old, start, stop, old_unchanged), _excerpt(new, start, stop, new_unchanged)
+
+
+def _excerpt(words: list[str], start: int, stop: int, unchanged: set[int]) -> _Runs:
+    """`unchanged` has positions that count from `start`."""
+    flagged = [(i not in unchanged, word) for i, word in enumerate(words[start:stop])]
+    if start > 0:
+        flagged.insert(0, (False, "…"))
+    if len(words) > stop:
+        flagged.append((False, "…"))
+    runs = groupby(flagged, lambda pair: pair[0])
+    return [(differs, " ".join(word for _, word in run)) for differs, run in runs]
+
+
+def _copied_shares(records: Records, result: Duplicates) -> tuple[str, list[dict[str, Any]]]:
+    """The share of each document's characters that is copied or changed, most copied first.
+
+    Without `--sentences`, the values of `--within` take the place of documents. The name of the
+    column that was used is returned too.
+    """
+    columns = records.places or records.others
+    if not columns:
+        return "", []
+    label = next(iter(columns))
+    index_of: dict[str, int] = {}
+    documents = np.array(
+        [index_of.setdefault(str(name), len(index_of)) for name in columns[label]], np.int64
+    )
+    if not index_of:
         return label, []
-    lengths = np.array([len(text) for text in own.texts])
-    whole, copied, changed = (
-        np.bincount(of_row, lengths * rows) for rows in (1, ~found.keep, found.changed_from >= 0)
-    )
-    whole = np.maximum(whole, 1)
-    columns = (
-        numbers,
-        np.bincount(of_row).tolist(),
-        (copied / whole).tolist(),
-        (changed / whole).tolist(),
-    )
-    keys = ("name", "texts", "copied", "changed")
-    rows = [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]
+    lengths = np.array([len(text) for text in records.texts])
+    text_counts = np.bincount(documents).tolist()
+    characters = np.maximum(np.bincount(documents, lengths), 1)
+    copied = (np.bincount(documents, lengths * ~result.keep) / characters).tolist()
+    changed = (np.bincount(documents, lengths * (result.changed_from >= 0)) / characters).tolist()
+    rows = [
+        {"name": name, "texts": text_counts[i], "copied": copied[i], "changed": changed[i]}
+        for name, i in index_of.items()
+    ]
     return label, sorted(rows, key=lambda row: (-row["copied"], -row["changed"]))

@@ -16,24 +16,37 @@ from sifted.writers.figures import COLOURS, figure_at
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_BAR_GROUP_WIDTH = 0.8  # the groups are 1 apart
+_MIN_PLOTTED_VARIANCE = 1e-9  # a logarithmic axis cannot show zero
+_MARKERS = "o^s"  # the next one is used when the colours run out
+_MAX_LEGEND_WORDS = 5
+_MAX_LEGEND_CHARACTERS = 90
+_MAX_CELL_CHARACTERS = 60
+_COLUMN_POSITIONS = (0, 0.09, 0.16, 0.58)  # as shares of the panel's width
+_LINES_PER_PANEL = 7
+
 
 def plot_methods(grid: list[list[Result]], path: Path) -> None:
-    """Spearman's correlation, averaged over the files: a group for each table, a bar a method."""
+    """Plot Spearman's correlation, averaged over the files, with a bar for each method.
+
+    The bars are grouped by token table.
+    """
     means = [mean_of(results) for results in grid]
     tables = short_names(result.vectors for result in means)
     methods = list(dict.fromkeys(result.method for result in means))
-    width = 0.8 / len(methods)
+    bar_spacing = _BAR_GROUP_WIDTH / len(methods)
     with figure_at(path, max(6.0, 2 + 0.45 * len(means)), 4.2) as figure:
         axes = figure.subplots()
         for result in means:
-            place = methods.index(result.method)
-            group = list(tables).index(result.vectors)
-            x, value = group - 0.4 + (place + 0.5) * width, 100 * result.spearman.value
-            label = None if group else result.method
-            axes.bar(x, value, 0.92 * width, color=COLOURS[place], label=label)
-            low, high = 100 * np.array(result.spearman.interval or [value / 100] * 2)
+            method_index = methods.index(result.method)
+            table_index = list(tables).index(result.vectors)
+            x = table_index - _BAR_GROUP_WIDTH / 2 + (method_index + 0.5) * bar_spacing
+            height = 100 * result.spearman.value
+            label = result.method if table_index == 0 else None
+            axes.bar(x, height, 0.92 * bar_spacing, color=COLOURS[method_index], label=label)
+            low, high = 100 * np.array(result.spearman.interval or [height / 100] * 2)
             axes.vlines(x, low, high, color="black", linewidth=1)
-            axes.text(x, high + 1, f"{value:.1f}", ha="center", fontsize=8)
+            axes.text(x, high + 1, f"{height:.1f}", ha="center", fontsize=8)
         axes.set_xticks(range(len(tables)), list(map(printable, tables.values())))
         axes.set_ylabel("Spearman × 100, with 95% interval")
         axes.margins(y=0.08)
@@ -43,53 +56,65 @@ def plot_methods(grid: list[list[Result]], path: Path) -> None:
 
 
 def plot_spectrum(spectrum: Spectrum, path: Path) -> None:
+    """Plot the variance of each direction, and what hard removal and the conceptor keep of it."""
     ranks = np.arange(1, len(spectrum.variance) + 1)
-    hard = (ranks > spectrum.removed).astype(float)
-    soft_name = "conceptor" if spectrum.applied else "conceptor (not in this model)"
+    hard_removal = (ranks > spectrum.removed).astype(float)
+    conceptor_label = "conceptor" if spectrum.applied else "conceptor (not in this model)"
+    curves = [
+        (np.ones(len(ranks)), COLOURS[0], "corpus"),
+        (hard_removal, COLOURS[1], f"hard removal of the top {spectrum.removed}"),
+        (spectrum.soft, COLOURS[2], conceptor_label),
+    ]
     with figure_at(path, 10, 6.2) as figure:
         panels = figure.subplot_mosaic("ab;cc", height_ratios=[3, 2])
-        variance, kept = panels["a"], panels["b"]
-        for shares, colour, name in (
-            (np.ones(len(ranks)), COLOURS[0], "corpus"),
-            (hard, COLOURS[1], f"hard removal of the top {spectrum.removed}"),
-            (spectrum.soft, COLOURS[2], soft_name),
-        ):
-            left = spectrum.variance * shares**2
-            style = {"color": colour, "marker": ".", "markersize": 4, "label": name}
-            style["linewidth"] = 5 if name == "corpus" else 1.2  # the others are drawn over it
-            variance.loglog(ranks, np.where(left > 1e-9, left, np.nan), **style)
-            if name != "corpus":
-                kept.semilogx(ranks, shares, **style)
-        variance.set(title="Variance left", xlabel="direction", ylabel="share of the total")
-        kept.set(title="How much of each direction is kept", xlabel="direction", ylim=(-0.05, 1.05))
-        for axes in (variance, kept):
+        variance_axes = panels["a"]
+        kept_axes = panels["b"]
+        for kept_shares, colour, label in curves:
+            variance = spectrum.variance * kept_shares**2
+            variance = np.where(variance > _MIN_PLOTTED_VARIANCE, variance, np.nan)
+            style = {"color": colour, "marker": ".", "markersize": 4, "label": label}
+            style["linewidth"] = 5 if label == "corpus" else 1.2  # the others are drawn over it
+            variance_axes.loglog(ranks, variance, **style)
+            if label != "corpus":
+                kept_axes.semilogx(ranks, kept_shares, **style)
+        variance_axes.set(title="Variance left", xlabel="direction", ylabel="share of the total")
+        kept_axes.set(
+            title="How much of each direction is kept", xlabel="direction", ylim=(-0.05, 1.05)
+        )
+        for axes in (variance_axes, kept_axes):
             axes.xaxis.set_major_formatter("{x:g}")
             axes.legend(frameon=False)
-        _list_words(panels["c"], spectrum)
+        _draw_word_table(panels["c"], spectrum)
 
 
 def plot_senses(senses: Senses, path: Path) -> None:
-    points, labels = project_uses(senses)
+    """Draw a scatter plot of a word's uses, coloured by sense."""
+    points, sense_numbers = project_uses(senses)
+    colours = COLOURS[::-1]
     with figure_at(path, 7.5, 5.5 + 0.2 * len(senses)) as figure:
         axes = figure.subplots()
-        for at, sense in enumerate(senses):
-            name = f"{sense.number}. {sense.share:.0%}: {', '.join(sense.words[:5])}"
-            colour, marker = COLOURS[::-1][at % 7], "o^s"[at // 7 % 3]
-            x, y = points[labels == sense.number].T
-            axes.scatter(x, y, 18, colour, marker=marker, alpha=0.7, label=printable(name)[:90])
+        for i, sense in enumerate(senses):
+            words = ", ".join(sense.words[:_MAX_LEGEND_WORDS])
+            label = printable(f"{sense.number}. {sense.share:.0%}: {words}")
+            label = label[:_MAX_LEGEND_CHARACTERS]
+            colour = colours[i % len(colours)]
+            marker = _MARKERS[i // len(colours) % len(_MARKERS)]
+            x, y = points[sense_numbers == sense.number].T
+            axes.scatter(x, y, s=18, c=colour, marker=marker, alpha=0.7, label=label)
         title = f"Uses of “{senses.word}”, in the plane that best parts its senses"
         axes.set(title=printable(title), xticks=[], yticks=[])
         figure.legend(loc="outside lower left", frameon=False, markerscale=1.5)
 
 
-def _list_words(axes: Axes, spectrum: Spectrum) -> None:
+def _draw_word_table(axes: Axes, spectrum: Spectrum) -> None:
     axes.set_axis_off()
     axes.set_title("The corpus's words nearest to the most damped directions", loc="left")
-    rows = [("direction", "kept", "one end", "other end")] + [
-        (str(rank), f"{spectrum.soft[rank - 1]:.0%}", "  ".join(near), "  ".join(far))
-        for rank, (near, far) in enumerate(spectrum.words, 1)
-    ]
+    rows = [("direction", "kept", "one end", "other end")]
+    for i, (one_end, other_end) in enumerate(spectrum.words):
+        kept = f"{spectrum.soft[i]:.0%}"
+        rows.append((str(i + 1), kept, "  ".join(one_end), "  ".join(other_end)))
     for line, row in enumerate(rows):
-        for x, cell in zip((0, 0.09, 0.16, 0.58), row, strict=True):
-            weight = "normal" if line else "bold"
-            axes.text(x, 0.9 - line / 7, printable(cell)[:60], fontsize=9, weight=weight)
+        y = 0.9 - line / _LINES_PER_PANEL
+        weight = "bold" if line == 0 else "normal"
+        for x, cell in zip(_COLUMN_POSITIONS, row, strict=True):
+            axes.text(x, y, printable(cell)[:_MAX_CELL_CHARACTERS], fontsize=9, weight=weight)
