@@ -1,4 +1,4 @@
-"""On two executors in their own processes, against the single-machine result."""
+"""Compare Spark, on two executors in their own processes, with the single-machine result."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ import uuid
 
 import numpy as np
 import pytest
-from support import python
+from support import python, run_example
 
 import sifted
 
@@ -47,15 +47,15 @@ def spark(tmp_path_factory):
 
 
 def frame_of(spark, texts):
-    rows = [(f"n{at:06}", at % 2, text) for at, text in enumerate(texts)]
+    rows = [(f"n{i:06}", i % 2, text) for i, text in enumerate(texts)]
     return spark.createDataFrame(rows, "id string, ward int, text string").repartition(3)
 
 
 def failing_once(frame, folder):
-    """The first attempt at one partition dies after it has handed on its rows."""
+    """The first attempt at one partition fails after it has yielded its rows."""
 
-    def task(parts):
-        yield from parts
+    def task(batches):
+        yield from batches
         context = pyspark.TaskContext.get()
         if context.partitionId() == 1 and context.attemptNumber() == 0:
             (folder / f"{uuid.uuid4()} {os.getpid()}").touch()
@@ -65,61 +65,68 @@ def failing_once(frame, folder):
 
 
 @pytest.mark.parametrize("method", ["auto", "sif"])
-def test_the_model_and_vectors_are_the_same_also_after_a_retry(spark, notes, tmp_path, method):
+def test_the_model_and_vectors_match_one_machine_even_after_a_retry(spark, notes, tmp_path, method):
     texts = [*notes * 5, None, "", "fièvre"]
     frame = failing_once(frame_of(spark, texts), tmp_path)
     local = sifted.Embedder(method=method).fit(texts)
     model = on_spark.fit(frame, model=sifted.Embedder(method=method))
     assert model.info() == local.info()
-    found = on_spark.embed(frame, model).collect()
-    vectors = [row.embedding for row in sorted(found, key=lambda row: row.id)]
+    embedded = on_spark.embed(frame, model).collect()
+    vectors = [row.embedding for row in sorted(embedded, key=lambda row: row.id)]
     np.testing.assert_allclose(vectors, local.encode(texts), atol=1e-6)
     failures = [path.name.split()[1] for path in tmp_path.iterdir()]
     assert len(failures) == {"auto": 2, "sif": 3}[method]
     assert str(os.getpid()) not in failures
 
 
-def test_a_model_is_sent_once_until_it_changes(spark, glove, corpus):
+def test_a_model_is_broadcast_once_until_it_changes(spark, glove, corpus):
     from sifted.integrations.spark.workers import broadcast_model
 
-    frame, model = spark.range(1), sifted.Embedder(glove).fit(corpus)
+    frame = spark.range(1)
+    model = sifted.Embedder(glove).fit(corpus)
     first = broadcast_model(frame, model)
     assert broadcast_model(frame, model) is first
     assert broadcast_model(frame, model.fit(corpus[:9])) is not first
 
 
-def edited(notes, count):
-    """Joined notes, then copies of some: exact, in capitals, and with another number."""
+def texts_with_copies(notes, count):
+    """Random texts, and copies of some: exact, in capitals, with another number or word."""
     random = np.random.default_rng(0)
     words = sorted({word for note in notes for word in note.lower().split() if word.isalpha()})
     texts = [" ".join([*random.choice(words, 14), "10 mg"]) for _ in range(count)]
-    for edit in (str, str.upper, lambda x: x.replace("10", "25"), lambda x: f"{x} daily."):
+    edits = [str, str.upper, lambda text: text.replace("10", "25"), lambda text: f"{text} daily."]
+    for edit in edits:
         texts += map(edit, random.choice(texts, count // 5).tolist())
     return [*random.permutation(texts).tolist(), "", None]
 
 
 @pytest.mark.parametrize(
-    ("count", "cell", "options"),
+    ("count", "texts_per_cell", "options"),
     [(2500, 100, {}), (200, 2000, {"merge": "cosine", "within": "ward"})],
 )
-def test_dedupe_gives_the_single_machine_verdicts(
-    spark, model, notes, monkeypatch, count, cell, options
+def test_dedupe_gives_the_single_machine_result(
+    spark, model, notes, monkeypatch, count, texts_per_cell, options
 ):
-    monkeypatch.setattr(pairs, "_TEXTS_PER_CELL", cell)  # so that there are many cells
-    texts = edited(notes, count)
-    within = {"within": [at % 2 for at in range(len(texts))]} if options else {}
+    monkeypatch.setattr(pairs, "_TEXTS_PER_CELL", texts_per_cell)  # so that there are many cells
+    texts = texts_with_copies(notes, count)
+    within = {"within": [i % 2 for i in range(len(texts))]} if options else {}
     local = sifted.dedupe(texts, model=model, **options | within)
     rows = on_spark.dedupe(frame_of(spark, texts), model=model, **options).orderBy("id").collect()
     assert [row.text for row in rows] == texts
     assert all(row.group == (row.id if row.keep else row.duplicate_of) for row in rows)
     for name in ("duplicate_of", "changed_from"):
-        found, expected = (
-            np.array([int((x[name] or "n-1")[1:]) for x in rows]),
-            getattr(local, name),
+        positions = np.array(
+            [int(row[name].removeprefix("n")) if row[name] else -1 for row in rows]
         )
-        assert (found != expected).sum() <= 0.02 * (expected >= 0).sum()
+        expected = getattr(local, name)
+        assert (positions != expected).sum() <= 0.02 * (expected >= 0).sum()
     assert np.mean(np.array([row.difference for row in rows]) == local.difference) > 0.99
     assert any(row.difference == "number: 10 -> 25" for row in rows) == (not options)
+
+
+@pytest.mark.parametrize("name", on_spark.__all__)
+def test_the_docstring_example_runs(spark, name):
+    run_example(getattr(on_spark, name), spark=spark)
 
 
 def test_wrong_columns_are_explained(spark, model):

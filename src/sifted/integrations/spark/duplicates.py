@@ -1,4 +1,4 @@
-"""De-duplication by the rules of `sifted.dedupe`, taking the texts in the order of their ids."""
+"""De-duplicate a DataFrame by the rules of `sifted.dedupe`, taking texts in the order of id."""
 
 from collections.abc import Iterable, Iterator
 
@@ -13,12 +13,17 @@ from sifted.duplicates.grouping import BELOW_THRESHOLD
 from sifted.duplicates.rules import MergeRules
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError
-from sifted.integrations.spark.pairs import Search
+from sifted.integrations.spark.pairs import PairSearch
 from sifted.integrations.spark.vectors import fit
-from sifted.integrations.spark.workers import broadcast_fitted, check_free, column_of, texts_of
+from sifted.integrations.spark.workers import (
+    broadcast_fitted,
+    check_new_columns,
+    column_of,
+    text_column,
+)
 from sifted.notes.lexicon import Rules
 
-_ADDED = ("group", "duplicate_of", "changed_from", "similarity", "difference", "keep")
+_ADDED_COLUMNS = ("group", "duplicate_of", "changed_from", "similarity", "difference", "keep")
 
 
 def dedupe(
@@ -33,56 +38,59 @@ def dedupe(
     rules: Rules | None = None,
     within: str | None = None,
 ) -> DataFrame:
-    """The rows with `group`, `duplicate_of`, `changed_from`, `similarity`, `difference`, `keep`.
+    """Group copies and list changed texts, as `sifted.dedupe` does.
 
-    `group` is the id of the representative. `within` names a column; the other options are those
-    of `sifted.dedupe`. The work is done now, and its result is checkpointed.
+    This call is not lazy: it does the work at once, and checkpoints the result.
+
+    Args:
+        frame: The rows to de-duplicate.
+        column: The name of the text column. A null counts as an empty text.
+        id_column: The name of a column of distinct ids. Texts are taken in the order of their ids.
+        model: The model that encodes the texts. By default, one is fitted on them.
+        threshold: The minimum cosine between a duplicate and its representative.
+        changed_threshold: The minimum cosine for a text to be listed as changed. By default
+            `threshold - 0.15`, but at least half of `threshold`.
+        merge: "safe", "meaning" or "cosine", as for `sifted.dedupe`.
+        rules: A TOML file or a dict that extends or replaces the word lists.
+        within: The name of a column, such as the patient. Only rows with equal values there are
+            compared.
+
+    Returns:
+        The rows with the added columns `group` (the representative's id), `duplicate_of`,
+        `changed_from`, `similarity`, `difference` and `keep`.
+
+    >>> import sifted.integrations.spark
+    >>> rows = [("a", "No fever."), ("b", "no fever"), ("c", "Mild cough.")]
+    >>> notes = spark.createDataFrame(rows, "id string, text string")
+    >>> result = sifted.integrations.spark.dedupe(notes)
+    >>> [row.group for row in result.orderBy("id").collect()]
+    ['a', 'a', 'c']
     """
-    floor = checked_changed_threshold(threshold, changed_threshold, merge)
-    lexicon = MergeRules(rules, state_of(model).glossary() if model else {})
-    check_free(frame, *_ADDED)
-    frame = _settled(frame)  # or generated ids could differ when the result is joined to it
-    rows = _numbered(frame, column, id_column, within)
+    changed_threshold = checked_changed_threshold(threshold, changed_threshold, merge)
+    merge_rules = MergeRules(rules, state_of(model).glossary() if model else {})
+    check_new_columns(frame, *_ADDED_COLUMNS)
+    frame = _checkpoint(frame)  # or generated ids could differ when the result is joined to it
+    rows = _number_rows(frame, column, id_column, within)
     model = model or fit(rows)
-    firsts = rows.where("row = first").select("row", "part", "text")
-    search = Search(broadcast_fitted(frame, model), lexicon, floor, threshold, merge)
-    pairs = _settled(search.pairs(firsts, firsts.count()))
-
-    # Each text's verdict is its closest representative, and one that it may join comes first.
-    verdicts = (
-        pairs.join(_joined(pairs).toDF("other"), "other", "anti")
-        .groupBy("row")
-        .agg(sql.expr("max_by(struct(other, cosine, merges), struct(merges, cosine, -other)) best"))
-        .select("row", "best.*")
-        .join(rows.selectExpr("row other", "id other_id", "text other_text"), "other")
-        .join(firsts, "row")
-    )
-    found = _described(verdicts, lexicon).withColumnRenamed("row", "first")
-    # A copy shares its first row's verdict, or joins that row if it is a representative.
-    copied = "row != first and merges is not true"
-    result = (
-        rows.join(found, "first", "left")
-        .join(rows.selectExpr("row first", "id first_id"), "first")
-        .selectExpr(
-            "id",
-            f"case when {copied} then first_id when merges then other_id end duplicate_of",
-            "case when row = first and not merges then other_id end changed_from",
-            f"case when {copied} then 1f else cosine end similarity",
-            "case when row = first then nvl(difference, '') else '' end difference",
-        )
-    )
-    result = _settled(
-        result.selectExpr("*", "nvl(duplicate_of, id) group", "duplicate_of is null keep")
-    )
-    return frame.join(result.select(result.id.alias(id_column), *_ADDED), id_column)
+    distinct = rows.where("row = first_row").select("row", "partition_key", "text")
+    broadcast = broadcast_fitted(frame, model)
+    search = PairSearch(broadcast, merge_rules, changed_threshold, threshold, merge)
+    pairs = _checkpoint(search.pairs(distinct, distinct.count()))
+    matches = _with_differences(_best_matches(pairs, rows, distinct), merge_rules)
+    result = _checkpoint(_result_columns(rows, matches))
+    return frame.join(result.select(result.id.alias(id_column), *_ADDED_COLUMNS), id_column)
 
 
-def _numbered(frame: DataFrame, column: str, id_column: str, within: str | None) -> DataFrame:
-    """id, text, `row` rising with the id, `part`, and `first`: the first row with that text."""
-    part = sql.xxhash64(column_of(frame, within)) if within else sql.lit(0).cast("long")
-    rows = frame.select(column_of(frame, id_column), texts_of(frame, column), part)
-    rows = _settled(
-        rows.toDF("id", "text", "part")
+def _number_rows(frame: DataFrame, column: str, id_column: str, within: str | None) -> DataFrame:
+    """Select `id` and `text`, and add three columns.
+
+    `partition_key` is a hash of `within`. `row` rises with the id. `first_row` is the first row
+    with the same text and partition key.
+    """
+    partition_key = sql.xxhash64(column_of(frame, within)) if within else sql.lit(0).cast("long")
+    rows = frame.select(column_of(frame, id_column), text_column(frame, column), partition_key)
+    rows = _checkpoint(
+        rows.toDF("id", "text", "partition_key")
         .orderBy("id")
         .withColumn("row", sql.monotonically_increasing_id())
     )
@@ -92,51 +100,85 @@ def _numbered(frame: DataFrame, column: str, id_column: str, within: str | None)
             f"The column {id_column!r} has {distinct:,} distinct ids for {count:,} rows. "
             "Give each row its own, and no null."
         )
-    return _settled(
-        rows.withColumn("first", sql.min("row").over(Window.partitionBy("part", "text")))
+    same_text = Window.partitionBy("partition_key", "text")
+    return _checkpoint(rows.withColumn("first_row", sql.min("row").over(same_text)))
+
+
+def _best_matches(pairs: DataFrame, rows: DataFrame, distinct: DataFrame) -> DataFrame:
+    """Match each text with its closest representative, preferring one that it can merge with."""
+    to_representatives = pairs.join(_duplicate_rows(pairs).toDF("neighbour"), "neighbour", "anti")
+    best = "max_by(struct(neighbour, cosine, can_merge), struct(can_merge, cosine, -neighbour))"
+    neighbours = rows.selectExpr("row as neighbour", "id as neighbour_id", "text as neighbour_text")
+    return (
+        to_representatives.groupBy("row")
+        .agg(sql.expr(f"{best} as best"))
+        .select("row", "best.*")
+        .join(neighbours, "neighbour")
+        .join(distinct, "row")
     )
 
 
-def _joined(pairs: DataFrame) -> DataFrame:
-    """The rows that join a representative, as if they were taken one by one.
+def _duplicate_rows(pairs: DataFrame) -> DataFrame:
+    """The rows that would join a representative if they were taken one by one.
 
-    In each round, a row with no undecided earlier partner is a representative, and its partners
-    join. The rounds are few, unless texts form a long chain of small edits.
+    In each round, a row with no undecided earlier neighbour is a representative, and the rows that
+    can merge with it are duplicates. The rounds are few, unless texts form a long chain of edits.
     """
-    open_pairs = pairs.where("merges").select("row", "other")
-    joined = open_pairs.select("row").limit(0)
-    while not open_pairs.isEmpty():
-        waiting = open_pairs.selectExpr("row other")
-        new = open_pairs.join(waiting, "other", "anti").select("row").distinct()
-        joined = _settled(joined.union(new))
-        open_pairs = open_pairs.join(joined, "row", "anti").join(
-            joined.toDF("other"), "other", "anti"
-        )
-        open_pairs = _settled(open_pairs)
-    return joined
+    undecided = pairs.where("can_merge").select("row", "neighbour")
+    duplicates = undecided.select("row").limit(0)
+    while not undecided.isEmpty():
+        undecided_rows = undecided.selectExpr("row as neighbour")
+        to_representatives = undecided.join(undecided_rows, "neighbour", "anti")
+        duplicates = _checkpoint(duplicates.union(to_representatives.select("row").distinct()))
+        undecided = undecided.join(duplicates, "row", "anti")
+        undecided = undecided.join(duplicates.toDF("neighbour"), "neighbour", "anti")
+        undecided = _checkpoint(undecided)
+    return duplicates
 
 
-def _described(verdicts: DataFrame, lexicon: MergeRules) -> DataFrame:
-    kept = ["row", "other_id", "cosine", "merges"]
+def _with_differences(matches: DataFrame, rules: MergeRules) -> DataFrame:
+    """Replace the two texts of each match by a description of their difference."""
+    kept_columns = ["row", "neighbour_id", "cosine", "can_merge"]
 
-    def task(parts: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
-        judge = ConflictDetector(lexicon)
+    def task(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
+        detector = ConflictDetector(rules)
 
-        def difference(old: str, new: str, merges: bool) -> str:
-            if merges:
+        def difference(old: str, new: str, can_merge: bool) -> str:
+            if can_merge:
                 return ""
-            conflict, words = describe_difference(judge, old, new)
-            return f"{conflict or BELOW_THRESHOLD}: {words}"
+            conflict, differing_words = describe_difference(detector, old, new)
+            return f"{conflict or BELOW_THRESHOLD}: {differing_words}"
 
-        for part in parts:
-            columns = (part[name].to_pylist() for name in ("other_text", "text", "merges"))
-            differences = pyarrow.array(map(difference, *columns), pyarrow.string())
-            yield part.select(kept).append_column("difference", differences)
+        for batch in batches:
+            old_texts = batch["neighbour_text"].to_pylist()
+            new_texts = batch["text"].to_pylist()
+            differences = map(difference, old_texts, new_texts, batch["can_merge"].to_pylist())
+            column = pyarrow.array(differences, pyarrow.string())
+            yield batch.select(kept_columns).append_column("difference", column)
 
-    return verdicts.mapInArrow(task, verdicts.selectExpr(*kept, "'' difference").schema)
+    return matches.mapInArrow(task, matches.selectExpr(*kept_columns, "'' as difference").schema)
 
 
-def _settled(frame: DataFrame) -> DataFrame:
-    """Computed once. With a checkpoint folder, it also outlives the loss of an executor."""
-    reliable = frame.sparkSession.sparkContext.getCheckpointDir()
-    return frame.checkpoint() if reliable else frame.localCheckpoint()
+def _result_columns(rows: DataFrame, matches: DataFrame) -> DataFrame:
+    """`id` and the added columns for every row, including exact repeats."""
+    # A repeat joins its first row if that is a representative, or else shares its result.
+    joins_first = "row != first_row and can_merge is not true"
+    return (
+        rows.join(matches.withColumnRenamed("row", "first_row"), "first_row", "left")
+        .join(rows.selectExpr("row as first_row", "id as first_id"), "first_row")
+        .selectExpr(
+            "id",
+            f"case when {joins_first} then first_id"
+            " when can_merge then neighbour_id end as duplicate_of",
+            "case when row = first_row and not can_merge then neighbour_id end as changed_from",
+            f"case when {joins_first} then 1f else cosine end as similarity",
+            "case when row = first_row then nvl(difference, '') else '' end as difference",
+        )
+        .selectExpr("*", "nvl(duplicate_of, id) as group", "duplicate_of is null as keep")
+    )
+
+
+def _checkpoint(frame: DataFrame) -> DataFrame:
+    """Compute the frame once. With a checkpoint folder, it survives the loss of an executor."""
+    folder = frame.sparkSession.sparkContext.getCheckpointDir()
+    return frame.checkpoint() if folder else frame.localCheckpoint()

@@ -1,4 +1,4 @@
-"""What the jobs share: the way of a model to the executors, and of a column into a job."""
+"""Broadcast the model to the executors, and check the columns that a job reads and adds."""
 
 from weakref import WeakKeyDictionary
 
@@ -10,23 +10,29 @@ from pyspark.sql.types import NullType, StringType
 from sifted.embedder import Embedder, embedder_of, state_of
 from sifted.errors import SiftedError, suggest_choices
 
-# For each model, the parts that its broadcast was made from, and that broadcast.
-_SENT: WeakKeyDictionary[Embedder, tuple[list[object], "Broadcast[Embedder]"]] = WeakKeyDictionary()
+# Each model's latest broadcast, with the objects that it was made from.
+_BROADCASTS: WeakKeyDictionary[Embedder, tuple[list[object], "Broadcast[Embedder]"]] = (
+    WeakKeyDictionary()
+)
 
 
 def broadcast_model(frame: DataFrame, model: Embedder) -> "Broadcast[Embedder]":
-    """An executor fetches it once, however many tasks and calls use it."""
+    """Reuse the broadcast until the model changes, so that each executor fetches it once."""
     context = frame.sparkSession.sparkContext
     state = state_of(model)
-    parts: list[object] = [context, state, state.existing_fit]
-    if model not in _SENT or any(a is not b for a, b in zip(_SENT[model][0], parts, strict=True)):
-        threads = int(context.getConf().get("spark.task.cpus", "1") or 1)
-        _SENT[model] = parts, context.broadcast(embedder_of(state.with_threads(threads)))
-    return _SENT[model][1]
+    sources: list[object] = [context, state, state.existing_fit]
+    if model in _BROADCASTS:
+        earlier_sources, broadcast = _BROADCASTS[model]
+        if all(old is new for old, new in zip(earlier_sources, sources, strict=True)):
+            return broadcast
+    threads = int(context.getConf().get("spark.task.cpus", "1") or 1)
+    broadcast = context.broadcast(embedder_of(state.with_threads(threads)))
+    _BROADCASTS[model] = sources, broadcast
+    return broadcast
 
 
 def broadcast_fitted(frame: DataFrame, model: Embedder) -> "Broadcast[Embedder]":
-    """Settle the fit on the driver, so that an unfitted model fails here and not in a task."""
+    """Read the fit on the driver first, so that an unfitted model fails here and not in a task."""
     state_of(model).fit  # noqa: B018
     return broadcast_model(frame, model)
 
@@ -39,14 +45,20 @@ def column_of(frame: DataFrame, name: str) -> Column:
     return frame[f"`{name.replace('`', '``')}`"]
 
 
-def texts_of(frame: DataFrame, name: str) -> Column:
-    """A missing text is an empty one."""
+def text_column(frame: DataFrame, name: str) -> Column:
+    """The named string column, with an empty text for each null."""
     column = column_of(frame, name)
-    if not isinstance(kind := frame.schema[name].dataType, StringType | NullType):
-        raise SiftedError(f"The column {name!r} holds {kind.simpleString()}. Cast it to string.")
+    data_type = frame.schema[name].dataType
+    if not isinstance(data_type, StringType | NullType):
+        raise SiftedError(
+            f"The column {name!r} holds {data_type.simpleString()}. Cast it to string."
+        )
     return sql.coalesce(column, sql.lit(""))
 
 
-def check_free(frame: DataFrame, *names: str) -> None:
-    for name in set(map(str.lower, names)) & set(map(str.lower, frame.columns)):
-        raise SiftedError(f"The DataFrame has a column {name!r} already. Rename or drop it.")
+def check_new_columns(frame: DataFrame, *names: str) -> None:
+    """Raise if the frame already has one of these columns. Spark ignores case."""
+    existing = {column.lower() for column in frame.columns}
+    for name in map(str.lower, names):
+        if name in existing:
+            raise SiftedError(f"The DataFrame has a column {name!r} already. Rename or drop it.")
