@@ -1,4 +1,4 @@
-"""Spark on two executors of one core each, against the single-machine result."""
+"""Time Spark on two executors of one core each, and compare with the single-machine result."""
 
 import os
 import sys
@@ -16,8 +16,16 @@ from sifted.integrations import spark as on_spark
 
 
 def timed(call):
+    """The call's result, and its formatted time in seconds."""
     start = time.perf_counter()
-    return call(), f"{time.perf_counter() - start:.1f}"
+    result = call()
+    return result, f"{time.perf_counter() - start:.1f}"
+
+
+def agreement(actual, expected):
+    """The share of the single machine's links to a representative that Spark also made."""
+    linked = expected >= 0
+    return f"{np.mean(actual.to_numpy()[linked] == expected[linked]):.1%} of {linked.sum():,}"
 
 
 def main():
@@ -31,24 +39,24 @@ def main():
     local = sifted.Embedder().fit(texts)
     expected = sifted.dedupe(texts, model=local)
     with builder.getOrCreate() as spark, tempfile.TemporaryDirectory() as scratch:
-        table, path = pyarrow.table({"id": range(len(texts)), "text": texts}), Path(scratch, "in")
+        table = pyarrow.table({"id": range(len(texts)), "text": texts})
+        path = Path(scratch, "in")
         pyarrow.parquet.write_table(table, path, row_group_size=20_000)
         frame = spark.read.parquet(str(path))
         on_spark.fit(frame)  # starts the workers
-        model, fitting = timed(lambda: on_spark.fit(frame))
-        _, embedding = timed(on_spark.embed(frame, model).write.format("noop").mode("append").save)
-        result, deduping = timed(lambda: on_spark.dedupe(frame, model=model))
-        found = result.orderBy("id").select("duplicate_of", "changed_from").fillna(-1).toArrow()
+        model, fit_seconds = timed(lambda: on_spark.fit(frame))
+        _, embed_seconds = timed(
+            on_spark.embed(frame, model).write.format("noop").mode("append").save
+        )
+        result, dedupe_seconds = timed(lambda: on_spark.dedupe(frame, model=model))
+        links = result.orderBy("id").select("duplicate_of", "changed_from").fillna(-1).toArrow()
     error = np.abs(model.encode(texts[:10_000]) - local.encode(texts[:10_000])).max()
-    shares = [
-        f"{np.mean(found[name].to_numpy()[own >= 0] == own[own >= 0]):.1%} of {sum(own >= 0):,}"
-        for name in found.column_names
-        for own in [getattr(expected, name)]
-    ]
+    merged = agreement(links["duplicate_of"], expected.duplicate_of)
+    changed = agreement(links["changed_from"], expected.changed_from)
     rows = [
-        ("fit", fitting, f"vectors differ by {error:.1g} at most"),
-        ("embed", embedding, ""),
-        ("dedupe", deduping, "finds {} merged pairs, and {} changed ones".format(*shares)),
+        ("fit", fit_seconds, f"vectors differ by {error:.1g} at most"),
+        ("embed", embed_seconds, ""),
+        ("dedupe", dedupe_seconds, f"finds {merged} merged pairs, and {changed} changed ones"),
     ]
     print(markdown([f"{len(texts):,} sentences", "seconds", "against one machine"], rows))
     print(f"\n{machine('sifted', 'pyspark')}")

@@ -1,6 +1,6 @@
-"""`sifted dedupe` beside semhash, the recall of its candidates, and its growth with the input.
+"""Time `sifted dedupe` against semhash and on a larger input, and measure its candidates' recall.
 
-Each contender is a whole process that starts from the same text file.
+Each timing is of a whole process that starts from a text file, the same for both libraries.
 """
 
 import sys
@@ -21,9 +21,12 @@ from common import (
 
 import sifted
 from sifted.duplicates.detection import CHANGED_MARGIN
-from sifted.duplicates.neighbours import Neighbours
+from sifted.duplicates.neighbours import NeighbourSearch
 
 THRESHOLD = 0.9
+CHANGED_THRESHOLD = THRESHOLD - CHANGED_MARGIN
+RECALL_SAMPLE_SIZE = 20_000
+EXACT_BATCH_SIZE = 200
 SEMHASH = f"""
 import sys
 from model2vec import StaticModel
@@ -39,39 +42,54 @@ def run_sifted(path):
     return measure_process("-m", "sifted", "dedupe", path, *options)
 
 
-def recall_rows(texts, sample=20_000):
-    """Against exact search, for a sample of texts and all that come before each."""
-    model, floor = sifted.Embedder().fit(texts), THRESHOLD - CHANGED_MARGIN
-    found = set()
-    for _, pairs in Neighbours(model, texts, floor, THRESHOLD).blocks():
-        found.update(zip(pairs.rows.tolist(), pairs.others.tolist(), strict=True))
-    vectors, exact, close = model.encode(texts), set(), set()
-    queries = np.sort(np.random.default_rng(1).choice(len(texts), sample, replace=False))
-    for rows in np.array_split(queries, sample // 200):
-        cosines = vectors[rows] @ vectors[: rows[-1]].T
-        at, others = np.nonzero(cosines >= floor)
-        at, others = at[others < rows[at]], others[others < rows[at]]
-        close.update(rows[at].tolist())
-        above = cosines[at, others] >= THRESHOLD
-        exact.update(zip(rows[at[above]].tolist(), others[above].tolist(), strict=True))
-    noticed = close & {row for row, _ in found}
-    yield f"pairs at {THRESHOLD}", f"{len(exact):,}", f"{len(exact & found) / len(exact):.1%}"
-    yield (
-        f"texts with a neighbour at {floor}",
-        f"{len(close):,}",
-        f"{len(noticed) / len(close):.1%}",
-    )
+def exact_search(model, texts):
+    """Compare a sample of the texts with all earlier ones.
+
+    Returns the pairs that reach the threshold, and the rows that have any close neighbour.
+    """
+    vectors = model.encode(texts)
+    pairs = set()
+    rows_with_neighbour = set()
+    sample = np.random.default_rng(1).choice(len(texts), RECALL_SAMPLE_SIZE, replace=False)
+    for batch in np.array_split(np.sort(sample), RECALL_SAMPLE_SIZE // EXACT_BATCH_SIZE):
+        cosines = vectors[batch] @ vectors[: batch[-1]].T
+        queries, neighbours = np.nonzero(cosines >= CHANGED_THRESHOLD)
+        rows = batch[queries]
+        is_earlier = neighbours < rows
+        rows_with_neighbour.update(rows[is_earlier].tolist())
+        is_pair = is_earlier & (cosines[queries, neighbours] >= THRESHOLD)
+        pairs.update(zip(rows[is_pair].tolist(), neighbours[is_pair].tolist(), strict=True))
+    return pairs, rows_with_neighbour
+
+
+def recall_row(name, expected, actual):
+    return name, f"{len(expected):,}", f"{len(expected & actual) / len(expected):.1%}"
+
+
+def recall_rows(texts):
+    """How much of what exact search finds is among the candidate pairs."""
+    model = sifted.Embedder().fit(texts)
+    candidates = set()
+    for _, pairs in NeighbourSearch(model, texts, CHANGED_THRESHOLD, THRESHOLD).batches():
+        candidates.update(zip(pairs.rows.tolist(), pairs.neighbours.tolist(), strict=True))
+    candidate_rows = {row for row, _ in candidates}
+    exact_pairs, exact_rows = exact_search(model, texts)
+    return [
+        recall_row(f"pairs at {THRESHOLD}", exact_pairs, candidates),
+        recall_row(f"texts with a neighbour at {CHANGED_THRESHOLD}", exact_rows, candidate_rows),
+    ]
 
 
 def main():
     options = parser(__doc__)
     options.add_argument("--no-semhash", action="store_true", help="it takes minutes")
     arguments = options.parse_args()
-    texts, rows = read_corpus(arguments.data), []
+    texts = read_corpus(arguments.data)
+    timings = []
 
     def add(name, count, seconds, peak):
-        rows.append((name, f"{count:,}", seconds, f"{peak:,.0f}"))
-        print(rows[-1], file=sys.stderr)
+        timings.append((name, f"{count:,}", seconds, f"{peak:,.0f}"))
+        print(timings[-1], file=sys.stderr)
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -82,13 +100,16 @@ def main():
             write_model2vec("default", folder / "peer")
             add("semhash", len(texts), *measure_process("-c", SEMHASH, small, folder / "peer"))
         add("sifted", 10 * len(texts), *run_sifted(large))
-    first = rows[0][2]
-    rows = [(a, b, f"{seconds:.1f}", f"{seconds / first:.1f}", d) for a, b, seconds, d in rows]
+    first_seconds = timings[0][2]
+    rows = [
+        (name, count, f"{seconds:.1f}", f"{seconds / first_seconds:.1f}", peak)
+        for name, count, seconds, peak in timings
+    ]
     print(machine("sifted", "faiss-cpu", "semhash"), end="\n\n")
     print(
         markdown(["", "texts", "seconds", "times the first", "peak resident MB"], rows), end="\n\n"
     )
-    print(markdown(["of what exact search finds", "number", "found"], list(recall_rows(texts))))
+    print(markdown(["of what exact search finds", "number", "found"], recall_rows(texts)))
 
 
 if __name__ == "__main__":
