@@ -1,24 +1,41 @@
-"""What a corpus says about each of its frequent words, and what the table makes of them."""
+"""Gather what the table and the corpus say about each frequent word."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from sifted.adaptation.matching import Neighbours, match
-from sifted.common.arrays import Floats, nonzero_rows, row_cosines, row_norms, top_k, unit_rows
+from sifted.adaptation.matching import NeighbourCounts, find_matches
+from sifted.common.arrays import (
+    Floats,
+    Int64s,
+    Mask,
+    nonzero_rows,
+    row_cosines,
+    row_norms,
+    top_k,
+    unit_rows,
+)
 from sifted.errors import SiftedError, pluralise
 from sifted.linear.ridge import fit_ridge
 from sifted.model.word_vectors import WordVectors
 from sifted.text.inputs import Batch
 from sifted.words.vocabulary import Vocabulary
-from sifted.words.windows import WINDOW, ContextSums, Windows
+from sifted.words.windows import DEFAULT_WINDOW_SIZE, ContextSums, Windows
 
-# Only this many of the most frequent words are looked at.
-MOST_WORDS = 10_000
-FEWEST_KNOWN_WORDS = 40
-_WORDLIKE = re.compile(r"(?=.*(?:[aeiouyAEIOUY]|[^\x00-\x7f]))[^\W\d_]+")
+MAX_EXAMINED_WORDS = 10_000
+_MIN_KNOWN_WORDS = 40
+# A subword table cuts many ordinary words into this many tokens, and still knows them.
+_MAX_ORDINARY_TOKENS = 3
+# A word is an acronym if this share of its occurrences is in upper case,
+_MIN_ACRONYM_UPPERCASE_SHARE = 0.8
+# unless more than this share of the whole corpus is.
+_MAX_CORPUS_UPPERCASE_SHARE = 0.3
+# Turns a median absolute deviation into a normal distribution's standard deviation.
+_MAD_TO_STANDARD_DEVIATION = 1.48
+# Only letters, with a vowel or a non-ASCII letter among them.
+_PRONOUNCEABLE = re.compile(r"(?=.*(?:[aeiouyAEIOUY]|[^\x00-\x7f]))[^\W\d_]+")
 
 
 class TooLittleText(SiftedError):
@@ -26,79 +43,134 @@ class TooLittleText(SiftedError):
 
 
 class Evidence:
-    """One pass over the corpus. Every array has an entry for each of `words`."""
+    """What one pass over the corpus shows. Every array has an entry for each of `words`.
+
+    Attributes:
+        words: The examined words, the most frequent first.
+        counts: How often each occurs.
+        vectors: The table's corrected vectors, without their weights.
+        directions: Those vectors, centred and at unit length.
+        induced: The direction that the context map predicts from the word's contexts.
+        context_counts: How many distinct windows the word occurs in.
+        matches: The known words that are used most like it. None if the corpus is too small.
+        is_missing: The table has no vector for it.
+        is_shattered: The tokenizer cuts it into very short tokens.
+        is_known: Its vector is good enough to learn from, and to give to another word.
+        is_doubtful: It is not known, is an acronym, or is shattered into many tokens.
+    """
 
     def __init__(
         self,
-        space: WordVectors,
+        word_vectors: WordVectors,
         vocabulary: Vocabulary,
         read: Callable[[], Iterator[Batch]],
-        least: int,
+        min_count: int,
     ) -> None:
-        size = min(MOST_WORDS, int((vocabulary.counts >= least).sum()))
-        self.words, self.counts = vocabulary.words[:size], vocabulary.counts[:size]
-        self.vectors = space.plain(self.words)
-        self.stop = space.is_stop_word(self.words)
-        self.lacking = ~nonzero_rows(self.vectors)
-        self.lettered = np.array([word[0].isalpha() for word in self.words], bool)
-        pieces, letters = space.pieces(self.words), np.array(list(map(len, self.words)))
-        self.shattered = (pieces > 1) & (letters <= np.where(pieces < 4, 2, 3) * pieces)
-        shouting = vocabulary.in_capitals.sum() > 0.3 * vocabulary.counts.sum()
-        self.acronym = (vocabulary.in_capitals[:size] >= 0.8 * self.counts) & (not shouting)
-        # A table of subwords cuts many an ordinary word in two or three, and knows it all the same.
-        wordlike = np.array([bool(_WORDLIKE.fullmatch(word)) for word in self.words], bool)
-        self.known = self.lettered & ~self.lacking & ~(self.shattered & (~wordlike | self.acronym))
-        self.doubtful = ~self.known | self.acronym | (self.shattered & (pieces > 3))
-        if (found := int(self.known.sum())) < FEWEST_KNOWN_WORDS:
+        self.words = vocabulary.frequent_words(min_count)[:MAX_EXAMINED_WORDS]
+        self.counts = vocabulary.counts[: len(self.words)]
+        self.vectors = word_vectors.plain(self.words)
+        self._classify_words(word_vectors, vocabulary)
+        known_count = int(self.is_known.sum())
+        if known_count < _MIN_KNOWN_WORDS:
             raise TooLittleText(
-                f"There is too little text to learn terms from: it takes {FEWEST_KNOWN_WORDS} "
-                f"known words that occur {pluralise(least, 'time')} or more, and "
-                f"there are {found}. Give a few hundred sentences or more, or a glossary."
+                f"There is too little text to learn terms from: it takes {_MIN_KNOWN_WORDS} "
+                f"known words that occur {pluralise(min_count, 'time')} or more, and "
+                f"there are {known_count}. Give a few hundred sentences or more, or a glossary."
             )
-
-        rows = space.weighted(vocabulary.words)
-        neighbours = [Neighbours(size) for _ in range(2)]
-        self._halves = [ContextSums(rows, size, leave_out=True) for _ in range(2)]
-        for batch in read():
-            for at, half in enumerate(Windows.of(batch, vocabulary, WINDOW).halves()):
-                neighbours[at].add(half)
-                self._halves[at].add(half)
-        self.contexts = self._halves[0].windows + self._halves[1].windows
-        self.matches = match(neighbours[0], neighbours[1], self.known)
-
-        self.directions = unit_rows(self._centred(unit_rows(self.vectors)) * ~self.lacking[:, None])
-        contexts = self._centred(unit_rows(self._halves[0].sums + self._halves[1].sums))
-        ridge = fit_ridge(contexts[self.known], self.directions[self.known], near_identity=True)
-        induced = contexts @ ridge.matrix
-        induced[self.known] = ridge.held_out
-        self.induced = unit_rows(induced)
+        self._read_contexts(word_vectors, vocabulary, read())
+        centred = self._centred(unit_rows(self.vectors))
+        self.directions = unit_rows(centred * ~self.is_missing[:, None])
+        self.induced = self._induce_directions()
 
     @cached_property
-    def agreement(self) -> Floats:
-        """How reliable a word's average context is, from 0 to 1, by its two halves."""
-        first, second = (self._centred(unit_rows(half.sums)) for half in self._halves)
-        both = np.minimum(self._halves[0].windows, self._halves[1].windows) > 1
-        cosines = row_cosines(first, second).clip(0) * both
-        reliability: Floats = 2 * cosines / (1 + cosines)  # Spearman and Brown's formula
+    def reliability(self) -> Floats:
+        """The split-half reliability of each word's average context, from 0 to 1."""
+        first, second = self._half_sums
+        in_both_halves = np.minimum(first.window_counts, second.window_counts) > 1
+        first_contexts = self._centred(unit_rows(first.sums))
+        second_contexts = self._centred(unit_rows(second.sums))
+        cosines = row_cosines(first_contexts, second_contexts).clip(0) * in_both_halves
+        reliability: Floats = 2 * cosines / (1 + cosines)  # the Spearman-Brown formula
         return reliability
 
     @cached_property
-    def chance(self) -> float:
-        """The spread of the cosine between two unrelated words."""
-        rows = self.directions[self.known]
-        others = np.roll(rows, len(rows) // 2, axis=0)
-        return float(1.48 * np.median(np.abs(row_cosines(rows, others))))
+    def cosine_noise(self) -> float:
+        """The standard deviation of the cosine between two unrelated words."""
+        rows = self.directions[self.is_known]
+        unrelated = np.roll(rows, len(rows) // 2, axis=0)
+        return float(_MAD_TO_STANDARD_DEVIATION * np.median(np.abs(row_cosines(rows, unrelated))))
 
     @cached_property
-    def typical_length(self) -> float:
-        content = self.known & ~self.stop
-        return float(np.median(row_norms(self.vectors[content if content.any() else self.known])))
+    def typical_norm(self) -> float:
+        """The median norm of the known content words' vectors."""
+        is_content_word = self.is_known & ~self.is_stop_word
+        selected = is_content_word if is_content_word.any() else self.is_known
+        return float(np.median(row_norms(self.vectors[selected])))
 
-    def nearest(self, vector: Floats, itself: int, count: int = 5) -> list[str]:
-        cosines = np.where(self.known & ~self.stop, self.directions @ vector, -np.inf)
-        cosines[itself] = -np.inf
-        return [self.words[at] for at in top_k(cosines, count)]
+    def nearest_to_contexts(self, index: int, count: int) -> list[str]:
+        """The other known content words that are nearest to this word's induced direction."""
+        is_content_word = self.is_known & ~self.is_stop_word
+        cosines = np.where(is_content_word, self.directions @ self.induced[index], -np.inf)
+        cosines[index] = -np.inf
+        return [self.words[i] for i in top_k(cosines, count)]
+
+    def _classify_words(self, word_vectors: WordVectors, vocabulary: Vocabulary) -> None:
+        token_counts = word_vectors.pieces(self.words)
+        self.is_stop_word = word_vectors.is_stop_word(self.words)
+        self.is_missing = ~nonzero_rows(self.vectors)
+        self.starts_with_letter = np.array([word[0].isalpha() for word in self.words], bool)
+        self.is_shattered = _find_shattered(self.words, token_counts)
+        self.is_acronym = _find_acronyms(vocabulary)[: len(self.words)]
+
+        # A shattered word that looks like an ordinary one is usually known all the same.
+        pronounceable = np.array(
+            [bool(_PRONOUNCEABLE.fullmatch(word)) for word in self.words], bool
+        )
+        looks_like_shorthand = self.is_shattered & (~pronounceable | self.is_acronym)
+        self.is_known = self.starts_with_letter & ~self.is_missing & ~looks_like_shorthand
+        badly_shattered = self.is_shattered & (token_counts > _MAX_ORDINARY_TOKENS)
+        self.is_doubtful = ~self.is_known | self.is_acronym | badly_shattered
+
+    def _read_contexts(
+        self, word_vectors: WordVectors, vocabulary: Vocabulary, corpus: Iterable[Batch]
+    ) -> None:
+        """Count each word's neighbours and sum its contexts, in each half of the corpus."""
+        rows = word_vectors.weighted(vocabulary.words)
+        neighbours = [NeighbourCounts(len(self.words)) for _ in range(2)]
+        self._half_sums = [ContextSums(rows, len(self.words), leave_out=True) for _ in range(2)]
+        for batch in corpus:
+            windows = Windows.from_texts(batch, vocabulary, DEFAULT_WINDOW_SIZE)
+            for half, half_windows in enumerate(windows.distinct_halves()):
+                neighbours[half].add(half_windows)
+                self._half_sums[half].add(half_windows)
+        first, second = self._half_sums
+        self.context_counts = first.window_counts + second.window_counts
+        self.matches = find_matches(neighbours[0], neighbours[1], self.is_known)
+
+    def _induce_directions(self) -> Floats:
+        """Fit a context map on the known words, and apply it to every word's contexts."""
+        first, second = self._half_sums
+        contexts = self._centred(unit_rows(first.sums + second.sums))
+        known = self.is_known
+        ridge = fit_ridge(contexts[known], self.directions[known], near_identity=True)
+        induced = contexts @ ridge.matrix
+        induced[known] = ridge.held_out  # a word's vector must not help to predict itself
+        return unit_rows(induced)
 
     def _centred(self, rows: Floats) -> Floats:
-        centred: Floats = rows - rows[self.known].mean(axis=0)
+        centred: Floats = rows - rows[self.is_known].mean(axis=0)
         return centred
+
+
+def _find_shattered(words: list[str], token_counts: Int64s) -> Mask:
+    """Whether each word has several tokens that average at most 2 letters, or 3 if it has many."""
+    lengths = np.array([len(word) for word in words])
+    max_token_length = np.where(token_counts <= _MAX_ORDINARY_TOKENS, 2, 3)
+    is_shattered: Mask = (token_counts > 1) & (lengths <= max_token_length * token_counts)
+    return is_shattered
+
+
+def _find_acronyms(vocabulary: Vocabulary) -> Mask:
+    if vocabulary.uppercase_counts.sum() > _MAX_CORPUS_UPPERCASE_SHARE * vocabulary.counts.sum():
+        return np.zeros(len(vocabulary), bool)
+    return vocabulary.uppercase_counts >= _MIN_ACRONYM_UPPERCASE_SHARE * vocabulary.counts

@@ -1,9 +1,10 @@
-"""Decides which words are jargon, and what their vectors should be. docs/discourse.md says why."""
+"""Decide which words are jargon, and what their vectors should be. See docs/discourse.md."""
 
 import difflib
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,142 +14,269 @@ from sifted.common.tables import RowList
 from sifted.notes.lexicon import Lexicon
 from sifted.text.terms import is_term
 
-LACKING, SHATTERED, OTHER_MEANING, LISTED = "unknown", "shattered", "other meaning", "glossary"
+# The values of `Term.kind`.
+UNKNOWN = "unknown"
+SHATTERED = "shattered"
+OTHER_MEANING = "other meaning"
+GLOSSARY = "glossary"
 
-# The table knows a word if its vector is this many times nearer than chance to its uses.
-_KNOWS = 3.0
-# The least confidence in a match: for a word without a sound vector, and for one with its own.
-_LIKELY, _SURE = 0.3, 0.6
-# Where the spelling does not speak for a match, it takes this much to replace a word's vector.
-_CERTAIN = 0.95
-# A word's contexts alone give it a vector if there are so many, and they agree so well.
-FEWEST_CONTEXTS, _AGREEMENT = 10, 0.5
-# Added to a match's log odds if the word is spelled like a short form of its partner.
-_SPELLING = 3.0
-_SHORT = 5
-_ENDING = re.compile(f".?(?:{'|'.join(Lexicon().words('inflections'))})")
+# These three are cosines, in units of `Evidence.cosine_noise`.
+# The table knows a word if its vector is this near to its contexts or its matches.
+_MIN_KNOWN_COSINE = 3.0
+# To replace a word's vector, its match's must suit the uses better by this much.
+_MIN_ADVANTAGE = 4
+_MIN_ADVANTAGE_IF_SHATTERED = 2
+
+# A less probable match is ignored.
+_MIN_MATCH_PROBABILITY = 0.3
+# A match must be this probable to override a sound vector: if the spelling fits, and if not.
+_MIN_CONFIDENT_PROBABILITY = 0.6
+_MIN_CONFIDENT_PROBABILITY_WITHOUT_SPELLING = 0.95
+# Added to a match's log odds if the word is spelled like a short form of it.
+_SPELLING_BONUS = 3.0
+_MAX_LOG_ODDS = 30
+# Trust in a match rises from 0 to 1 over this range of `Matches.relative_similarity`.
+_TRUST_RANGE = (0.6, 0.8)
+# An uncertain match moves the vector halfway.
+_HALFWAY = 0.5
+
+# Without a match, a word is learned from its contexts if they are this many and this reliable.
+_MIN_CONTEXTS = 10
+_MIN_RELIABILITY = 0.5
+
+_MAX_SHORTHAND_LENGTH = 5
+_MIN_MISSPELLING_LENGTH = 5
+_MIN_MISSPELLING_SIMILARITY = 0.8
+_NEAREST_WORDS = 5
+_INFLECTION = re.compile(f".?(?:{'|'.join(Lexicon().words('inflections'))})")
 _NEVER_JARGON = frozenset(Lexicon().words("never_jargon"))
 
 
 @dataclass(frozen=True)
 class Term:
-    """A word that `learn_terms` looked into."""
+    """A word that `Embedder.learn_terms` examined.
+
+    Attributes:
+        term: The word, spelled as the tokenizer spells it.
+        count: How often it occurs in the texts.
+        kind: "unknown" if the table has no vector for it, "shattered" if it is cut into very short
+            tokens, "other meaning" if the texts use it differently, or "glossary".
+        expansion: The glossary's expansion, or the known word that it abbreviates, or "".
+        nearest: Its match, if it has one, then the known words nearest to its contexts.
+        confidence: From 0 to 1: the probability of the match, or else the contexts' reliability.
+        learned: False if the word was left alone, as it is when the evidence is too weak.
+
+    >>> import sifted
+    >>> term = sifted.Embedder().learn_terms(glossary={"HTN": "hypertension"})[0]
+    >>> term.term, term.kind, term.expansion, term.learned
+    ('htn', 'glossary', 'hypertension', True)
+    """
 
     term: str
-    count: int  # its occurrences in the texts
-    kind: str  # "unknown" to the table, "shattered" into pieces, "other meaning", or "glossary"
-    expansion: str  # the glossary's, or the known word that it stands in for; else ""
-    nearest: tuple[str, ...]  # its partner, if any, and the known words nearest to its contexts
-    confidence: float  # from 0 to 1
-    learned: bool  # False if the evidence was too thin, and the word was left alone
+    count: int
+    kind: str
+    expansion: str
+    nearest: tuple[str, ...]
+    confidence: float
+    learned: bool
 
 
 class Terms(RowList[Term]):
     row_type = Term
 
 
+class _RankedMatches(NamedTuple):
+    """The known words that one word may stand for, the most probable first."""
+
+    ids: list[int]
+    probabilities: Floats
+    best_word: str = ""
+    best_probability: float = 0.0
+    spelling_fits: bool = False  # whether the word abbreviates or misspells `best_word`
+
+    @property
+    def is_confident(self) -> bool:
+        if self.spelling_fits:
+            return self.best_probability >= _MIN_CONFIDENT_PROBABILITY
+        return self.best_probability >= _MIN_CONFIDENT_PROBABILITY_WITHOUT_SPELLING
+
+
 def find_terms(
-    evidence: Evidence, wanted: Collection[str], settled: Collection[str], *, discover: bool
+    evidence: Evidence, requested: Collection[str], excluded: Collection[str], *, discover: bool
 ) -> Iterator[tuple[Term, Floats]]:
-    """Each suspect word with its corrected vector. `wanted` words are taken to be jargon."""
-    for at, word in enumerate(evidence.words):
-        eligible = evidence.lettered[at] and len(word) > 1 and "'" not in word and is_term(word)
-        chosen = word in wanted or (discover and eligible and word not in settled)
-        if chosen and (found := _judge(evidence, at, forced=word in wanted)):
-            yield found
+    """Yield each word that may be jargon, with the corrected vector that it should get.
+
+    The `requested` words are taken to be jargon. With `discover`, so is any other word that the
+    table seems not to know, unless it is `excluded`.
+    """
+    for index, word in enumerate(evidence.words):
+        if word in requested:
+            yield _build_term(evidence, index, _rank_matches(evidence, index), requested=True)
+        elif discover and word not in excluded and _is_eligible(evidence, index):
+            matches = _rank_matches(evidence, index)
+            if _is_suspect(evidence, index, matches) and not _is_long_form(word, matches):
+                yield _build_term(evidence, index, matches, requested=False)
 
 
-def _judge(evidence: Evidence, at: int, *, forced: bool) -> tuple[Term, Floats] | None:
-    word, own, induced = evidence.words[at], evidence.directions[at], evidence.induced[at]
-    partners, chances = _partners(evidence, at)
-    partner, chance = (evidence.words[partners[0]], float(chances[0])) if partners else ("", 0.0)
-    spelled = _abbreviates(word, partner)
-    sure = chance >= (_SURE if spelled else _CERTAIN)
-    suspect = _is_suspect(evidence, at, partners, sure=sure, spelled=spelled)
-    is_long_form = chance >= _LIKELY and not spelled and _abbreviates(partner, word)
-    if not forced and (is_long_form or not suspect):
-        return None
-
-    # Without a partner, a word keeps much of its own direction, which tells it from its like.
-    direction = unit_rows(induced + own * (not forced))
-    # An ordinary or a long word is more often its partner's sibling than its other name.
-    may_be_shorthand = evidence.doubtful[at] and len(word) <= _SHORT
-    alias = forced or spelled or (may_be_shorthand and evidence.lacking[at])
-    step = 1.0 if alias else 0.5
-    if may_be_shorthand and not alias:
-        # The step grows with the match's probability, so a small change in it moves little.
-        step = float(np.interp(chance, [2 * _CERTAIN - 1, 1], [0.5, 1]))
-    if matched := bool(chance >= _LIKELY and (step > 0.5 or not evidence.doubtful[partners[0]])):
-        shares = step * chances / max(chances.sum(), _SURE)
-        direction = unit_rows(
-            shares @ unit_rows(evidence.vectors[partners]) + (1 - shares.sum()) * direction
-        )
-    length = row_norms(evidence.vectors[partners[0] if matched else at]) or evidence.typical_length
-    confidence = chance if matched else float(evidence.agreement[at])
-    enough = evidence.contexts[at] >= FEWEST_CONTEXTS and confidence >= _AGREEMENT
-    kind = LACKING if evidence.lacking[at] else OTHER_MEANING
-    term = Term(
-        word,
-        int(evidence.counts[at]),
-        SHATTERED if evidence.shattered[at] else kind,
-        partner if spelled and sure else "",
-        tuple(dict.fromkeys([partner] * matched + evidence.nearest(induced, at)))[:5],
-        round(confidence, 2),
-        bool(matched or enough or (forced and evidence.contexts[at])),
-    )
-    return term, length * direction
-
-
-def _is_suspect(
-    evidence: Evidence, at: int, partners: list[int], *, sure: bool, spelled: bool
-) -> bool:
-    """Whether the table seems not to know the word as the corpus uses it."""
-    word, own = evidence.words[at], evidence.directions[at]
-    if evidence.stop[at] or word.lower() in _NEVER_JARGON:
+def _is_eligible(evidence: Evidence, index: int) -> bool:
+    word = evidence.words[index]
+    if not evidence.starts_with_letter[index]:
         return False
-    if sure and spelled and (evidence.shattered[at] or evidence.acronym[at]):
-        return True
-    related = np.append(np.abs(evidence.directions[partners] @ own), own @ evidence.induced[at])
-    if related.max() > _KNOWS * evidence.chance:
-        return False
-    if evidence.doubtful[at]:
-        return True
-    return sure and (spelled or len(word) <= _SHORT) and _fits_better(evidence, partners, at)
+    return len(word) > 1 and "'" not in word and is_term(word)
 
 
-def _partners(evidence: Evidence, at: int) -> tuple[list[int], Floats]:
-    """The known words that this one may stand in for, with their chances, the likeliest first."""
+def _rank_matches(evidence: Evidence, index: int) -> _RankedMatches:
+    """Combine the evidence of the neighbours with that of the spelling."""
     if evidence.matches is None:
-        return [], np.zeros(0)
-    partners, log_odds, sameness = (part[at] for part in evidence.matches)
-    spelled = np.array([_abbreviates(evidence.words[at], evidence.words[x]) for x in partners])
-    odds = np.exp(np.clip(log_odds + _SPELLING * spelled, -30, 30))
-    # Siblings, such as two months, match well too; but each is more like itself than the other.
-    trust = np.interp(sameness, [0.6, 0.8], [0, 1]) * (evidence.contexts[at] >= FEWEST_CONTEXTS)
-    chances = odds / (1 + odds.sum()) * np.where(spelled, 1, trust)
-    order = np.argsort(-chances, kind="stable")
-    return partners[order].tolist(), chances[order]
+        return _RankedMatches([], np.zeros(0))
+    word = evidence.words[index]
+    candidates = evidence.matches.words[index]
+    spelling_fits = np.array([_abbreviates(word, evidence.words[i]) for i in candidates])
+    log_odds = evidence.matches.log_odds[index] + _SPELLING_BONUS * spelling_fits
+    odds = np.exp(np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
+
+    # Words of one class, such as two months, match well too. But each of them is more similar to
+    # itself than to the other.
+    trust = np.interp(evidence.matches.relative_similarity[index], _TRUST_RANGE, [0, 1])
+    if evidence.context_counts[index] < _MIN_CONTEXTS:
+        trust = np.zeros_like(trust)
+    probabilities = odds / (1 + odds.sum()) * np.where(spelling_fits, 1, trust)
+
+    order = np.argsort(-probabilities, kind="stable")
+    best = order[0]
+    return _RankedMatches(
+        ids=candidates[order].tolist(),
+        probabilities=probabilities[order],
+        best_word=evidence.words[candidates[best]],
+        best_probability=float(probabilities[best]),
+        spelling_fits=bool(spelling_fits[best]),
+    )
 
 
-def _fits_better(evidence: Evidence, partners: list[int], at: int) -> bool:
-    """Whether the word's uses suit its partner's vector clearly better than its own."""
-    pair = [at, partners[0]]
-    expected = evidence.induced[pair] + unit_rows(evidence.directions[partners[1:]].sum(axis=0))
-    own, other = np.einsum("ij,ij->i", evidence.directions[pair], expected) / evidence.chance
-    return bool(own < _KNOWS and other - max(own, 0) > (2 if evidence.shattered[at] else 4))
+def _is_long_form(word: str, matches: _RankedMatches) -> bool:
+    """Whether the best match abbreviates the word, and not the other way round."""
+    if matches.best_probability < _MIN_MATCH_PROBABILITY or matches.spelling_fits:
+        return False
+    return _abbreviates(matches.best_word, word)
+
+
+def _is_suspect(evidence: Evidence, index: int, matches: _RankedMatches) -> bool:
+    """Whether the table seems not to know the word as the corpus uses it."""
+    word = evidence.words[index]
+    if evidence.is_stop_word[index] or word.lower() in _NEVER_JARGON:
+        return False
+    looks_abbreviated = evidence.is_shattered[index] or evidence.is_acronym[index]
+    if looks_abbreviated and matches.is_confident and matches.spelling_fits:
+        return True
+
+    direction = evidence.directions[index]
+    match_cosines = np.abs(evidence.directions[matches.ids] @ direction)
+    context_cosine = direction @ evidence.induced[index]
+    if np.append(match_cosines, context_cosine).max() > _MIN_KNOWN_COSINE * evidence.cosine_noise:
+        return False
+    if evidence.is_doubtful[index]:
+        return True
+    may_be_shorthand = matches.spelling_fits or len(word) <= _MAX_SHORTHAND_LENGTH
+    return (
+        matches.is_confident and may_be_shorthand and _match_fits_better(evidence, index, matches)
+    )
+
+
+def _match_fits_better(evidence: Evidence, index: int, matches: _RankedMatches) -> bool:
+    """Whether the best match's vector clearly suits these uses better than the word's vector."""
+    pair = [index, matches.ids[0]]
+    other_matches = unit_rows(evidence.directions[matches.ids[1:]].sum(axis=0))
+    expected = evidence.induced[pair] + other_matches
+    fits = np.einsum("ij,ij->i", evidence.directions[pair], expected) / evidence.cosine_noise
+    word_fit, match_fit = fits
+    min_advantage = _MIN_ADVANTAGE_IF_SHATTERED if evidence.is_shattered[index] else _MIN_ADVANTAGE
+    return bool(word_fit < _MIN_KNOWN_COSINE and match_fit - max(word_fit, 0) > min_advantage)
+
+
+def _build_term(
+    evidence: Evidence, index: int, matches: _RankedMatches, *, requested: bool
+) -> tuple[Term, Floats]:
+    """Describe the word as a `Term`, and compute its new vector."""
+    if requested:
+        direction = unit_rows(evidence.induced[index])
+    else:
+        # The word keeps much of its old direction, which tells it from similar words.
+        direction = unit_rows(evidence.induced[index] + evidence.directions[index])
+    nearest = evidence.nearest_to_contexts(index, _NEAREST_WORDS)
+
+    step = _step_towards_matches(evidence, index, matches, requested=requested)
+    if step > 0:
+        total = max(matches.probabilities.sum(), _MIN_CONFIDENT_PROBABILITY)
+        weights = step * matches.probabilities / total
+        match_directions = unit_rows(evidence.vectors[matches.ids])
+        direction = unit_rows(weights @ match_directions + (1 - weights.sum()) * direction)
+        norm = row_norms(evidence.vectors[matches.ids[0]])
+        nearest = [matches.best_word, *nearest]
+        confidence = matches.best_probability
+        learned = True
+    else:
+        norm = row_norms(evidence.vectors[index])
+        confidence = float(evidence.reliability[index])
+        context_count = int(evidence.context_counts[index])
+        if requested:
+            learned = context_count > 0
+        else:
+            learned = context_count >= _MIN_CONTEXTS and confidence >= _MIN_RELIABILITY
+
+    term = Term(
+        term=evidence.words[index],
+        count=int(evidence.counts[index]),
+        kind=_kind_of(evidence, index),
+        expansion=matches.best_word if matches.spelling_fits and matches.is_confident else "",
+        nearest=tuple(dict.fromkeys(nearest))[:_NEAREST_WORDS],
+        confidence=round(confidence, 2),
+        learned=learned,
+    )
+    return term, (norm or evidence.typical_norm) * direction
+
+
+def _step_towards_matches(
+    evidence: Evidence, index: int, matches: _RankedMatches, *, requested: bool
+) -> float:
+    """How far the word's vector moves towards its matches': 0, or from halfway to 1."""
+    if matches.best_probability < _MIN_MATCH_PROBABILITY:
+        return 0.0
+    is_short = len(evidence.words[index]) <= _MAX_SHORTHAND_LENGTH
+    may_be_shorthand = is_short and evidence.is_doubtful[index]
+    if requested or matches.spelling_fits or (may_be_shorthand and evidence.is_missing[index]):
+        return 1.0
+
+    # An ordinary or a long word is more often of its match's class than a synonym of it.
+    step = _HALFWAY
+    if may_be_shorthand:
+        # The step grows smoothly, so a small change in the probability moves the vector little.
+        ramp_start = 2 * _MIN_CONFIDENT_PROBABILITY_WITHOUT_SPELLING - 1
+        step = float(np.interp(matches.best_probability, [ramp_start, 1], [_HALFWAY, 1]))
+    if step <= _HALFWAY and evidence.is_doubtful[matches.ids[0]]:
+        return 0.0
+    return step
+
+
+def _kind_of(evidence: Evidence, index: int) -> str:
+    if evidence.is_shattered[index]:
+        return SHATTERED
+    return UNKNOWN if evidence.is_missing[index] else OTHER_MEANING
 
 
 def _abbreviates(short: str, long: str) -> bool:
-    """Whether the letters of `short` stand in `long` in their order, or it is a misspelling."""
-    # A last x stands for the rest of a word: "fx", "abx".
-    letters = re.findall(r"\w", re.sub(r"(?<=\w)x$", "", short.lower()))
-    if long.startswith(short) and _ENDING.fullmatch(long, len(short)):
+    """Whether `short` is an abbreviation or a misspelling of `long`, and not just its stem."""
+    if long.startswith(short) and _INFLECTION.fullmatch(long, len(short)):
         return False
-    rest = iter(long.lower() or " ")
-    if (
-        len(letters) < len(long)
-        and letters[0] == next(rest)
-        and all(x in rest for x in letters[1:])
-    ):
+    # A final x stands for the rest of a word: "fx", "abx".
+    letters = re.findall(r"\w", re.sub(r"(?<=\w)x$", "", short.lower()))
+    if len(letters) < len(long) and _is_subsequence_from_start(letters, long.lower()):
         return True
-    return len(short) > 4 and difflib.SequenceMatcher(None, short, long).ratio() >= 0.8
+    if len(short) < _MIN_MISSPELLING_LENGTH:
+        return False
+    return difflib.SequenceMatcher(None, short, long).ratio() >= _MIN_MISSPELLING_SIMILARITY
+
+
+def _is_subsequence_from_start(letters: list[str], word: str) -> bool:
+    """Whether the word starts with the first letter, and has the others in order."""
+    remaining = iter(word)  # each `in` consumes it up to the letter
+    return letters[0] == next(remaining) and all(letter in remaining for letter in letters[1:])

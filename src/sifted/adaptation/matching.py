@@ -1,114 +1,169 @@
-"""Finds the word that another word stands in for, by the words right before and after them.
+"""Match each word with known words that have the same neighbours, right before and after them.
 
 How far to trust a match is learned from the corpus itself. Each known word's uses are split in
-two, which makes a term whose answer is known, and the matching is tried on those.
+two, and one half is matched against the other. The right answer is then known, so these trials
+can train a classifier.
 """
 
-from typing import NamedTuple
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from sifted.common.arrays import Float32s, Floats, Int64s, Mask, row_norms, top_k
 from sifted.words.windows import Windows
 
-# Neighbours share this many columns on each side; the last is for a window's edge.
-_COLUMNS = 1024
-_CANDIDATES = 5
-_GRID = 2**11
-_TRIAL_WORDS = 2000
-# With fewer known words in each half, the trial says nothing.
-FEWEST_TRIAL_WORDS = 20
+if TYPE_CHECKING:
+    from sklearn.linear_model import LogisticRegression
+
+# On each side, neighbours are hashed into this many buckets. The last is for a window's edge.
+_BUCKETS = 1024
+_EDGE_BUCKET = _BUCKETS - 1
+_CANDIDATES_PER_WORD = 5
+_BATCH_SIZE = 1024
+# Trials on fewer known words say nothing.
+_MIN_TRIAL_WORDS = 20
+_MAX_TRIAL_WORDS = 2000
+# A bucket is divided by its total count to this power, because a common neighbour says less.
+_FREQUENCY_DISCOUNT_POWER = 0.15
+# Profiles are rounded to multiples of 1 / this, so that float32 holds every partial sum of a dot
+# product exactly. Words with the same neighbours then tie exactly, in whichever order BLAS adds.
+_QUANTISATION_SCALE = 2**11
+_MIN_SELF_SIMILARITY = 0.02
 
 
 class Matches(NamedTuple):
-    words: Int64s  # (words, candidates)
-    log_odds: Floats  # (words, candidates) that the two are used in just the same way
-    sameness: Floats  # (words, candidates) near 1 if each is no more like itself than the other
+    """The candidate matches of each word. Every array is (words, candidates).
+
+    Attributes:
+        words: The candidates' word ids.
+        log_odds: That the word and the candidate are used in just the same way.
+        relative_similarity: Near 1 if the two are as similar to each other as each is to itself.
+    """
+
+    words: Int64s
+    log_odds: Floats
+    relative_similarity: Floats
 
 
-class Neighbours:
-    """For each of the first `words` words, counts of the words before it and after it."""
+class NeighbourCounts:
+    """For each of the first `word_count` words, counts the words right before it and after it."""
 
-    def __init__(self, words: int) -> None:
-        self.counts = np.zeros((words, 2, _COLUMNS), np.float32)
+    def __init__(self, word_count: int) -> None:
+        self.counts = np.zeros((word_count, 2, _BUCKETS), np.float32)
 
     def add(self, windows: Windows) -> None:
         ids, offsets = windows
-        columns = ids % (_COLUMNS - 1)
-        before, after = np.roll(columns, 1), np.roll(columns, -1)
-        before[offsets[:-1]] = after[offsets[1:] - 1] = _COLUMNS - 1
-        counted = ids < len(self.counts)
-        for side, beside in enumerate((before, after)):
-            places = (2 * ids[counted] + side) * _COLUMNS + beside[counted]
-            np.add.at(self.counts.reshape(-1), places, np.float32(1))
-
-
-def match(first: Neighbours, second: Neighbours, known: Mask) -> Matches | None:
-    """Each word's likeliest partners among the `known` ones, given the corpus's two halves."""
-    from sklearn.linear_model import LogisticRegression
-
-    halves = _Profiles(first.counts), _Profiles(second.counts)
-    tried = np.flatnonzero(known & (halves[0].uses > 1) & (halves[1].uses > 1))
-    if len(tried) < FEWEST_TRIAL_WORDS:
-        return None
-    tried = tried[:: -(-len(tried) // _TRIAL_WORDS)]
-    # Once with the answer among the candidates, and once without.
-    trials = [_candidates(*halves, tried, known, itself=itself) for itself in (True, False)]
-    words, evidence = map(np.concatenate, zip(*trials, strict=True))
-    right = words == np.tile(tried, 2)[:, None]
-    if not right.any():
-        return None
-    # The features are nearly collinear, so L-BFGS stops far from the optimum, at a point that
-    # depends on rounding. Newton's method reaches it.
-    judge = LogisticRegression(C=100, solver="newton-cholesky", tol=1e-10)
-    judge.fit(evidence.reshape(right.size, -1), right.ravel())
-
-    whole = _Profiles(first.counts + second.counts)
-    words, evidence = _candidates(whole, whole, np.arange(len(known)), known, itself=False)
-    log_odds = judge.decision_function(evidence.reshape(words.size, -1))
-    return Matches(words, log_odds.reshape(words.shape), _sameness(*halves, words))
-
-
-def _sameness(first: "_Profiles", second: "_Profiles", partners: Int64s) -> Floats:
-    """The likeness of two words' halves, over that of each word's own two."""
-    own = np.maximum(np.einsum("ij,ij->i", first.rows, second.rows), 0.02)
-    mean = (first.rows + second.rows) / 2
-    across = np.stack([np.einsum("ij,ij->i", mean, mean[column]) for column in partners.T], axis=1)
-    sameness: Floats = across / np.sqrt(own[:, None] * own[partners])
-    return sameness
+        buckets = ids % _EDGE_BUCKET
+        before = np.roll(buckets, 1)
+        before[offsets[:-1]] = _EDGE_BUCKET
+        after = np.roll(buckets, -1)
+        after[offsets[1:] - 1] = _EDGE_BUCKET
+        is_counted = ids < len(self.counts)
+        for side, neighbours in enumerate((before, after)):
+            flat_positions = (2 * ids[is_counted] + side) * _BUCKETS + neighbours[is_counted]
+            np.add.at(self.counts.reshape(-1), flat_positions, np.float32(1))
 
 
 class _Profiles:
-    """Rows whose dot product says how alike two words' neighbours are, from -1 to 1."""
+    """A row for each word, whose dot products say how similar neighbours are, from -1 to 1."""
 
     def __init__(self, counts: Float32s) -> None:
-        self.uses = counts[:, 0].sum(axis=1, dtype=np.float64)
-        # Square roots steady the counts' noise, and a common neighbour says a little less.
-        rows = np.sqrt(counts / np.maximum(self.uses, 1)[:, None, None])
-        rows /= (counts.sum(axis=0, dtype=np.float64) + 1) ** 0.15
+        self.use_counts = counts[:, 0].sum(axis=1, dtype=np.float64)
+        # Square roots stabilise the variance of the counts.
+        rows = np.sqrt(counts / np.maximum(self.use_counts, 1)[:, None, None])
+        rows /= (counts.sum(axis=0, dtype=np.float64) + 1) ** _FREQUENCY_DISCOUNT_POWER
         rows -= rows.mean(axis=0)
-        # On this grid, float32 holds every partial sum of a dot product exactly. So words with
-        # the same neighbours tie exactly, in whichever order BLAS adds.
-        rows *= (_GRID * 0.5**0.5 / np.maximum(row_norms(rows), 1e-30))[..., None]
-        self.rows = np.rint(rows, out=rows).astype(np.float32).reshape(len(rows), -1) / _GRID
-        self.rows[self.uses == 0] = 0
+        # Each side gets the norm sqrt(1/2), so that the two together have unit length.
+        rows *= (_QUANTISATION_SCALE * 0.5**0.5 / np.maximum(row_norms(rows), 1e-30))[..., None]
+        quantised = np.rint(rows, out=rows).astype(np.float32)
+        self.rows = quantised.reshape(len(rows), -1) / _QUANTISATION_SCALE
+        self.rows[self.use_counts == 0] = 0
 
 
-def _candidates(
-    own: _Profiles, other: _Profiles, words: Int64s, known: Mask, *, itself: bool
-) -> tuple[Int64s, Floats]:
-    """The nearest known words (words, candidates), and the evidence for each on a last axis."""
-    pool = np.flatnonzero(known)
-    pool_rows, found, scores = other.rows[pool], [], []
-    for block in np.array_split(words, -(-len(words) // 1024)):
-        similar = own.rows[block] @ pool_rows.T
-        if not itself:
-            similar[block[:, None] == pool] = -1
-        best = top_k(similar, _CANDIDATES)
-        found.append(pool[best])
-        scores.append(np.take_along_axis(similar, best, 1))
-    nearest, similarity = np.concatenate(found), np.concatenate(scores, dtype=np.float64)
-    rival = np.where(np.arange(_CANDIDATES) == 0, similarity[:, 1:2], similarity[:, :1])
-    uses = np.log1p(np.minimum(own.uses[words, None], other.uses[nearest]))
-    lead = similarity - rival
-    return nearest, np.stack([similarity, lead, uses, lead * uses, similarity * uses], axis=-1)
+def find_matches(first: NeighbourCounts, second: NeighbourCounts, known: Mask) -> Matches | None:
+    """Each word's best matches among the `known` words, given the counts of the corpus's halves.
+
+    Returns None if the corpus is too small to show how far a match can be trusted.
+    """
+    first_half = _Profiles(first.counts)
+    second_half = _Profiles(second.counts)
+    classifier = _train_classifier(first_half, second_half, known)
+    if classifier is None:
+        return None
+    whole = _Profiles(first.counts + second.counts)
+    all_words = np.arange(len(known))
+    candidates, features = _find_candidates(whole, whole, all_words, known, allow_self=False)
+    log_odds = classifier.decision_function(features.reshape(candidates.size, -1))
+    return Matches(
+        candidates,
+        log_odds.reshape(candidates.shape),
+        _relative_similarity(first_half, second_half, candidates),
+    )
+
+
+def _train_classifier(
+    first: _Profiles, second: _Profiles, known: Mask
+) -> LogisticRegression | None:
+    """Learn to tell whether a candidate from the second half is the same word as in the first."""
+    from sklearn.linear_model import LogisticRegression
+
+    words = np.flatnonzero(known & (first.use_counts > 1) & (second.use_counts > 1))
+    if len(words) < _MIN_TRIAL_WORDS:
+        return None
+    words = words[:: math.ceil(len(words) / _MAX_TRIAL_WORDS)]
+    # Each word is tried once with the right answer available, and once without.
+    with_answer = _find_candidates(first, second, words, known, allow_self=True)
+    without_answer = _find_candidates(first, second, words, known, allow_self=False)
+    candidates = np.concatenate([with_answer.words, without_answer.words])
+    features = np.concatenate([with_answer.features, without_answer.features])
+    is_correct = candidates == np.tile(words, 2)[:, None]
+    if not is_correct.any():
+        return None
+    # The features are nearly collinear, so L-BFGS stops far from the optimum, at a point that
+    # depends on rounding. Newton's method reaches it.
+    classifier = LogisticRegression(C=100, solver="newton-cholesky", tol=1e-10)
+    return classifier.fit(features.reshape(is_correct.size, -1), is_correct.ravel())
+
+
+class _Candidates(NamedTuple):
+    words: Int64s  # (words, candidates), the most similar first
+    features: Floats  # (words, candidates, features), for the classifier
+
+
+def _find_candidates(
+    queries: _Profiles, targets: _Profiles, words: Int64s, known: Mask, *, allow_self: bool
+) -> _Candidates:
+    """For each of `words` in `queries`, the known words in `targets` that are most similar."""
+    known_ids = np.flatnonzero(known)
+    known_rows = targets.rows[known_ids]
+    candidate_batches = []
+    similarity_batches = []
+    for batch in np.array_split(words, math.ceil(len(words) / _BATCH_SIZE)):
+        scores = queries.rows[batch] @ known_rows.T
+        if not allow_self:
+            scores[batch[:, None] == known_ids] = -1
+        best = top_k(scores, _CANDIDATES_PER_WORD)
+        candidate_batches.append(known_ids[best])
+        similarity_batches.append(np.take_along_axis(scores, best, 1))
+    candidates = np.concatenate(candidate_batches)
+    similarity = np.concatenate(similarity_batches, dtype=np.float64)
+
+    # The margin is over the best of the other candidates.
+    is_best = np.arange(_CANDIDATES_PER_WORD) == 0
+    margin = similarity - np.where(is_best, similarity[:, 1:2], similarity[:, :1])
+    log_uses = np.log1p(np.minimum(queries.use_counts[words, None], targets.use_counts[candidates]))
+    features = [similarity, margin, log_uses, margin * log_uses, similarity * log_uses]
+    return _Candidates(candidates, np.stack(features, axis=-1))
+
+
+def _relative_similarity(first: _Profiles, second: _Profiles, candidates: Int64s) -> Floats:
+    """The similarity of a word and a candidate, relative to that of each one's own two halves."""
+    within = np.maximum(np.einsum("ij,ij->i", first.rows, second.rows), _MIN_SELF_SIMILARITY)
+    mean = (first.rows + second.rows) / 2
+    columns = [np.einsum("ij,ij->i", mean, mean[column]) for column in candidates.T]
+    between = np.stack(columns, axis=1)
+    relative: Floats = between / np.sqrt(within[:, None] * within[candidates])
+    return relative

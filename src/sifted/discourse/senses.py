@@ -1,19 +1,20 @@
-"""A word's senses, from the contexts of its uses."""
+"""Find a word's senses by clustering the contexts of its uses."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from sifted.common.arrays import Floats, Int64s, top_k, unit_rows
+from sifted.common.arrays import Floats, Int64s, nonzero_rows, top_k, unit_rows
 from sifted.common.tables import Tabular, arrow_table
 from sifted.discourse.atoms import Atoms
-from sifted.discourse.clustering import centres, cluster, neighbours_for
+from sifted.discourse.clustering import centroids, cluster, neighbour_count
 from sifted.discourse.context_map import ContextMap
-from sifted.discourse.uses import Context, Finder
+from sifted.discourse.uses import Context, ContextFinder
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError, checked_int, pluralise
 from sifted.linear.statistics import eigen
@@ -23,37 +24,78 @@ from sifted.words.table_words import whole_words
 if TYPE_CHECKING:
     import pyarrow
 
-USES_PER_SENSE = 3
-# More uses than this are sampled, and the rest labelled as new ones are.
-_MOST_USES = 5000
-# Texts that stand for the whole corpus, when senses are named and atoms weighed.
-_OTHER_TEXTS = 20_000
-_GENERAL_WORDS = 10_000
-_REACH = 40
-# A context word weighs its distance to this power, times its cosine with the word plus this floor.
-_DECAY, _UNRELATED = -0.35, 0.25
+Item = TypeVar("Item")
+
+_MIN_CONTEXTS_PER_SENSE = 3
+# Only a sample of this size is clustered. The other uses are labelled as new texts are.
+_MAX_CLUSTERED_USES = 5000
+# A sample of this size stands for the corpus when senses are named and atoms are weighted.
+_MAX_BACKGROUND_TEXTS = 20_000
+_BATCH_SIZE = 2048
+
+# The direction that all words share is estimated from this many of the table's first words.
+_COMMON_DIRECTION_WORDS = 10_000
+_MAX_CONTEXT_DISTANCE = 40
+# A context word's weight has the factors `distance ** power` and `cosine with the word + floor`.
+_DISTANCE_POWER = -0.35
+_RELATEDNESS_FLOOR = 0.25
+# Lets a neighbour vote even if its cosine is not positive.
+_MIN_VOTE = 1e-6
+
+_TYPICAL_TEXTS_PER_SENSE = 3
+_WORDS_PER_SENSE = 8
+_CANDIDATE_WORDS_PER_SENSE = 60
+# In a corpus of up to this many texts, a word that occurs once may name a sense.
+_MAX_SMALL_CORPUS = 200
 
 
 @dataclass(frozen=True)
 class Sense:
-    number: int  # from 1, the commonest first
-    words: tuple[str, ...]  # nearest to `A` times the sense's average context
+    """One sense of a word, as `Senses` lists it.
+
+    Attributes:
+        number: From 1 for the commonest sense. It is the sense's label.
+        words: Words that describe it: those nearest to `A` times its average context.
+        uses: How many texts use the word in this sense.
+        share: Their share of all the texts that use the word.
+        typical: The positions of up to three of the most typical texts.
+
+    >>> import sifted
+    >>> texts = [f"bank {word} loan" for word in ("cash", "credit", "money", "debt")]
+    >>> texts += [f"bank {word} river" for word in ("water", "boat", "stream")]
+    >>> sense = sifted.Senses("bank", texts, senses=2)[0]
+    >>> sense.number, sense.uses, round(sense.share, 2)
+    (1, 4, 0.57)
+    """
+
+    number: int
+    words: tuple[str, ...]
     uses: int
     share: float
-    typical: tuple[int, ...]  # positions in the texts
+    typical: tuple[int, ...]
 
 
 class Senses(Tabular):
-    """Clusters the texts that hold a word or phrase. It is a sequence of `Sense`.
+    """The senses of a word or phrase in some texts: a sequence of `Sense`, the commonest first.
 
     Args:
         word: The word or phrase.
-        texts: A text that holds the word is one use, however often it does.
-        senses: How many. By default it is chosen, from 1 to 8.
-        model: By default the default table, not fitted: a fit on one word's uses would damp the
-            very subjects that tell its senses apart.
-        atoms: Cluster each use's posterior over the word's atoms, in place of its context.
+        texts: Each text that contains the word is one use, however often it contains it.
+        senses: How many senses to find. By default the number is chosen, from 1 to 8.
+        model: By default the default table, not fitted, because a fit on one word's uses would
+            damp the very topics that tell its senses apart.
+        atoms: If given, each use's posterior over the word's atoms is clustered, in place of its
+            context.
         seed: For sampling and k-means.
+
+    Attributes:
+        labels: The sense number of each text, (n,). 0 for a text without the word.
+
+    >>> import sifted
+    >>> texts = [f"bank {word} loan" for word in ("cash", "credit", "money", "debt")]
+    >>> texts += [f"bank {word} river" for word in ("water", "boat", "stream")]
+    >>> sifted.Senses("bank", texts, senses=2).labels.tolist()
+    [1, 1, 1, 1, 2, 2, 2]
     """
 
     def __init__(
@@ -66,45 +108,36 @@ class Senses(Tabular):
         atoms: Atoms | None = None,
         seed: int = 0,
     ) -> None:
-        count = senses if senses is None else checked_int("senses", senses)
+        sense_count = None if senses is None else checked_int("senses", senses)
         model = model or Embedder()
-        self.word, self._space = word, state_of(model).word_vectors()
-        self._finder = Finder(word, self._space.table.tokenizer)
-        general = whole_words(self._space.table.tokenizer)[:_GENERAL_WORDS]
-        self._common = unit_rows(self._space.weighted(general).sum(axis=0))
-        self._direction = unit_rows(self._rows_of([word])[0])
+        self.word = word
+        self._word_vectors = state_of(model).word_vectors()
+        tokenizer = self._word_vectors.table.tokenizer
+        self._finder = ContextFinder(word, tokenizer)
+        common_words = whole_words(tokenizer)[:_COMMON_DIRECTION_WORDS]
+        self._common_direction = unit_rows(self._word_vectors.weighted(common_words).sum(axis=0))
+        self._word_direction = unit_rows(self._vectors_without_common_direction([word])[0])
+
         texts = list(map(as_text, as_sequence(texts)))
-        contexts = self._contexts(texts)
-        distinct = {tuple(context.words): at for at, context in reversed(contexts.items())}
-        self._spread = Counter(chain.from_iterable(map(set, distinct)))
-        random = np.random.default_rng(checked_int("seed", seed, 0))
-        sample = np.sort(random.permutation(np.array(list(distinct.values()), int))[:_MOST_USES])
-        vectors = self._vectors([contexts[at] for at in sample])
-        sample, vectors = sample[vectors.any(axis=1)], vectors[vectors.any(axis=1)]
-        _check_enough(word, len(contexts), len(sample), count)
+        contexts = self._find_contexts(texts)
+        # Each distinct context, with the position of its first text.
+        distinct = {
+            tuple(context.words): position for position, context in reversed(contexts.items())
+        }
+        # How many distinct contexts each word occurs in.
+        self._context_counts = Counter(chain.from_iterable(map(set, distinct)))
+        sample, vectors = self._sample_uses(contexts, list(distinct.values()), seed)
+        _check_enough_uses(word, len(contexts), len(sample), sense_count)
 
-        self._route = (
-            _AtomRoute(atoms, word, vectors, model.encode(_some(texts))) if atoms else unit_rows
-        )
-        self._rows = self._route(vectors)
-        self._labels = cluster(self._rows, count, seed) + 1
-        # Copies of a sampled context take its label.
-        own = {tuple(contexts[at].words): x for at, x in zip(sample, self._labels, strict=True)}
-        rest = {at: found for at, found in contexts.items() if tuple(found.words) not in own}
-        self.labels = self._nearest_labels(rest, len(texts))  # of each text; 0 for no use
-        for at in contexts.keys() - rest.keys():
-            self.labels[at] = own[tuple(contexts[at].words)]
-        self._renumber()
-
-        corpus = [texts[at] for at in sorted({*sample.tolist(), *_some(range(len(texts)))})]
-        names = _names(model, corpus, centres(vectors, self._labels - 1), self._finder.phrase)
-        typical = self._rows @ unit_rows(centres(self._rows, self._labels - 1)).T
-        uses = np.bincount(self.labels)[1:].tolist()
-        self._senses: list[Sense] = []
-        for number, (words, used) in enumerate(zip(names, uses, strict=True), 1):
-            members = np.flatnonzero(self._labels == number)
-            best = sample[members[top_k(typical[members, number - 1], 3)]]
-            self._senses.append(Sense(number, words, used, used / sum(uses), tuple(best.tolist())))
+        self._to_features: Callable[[Floats], Floats] = unit_rows
+        if atoms:
+            background = model.encode(_background_sample(texts))
+            self._to_features = _AtomFeatures(atoms, word, vectors, background)
+        self._sample_features = self._to_features(vectors)
+        self._sample_labels = cluster(self._sample_features, sense_count, seed) + 1
+        self.labels = self._label_all_uses(contexts, sample, len(texts))
+        self._renumber_by_frequency()
+        self._senses = self._describe_senses(model, texts, sample, vectors)
 
     def __len__(self) -> int:
         return len(self._senses)
@@ -116,118 +149,222 @@ class Senses(Tabular):
         return self._senses[index]
 
     def label(self, texts: str | Texts) -> Int64s:
-        """Each text's sense, (n,); 0 if it lacks the word."""
-        many = [texts] if isinstance(texts, str) else list(map(as_text, as_sequence(texts)))
-        labels = self._nearest_labels(self._contexts(many), len(many))
+        """The sense number of each new text, (n,). 0 for a text without the word.
+
+        Args:
+            texts: Several texts, or one str, which gives one number.
+
+        >>> import sifted
+        >>> texts = [f"bank {word} loan" for word in ("cash", "credit", "money", "debt")]
+        >>> texts += [f"bank {word} river" for word in ("water", "boat", "stream")]
+        >>> senses = sifted.Senses("bank", texts, senses=2)
+        >>> senses.label(["A boat by the river bank.", "A bank loan.", "No such word."]).tolist()
+        [2, 1, 0]
+        """
+        batch = [texts] if isinstance(texts, str) else list(map(as_text, as_sequence(texts)))
+        labels = self._label_by_neighbours(self._find_contexts(batch), len(batch))
         return labels[0] if isinstance(texts, str) else labels
 
     def to_arrow(self) -> "pyarrow.Table":
-        """The senses as an Arrow table, with a column for each field of `Sense`."""
+        """The senses as an Arrow table, with a column for each field of `Sense`.
+
+        >>> import sifted
+        >>> texts = [f"bank {word} loan" for word in ("cash", "credit", "money")]
+        >>> sifted.Senses("bank", texts, senses=1).to_arrow().column_names
+        ['number', 'words', 'uses', 'share', 'typical']
+        """
         return arrow_table(Sense, self)
 
-    def _contexts(self, texts: Sequence[str]) -> dict[int, Context]:
-        found = (self._finder.context(text, _REACH) for text in texts)
-        return {at: context for at, context in enumerate(found) if context}
+    def _find_contexts(self, texts: Sequence[str]) -> dict[int, Context]:
+        """The context of each text that uses the word, by the text's position."""
+        contexts = (self._finder.context(text, _MAX_CONTEXT_DISTANCE) for text in texts)
+        return {i: context for i, context in enumerate(contexts) if context is not None}
 
-    def _rows_of(self, words: list[str]) -> Floats:
-        """Without the direction that all words share, which would make all senses look alike."""
-        rows = self._space.weighted(words)
-        return rows - np.outer(rows @ self._common, self._common)
+    def _sample_uses(
+        self, contexts: dict[int, Context], positions: list[int], seed: int
+    ) -> tuple[Int64s, Floats]:
+        """Choose the uses to cluster, and return their positions and context vectors."""
+        random = np.random.default_rng(checked_int("seed", seed, 0))
+        shuffled = random.permutation(np.array(positions, int))
+        sample = np.sort(shuffled[:_MAX_CLUSTERED_USES])
+        vectors = self._context_vectors([contexts[position] for position in sample])
+        has_known_word = nonzero_rows(vectors)
+        return sample[has_known_word], vectors[has_known_word]
 
-    def _vectors(self, contexts: Sequence[Context]) -> Floats:
-        """Near words count more, and so do those related to the word or seen in other uses."""
+    def _vectors_without_common_direction(self, words: list[str]) -> Floats:
+        """The direction that all words share would make all senses look alike."""
+        rows = self._word_vectors.weighted(words)
+        return rows - np.outer(rows @ self._common_direction, self._common_direction)
+
+    def _context_vectors(self, contexts: Sequence[Context]) -> Floats:
+        """The weighted sum of each context's words, at unit length.
+
+        A word weighs more if it is near the use, is related to the word, or is in other contexts.
+        """
         from scipy.sparse import csr_array
 
-        used = [word for context in contexts for word in context.words]
-        places = {word: at for at, word in enumerate(dict.fromkeys(used))}
-        rows = self._rows_of(list(places))
-        spread = np.array([self._spread[word] or 1 for word in places])
-        weights = ((unit_rows(rows) @ self._direction).clip(0) + _UNRELATED) * spread / (spread + 1)
-        columns = np.array([places[word] for word in used], np.int64)
-        nearness = np.array([x for context in contexts for x in context.distances], "f") ** _DECAY
-        offsets = np.cumsum([0, *(len(context.words) for context in contexts)])
-        entries = (nearness * weights[columns]).astype("f"), columns, offsets
-        return unit_rows(csr_array(entries, shape=(len(contexts), len(places))) @ rows)
+        occurrences = [word for context in contexts for word in context.words]
+        words = list(dict.fromkeys(occurrences))
+        rows = self._vectors_without_common_direction(words)
+        relatedness = (unit_rows(rows) @ self._word_direction).clip(0) + _RELATEDNESS_FLOOR
+        context_counts = np.array([self._context_counts[word] or 1 for word in words])
+        word_weights = relatedness * context_counts / (context_counts + 1)
 
-    def _nearest_labels(self, contexts: dict[int, Context], texts: int) -> Int64s:
-        """By a vote of the nearest uses. With no known word around it, the commonest sense."""
-        labels, places = np.zeros(texts, np.int64), list(contexts)
-        members = np.eye(self._labels.max() + 1)[self._labels]
-        for start in range(0, len(places), 2048):
-            block = places[start : start + 2048]
-            vectors = self._vectors([contexts[at] for at in block])
-            cosines = self._route(vectors) @ self._rows.T
-            nearest = top_k(cosines, neighbours_for(len(self._rows)))
-            weights = np.take_along_axis(cosines, nearest, 1).clip(1e-6)
-            votes = np.einsum("ij,ijk->ik", weights, members[nearest])
-            labels[block] = np.where(vectors.any(axis=1), votes.argmax(axis=1), 1)
+        column_of = {word: column for column, word in enumerate(words)}
+        columns = np.array([column_of[word] for word in occurrences], np.int64)
+        distances = [distance for context in contexts for distance in context.distances]
+        distance_weights = np.array(distances, np.float32) ** _DISTANCE_POWER
+        weights = (distance_weights * word_weights[columns]).astype(np.float32)
+        offsets = np.cumsum([0, *(len(context.words) for context in contexts)])
+        matrix = csr_array((weights, columns, offsets), shape=(len(contexts), len(words)))
+        return unit_rows(matrix @ rows)
+
+    def _label_all_uses(
+        self, contexts: dict[int, Context], sample: Int64s, text_count: int
+    ) -> Int64s:
+        """Copies of a clustered context take its label. Other uses take their neighbours'."""
+        clustered = {
+            tuple(contexts[position].words): label
+            for position, label in zip(sample, self._sample_labels, strict=True)
+        }
+        others = {
+            position: context
+            for position, context in contexts.items()
+            if tuple(context.words) not in clustered
+        }
+        labels = self._label_by_neighbours(others, text_count)
+        for position in contexts.keys() - others.keys():
+            labels[position] = clustered[tuple(contexts[position].words)]
         return labels
 
-    def _renumber(self) -> None:
-        """By all the uses, copies too, and not only the sampled ones."""
-        order = np.argsort(-np.bincount(self.labels)[1:], kind="stable")
-        numbers = np.append(0, np.argsort(order) + 1)
-        self.labels, self._labels = numbers[self.labels], numbers[self._labels]
+    def _label_by_neighbours(self, contexts: dict[int, Context], text_count: int) -> Int64s:
+        """Label each use by a vote of the nearest clustered uses.
+
+        A use with no known word around it gets sense 1, and a text without a use gets 0.
+        """
+        labels = np.zeros(text_count, np.int64)
+        positions = list(contexts)
+        membership = np.eye(self._sample_labels.max() + 1)[self._sample_labels]
+        for start in range(0, len(positions), _BATCH_SIZE):
+            batch = positions[start : start + _BATCH_SIZE]
+            vectors = self._context_vectors([contexts[position] for position in batch])
+            cosines = self._to_features(vectors) @ self._sample_features.T
+            neighbours = top_k(cosines, neighbour_count(len(self._sample_features)))
+            weights = np.take_along_axis(cosines, neighbours, 1).clip(_MIN_VOTE)
+            votes = np.einsum("ij,ijk->ik", weights, membership[neighbours])
+            labels[batch] = np.where(nonzero_rows(vectors), votes.argmax(axis=1), 1)
+        return labels
+
+    def _renumber_by_frequency(self) -> None:
+        """Number the senses by their counts among all uses, which the sample's may not match."""
+        commonest_first = np.argsort(-np.bincount(self.labels)[1:], kind="stable")
+        new_numbers = np.append(0, np.argsort(commonest_first) + 1)
+        self.labels = new_numbers[self.labels]
+        self._sample_labels = new_numbers[self._sample_labels]
+
+    def _describe_senses(
+        self, model: Embedder, texts: list[str], sample: Int64s, sample_vectors: Floats
+    ) -> list[Sense]:
+        clusters = self._sample_labels - 1
+        corpus_positions = {*sample.tolist(), *_background_sample(range(len(texts)))}
+        corpus = [texts[position] for position in sorted(corpus_positions)]
+        mean_contexts = centroids(sample_vectors, clusters)
+        sense_words = _describing_words(model, corpus, mean_contexts, self._finder.phrase)
+
+        features = self._sample_features
+        centroid_cosines = features @ unit_rows(centroids(features, clusters)).T
+        use_counts = np.bincount(self.labels)[1:].tolist()
+        senses = []
+        for index, (words, uses) in enumerate(zip(sense_words, use_counts, strict=True)):
+            members = np.flatnonzero(clusters == index)
+            most_typical = top_k(centroid_cosines[members, index], _TYPICAL_TEXTS_PER_SENSE)
+            typical = tuple(sample[members[most_typical]].tolist())
+            senses.append(Sense(index + 1, words, uses, uses / sum(use_counts), typical))
+        return senses
 
 
 def project_uses(senses: Senses) -> tuple[Floats, Int64s]:
-    """The sampled uses in the plane that best separates the senses, (n, 2), and their labels."""
-    rows = senses._rows - senses._rows.mean(axis=0)
-    means = centres(rows, senses._labels - 1)
-    # The spread of the uses supplies the axes that fewer than three centres lack.
-    axes = eigen(means.T @ means + 1e-3 * rows.T @ rows / len(rows))[1]
-    return rows @ axes[:, :2], senses._labels
+    """The clustered uses in the plane that best separates the senses, (n, 2), and their labels."""
+    rows = senses._sample_features - senses._sample_features.mean(axis=0)
+    means = centroids(rows, senses._sample_labels - 1)
+    # Fewer than three centroids span no plane, so a little of the uses' covariance is added.
+    _, axes = eigen(means.T @ means + 1e-3 * rows.T @ rows / len(rows))
+    return rows @ axes[:, :2], senses._sample_labels
 
 
-class _AtomRoute:
-    """`sum p(a | c, w) a`, with `p(a | c, w) ~ p(a | w) exp(a . c) / p(a)`."""
+class _AtomFeatures:
+    """Maps a context `c` to the posterior mean of the word's atoms: the atom route.
 
-    def __init__(self, atoms: Atoms, word: str, uses: Floats, others: Floats) -> None:
-        found = atoms.of(word)
-        if len(found) < 2:
+    That mean is `sum p(a | c, w) a`, with `p(a | c, w) ~ p(a | w) exp(a . c) / p(a)`.
+    """
+
+    def __init__(self, atoms: Atoms, word: str, contexts: Floats, background: Floats) -> None:
+        word_atoms = atoms.of(word)
+        if len(word_atoms) < 2:
             raise SiftedError(
-                f"{word!r} has {pluralise(len(found), 'atom')} that is not noisy, and senses take "
-                "two. Use more atoms or a higher sparsity, or leave the atoms out."
+                f"{word!r} has {pluralise(len(word_atoms), 'atom')} that is not noisy, and senses "
+                "take two. Use more atoms or a higher sparsity, or leave the atoms out."
             )
-        weights = np.array([atom.weight for atom in found], np.float32)
-        self._atoms = atoms.dictionary[[atom.number for atom in found]] * np.sign(weights)[:, None]
-        # Contexts have unit length here, so their scale is set to give `a . c` a variance of 1.
-        self._scale = 1 / ((uses @ self._atoms.T).std() or 1)
-        self._prior = np.abs(weights) / np.exp(self._scale * others @ self._atoms.T).mean(axis=0)
+        weights = np.array([atom.weight for atom in word_atoms], np.float32)
+        numbers = [atom.number for atom in word_atoms]
+        self._atoms = atoms.dictionary[numbers] * np.sign(weights)[:, None]
+        # Contexts have unit length here, so they are scaled to give `a . c` a variance of 1.
+        self._scale = 1 / ((contexts @ self._atoms.T).std() or 1)
+        self._prior = np.abs(weights) / self._likelihoods(background).mean(axis=0)
 
     def __call__(self, contexts: Floats) -> Floats:
-        return unit_rows(self._prior * np.exp(self._scale * contexts @ self._atoms.T) @ self._atoms)
+        return unit_rows(self._prior * self._likelihoods(contexts) @ self._atoms)
+
+    def _likelihoods(self, contexts: Floats) -> Floats:
+        """`exp(a . c)`, (contexts, atoms)."""
+        likelihoods: Floats = np.exp(self._scale * contexts @ self._atoms.T)
+        return likelihoods
 
 
-def _some(items: Sequence[Any]) -> Sequence[Any]:
-    return items[:: -(-len(items) // _OTHER_TEXTS)]
+def _background_sample(items: Sequence[Item]) -> Sequence[Item]:
+    """Evenly spaced items, at most `_MAX_BACKGROUND_TEXTS` of them."""
+    return items[:: math.ceil(len(items) / _MAX_BACKGROUND_TEXTS)]
 
 
-def _check_enough(word: str, uses: int, distinct: int, senses: int | None) -> None:
-    if not uses:
+def _check_enough_uses(
+    word: str, use_count: int, distinct_count: int, sense_count: int | None
+) -> None:
+    if not use_count:
         raise SiftedError(f"{word!r} does not occur in the texts. Check its spelling and its form.")
-    if distinct < (needed := USES_PER_SENSE * (senses or 2)):
-        asked = "senses" if senses is None else pluralise(senses, "sense")
+    needed = _MIN_CONTEXTS_PER_SENSE * (sense_count or 2)
+    if distinct_count < needed:
+        goal = pluralise(sense_count, "sense") if sense_count else "senses"
+        advice = "Give more text, or ask for fewer" if sense_count else "Give more text"
         raise SiftedError(
-            f"{word!r} has {pluralise(distinct, 'distinct context')}, and finding {asked} takes "
-            f"at least {needed}. Give more text{', or ask for fewer' if senses else ''}."
+            f"{word!r} has {pluralise(distinct_count, 'distinct context')}, and finding {goal} "
+            f"takes at least {needed}. {advice}."
         )
 
 
-def _names(model: Embedder, texts: list[str], means: Floats, word: str) -> list[tuple[str, ...]]:
-    """For each sense, the texts' words nearest to `A u`, less what the senses have in common."""
+def _describing_words(
+    model: Embedder, texts: list[str], mean_contexts: Floats, phrase: str
+) -> list[tuple[str, ...]]:
+    """For each sense, the content words of the texts that are nearest to its induced vector."""
+    min_count = 1 if len(texts) <= _MAX_SMALL_CORPUS else 2
     try:
-        mapping = ContextMap(model, min_count=2 if len(texts) > 200 else 1).fit(texts)
+        context_map = ContextMap(model, min_count=min_count).fit(texts)
     except SiftedError:  # too few known words
-        return [()] * len(means)
-    vectors = unit_rows(means @ mapping.matrix.T)
+        return [()] * len(mean_contexts)
+    vectors = unit_rows(mean_contexts @ context_map.matrix.T)
     if len(vectors) > 1:
-        vectors = vectors - (vectors.sum(axis=0) - vectors) / (len(vectors) - 1) / 2
-    names = []
+        # This plays down what the senses have in common.
+        mean_of_other_senses = (vectors.sum(axis=0) - vectors) / (len(vectors) - 1)
+        vectors = vectors - mean_of_other_senses / 2
+
+    word_vectors = state_of(model).word_vectors()
+    descriptions = []
     for vector in vectors:
-        near = mapping.nearest(vector, 60)
-        fit = ~state_of(model).word_vectors().is_stop_word(near) & [
-            x != word and x[0].isalpha() for x in near
+        candidates = context_map.nearest(vector, _CANDIDATE_WORDS_PER_SENSE)
+        stop_flags = word_vectors.is_stop_word(candidates)
+        words = [
+            word
+            for word, is_stop_word in zip(candidates, stop_flags, strict=True)
+            if not is_stop_word and word != phrase and word[0].isalpha()
         ]
-        names.append(tuple(name for name, good in zip(near, fit, strict=True) if good)[:8])
-    return names
+        descriptions.append(tuple(words[:_WORDS_PER_SENSE]))
+    return descriptions

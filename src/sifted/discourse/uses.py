@@ -1,4 +1,4 @@
-"""The uses of one word or phrase: where it stands in a text, and the words around it."""
+"""Find the uses of a word or phrase in a text, and the words around them."""
 
 import re
 from typing import NamedTuple
@@ -6,34 +6,44 @@ from typing import NamedTuple
 from sifted.errors import SiftedError
 from sifted.text import Tokenizer
 from sifted.text.normalise import normalise
-from sifted.words.vocabulary import Splitter
+from sifted.words.vocabulary import WordSplitter
 
 
 class Context(NamedTuple):
     words: list[str]
-    distances: list[int]  # of each word from the nearest use; 1 is next to it
+    distances: list[int]  # of each word from the nearest use; 1 is adjacent
 
 
-class Finder:
+class ContextFinder:
+    """Extracts the context of one word or phrase from texts."""
+
     def __init__(self, phrase: str, tokenizer: Tokenizer) -> None:
-        self._split, self._lowercase = Splitter(tokenizer), tokenizer.lowercase
         if not isinstance(phrase, str) or not phrase.strip():
             raise SiftedError(f"The word cannot be {phrase!r}. Give a word or a phrase.")
+        self._split = WordSplitter(tokenizer)
+        self._lowercase = tokenizer.lowercase
         self.phrase = normalise(phrase, lowercase=self._lowercase)
-        self.pattern = re.compile(rf"(?<!\w)(?<!\w'){re.escape(self.phrase)}(?!\w|'t\b)")
+        # Whole words only: "can" is not in "can't", nor "s" in "it's".
+        self._pattern = re.compile(rf"(?<!\w)(?<!\w'){re.escape(self.phrase)}(?!\w|'t\b)")
 
-    def context(self, text: str, reach: int | None) -> Context | None:
-        """The words within `reach` of any use; None if the text has no use."""
-        stretches = self.pattern.split(normalise(text, lowercase=self._lowercase))
-        if len(stretches) == 1:
+    def context(self, text: str, max_distance: int | None) -> Context | None:
+        """The words within `max_distance` of any use, or None if the text has no use."""
+        segments = self._pattern.split(normalise(text, lowercase=self._lowercase))
+        if len(segments) == 1:
             return None
-        found = Context([], [])
-        for index, stretch in enumerate(stretches):
-            words = list(self._split(stretch))
-            for at, word in enumerate(words):
-                after = [at + 1] if index else []
-                before = [len(words) - at] if index < len(stretches) - 1 else []
-                if (distance := min(after + before)) <= (reach or distance):
-                    found.words.append(word)
-                    found.distances.append(distance)
-        return found
+        context = Context([], [])
+        for index, segment in enumerate(segments):
+            words = list(self._split(segment))
+            for position, word in enumerate(words):
+                from_previous_use = position + 1
+                to_next_use = len(words) - position
+                if index == 0:
+                    distance = to_next_use
+                elif index == len(segments) - 1:
+                    distance = from_previous_use
+                else:
+                    distance = min(from_previous_use, to_next_use)
+                if max_distance is None or distance <= max_distance:
+                    context.words.append(word)
+                    context.distances.append(distance)
+        return context
