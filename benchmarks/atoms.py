@@ -7,43 +7,53 @@ from common import machine, markdown, parser
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
 import sifted
-from sifted.discourse.sparse_coding import encode
+from sifted.discourse.sparse_coding import sparse_encode
 from sifted.vectors import load_table
 
-ATOMS, SPARSITY, GOAL = 2000, 5, 0.38
+ATOMS = 2000
+SPARSITY = 5
+TARGET_ERROR = 0.38
+BATCH_SIZE = 256
+# scikit-learn is stopped when it has taken this many times as long as sifted.
+MAX_TIME_RATIO = 4
+ERROR_CHECKS = 8
 
 
-def error(rows, dictionary):
+def unexplained_share(rows, dictionary):
     dictionary = dictionary / np.linalg.norm(dictionary, axis=1, keepdims=True)
-    left = encode(rows, dictionary, SPARSITY).residual(rows, dictionary)
-    return np.square(left).sum(dtype=float) / np.square(rows).sum(dtype=float)
+    residual = sparse_encode(rows, dictionary, SPARSITY).residual(rows, dictionary)
+    return np.square(residual).sum(dtype=float) / np.square(rows).sum(dtype=float)
 
 
-def peer(rows, limit):
-    """Seconds of fitting, without the checks, until it reaches the goal or the limit."""
-    random, spent, found = np.random.default_rng(0), 0.0, 1.0
-    start = rows[random.choice(len(rows), ATOMS, replace=False)]  # as sifted starts
-    start = start / np.linalg.norm(start, axis=1, keepdims=True)
-    learner = MiniBatchDictionaryLearning(ATOMS, dict_init=start, random_state=0)
-    while spent < limit and found > GOAL:
-        began = time.perf_counter()
-        while time.perf_counter() - began < limit / 8:
-            learner.partial_fit(rows[random.choice(len(rows), 256, replace=False)])
-        spent += time.perf_counter() - began
-        found = error(rows, learner.components_.astype(np.float32))
-    return spent, found
+def time_scikit_learn(rows, max_seconds):
+    """Fit until the target error or the time limit. Returns the fitting time and the error."""
+    random = np.random.default_rng(0)
+    initial = rows[random.choice(len(rows), ATOMS, replace=False)]  # as sifted starts
+    initial = initial / np.linalg.norm(initial, axis=1, keepdims=True)
+    learner = MiniBatchDictionaryLearning(ATOMS, dict_init=initial, random_state=0)
+    seconds = 0.0
+    error = 1.0
+    while seconds < max_seconds and error > TARGET_ERROR:
+        start = time.perf_counter()
+        while time.perf_counter() - start < max_seconds / ERROR_CHECKS:
+            learner.partial_fit(rows[random.choice(len(rows), BATCH_SIZE, replace=False)])
+        seconds += time.perf_counter() - start
+        error = unexplained_share(rows, learner.components_.astype(np.float32))
+    return seconds, error
 
 
 def main():
     data = parser(__doc__).parse_args().data
     table = load_table(data / "vectors/words-50k.txt.gz", lowercase=True)
-    began = time.perf_counter()
+    start = time.perf_counter()
     atoms = sifted.Atoms.fit(sifted.Embedder(table, "mean"), atoms=ATOMS, sparsity=SPARSITY)
-    own = time.perf_counter() - began
-    spent, found = peer(table.vectors - table.vectors.mean(axis=0), 4 * own)
+    seconds = time.perf_counter() - start
+    centred = table.vectors - table.vectors.mean(axis=0)
+    sklearn_seconds, sklearn_error = time_scikit_learn(centred, MAX_TIME_RATIO * seconds)
+    sklearn_name = "scikit-learn, stopped" if sklearn_error > TARGET_ERROR else "scikit-learn"
     rows = [
-        ("sifted", f"{own:.0f}", f"{atoms.error:.1%}"),
-        ("scikit-learn" + ", stopped" * int(found > GOAL), f"{spent:.0f}", f"{found:.1%}"),
+        ("sifted", f"{seconds:.0f}", f"{atoms.error:.1%}"),
+        (sklearn_name, f"{sklearn_seconds:.0f}", f"{sklearn_error:.1%}"),
     ]
     print(markdown(["", "seconds", "squared norm left"], rows), end="\n\n")
     rows = [

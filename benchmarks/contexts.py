@@ -12,8 +12,8 @@ from sifted.vectors import load_table
 
 STRENGTHS = {"least squares": 0, "ridge": None}
 
-# The same words are frequent at either size, so that only the corpus grows.
-_FIT = """
+# min_count grows with the copies of the corpus, so that the same words are frequent at each size.
+_FIT_SCRIPT = """
 import sys, sifted
 class Lines:
     def __iter__(self):
@@ -29,49 +29,51 @@ def theorem_1(data, table, corpus):
         sifted.ContextMap(sif, window=None, min_count=100, strength=strength).evaluate(corpus)
         for strength in STRENGTHS.values()
     ]
-    rows = [
-        (
-            same[0]["condition"],
-            *(f"{row['with_map']:.3f}" for row in same),
-            f"{plain:.3f}" if (plain := same[0]["without_map"]) else "",
+    rows = []
+    for scores in zip(*runs, strict=True):  # one condition, at each strength
+        with_map = [f"{score['with_map']:.3f}" for score in scores]
+        without_map = scores[0]["without_map"]
+        rows.append(
+            (scores[0]["condition"], *with_map, f"{without_map:.3f}" if without_map else "")
         )
-        for same in zip(*runs, strict=True)
-    ]
     return markdown([f"{runs[0][0]['words']:,} words", *STRENGTHS, "without A"], rows)
 
 
-def nonce(data, table, corpus):
+def nonce_induction(data, table, corpus):
     ids = table.tokenizer.ids
     rows = [row for row in read_rows(data / "induction/nonce-test.tsv") if row["word"] in ids]
-    sentences, answers = [row["sentence"] for row in rows], [ids[row["word"]] for row in rows]
+    sentences = [row["sentence"] for row in rows]
+    answers = [ids[row["word"]] for row in rows]
     model = sifted.Embedder(table).fit(corpus)
-    mapping = sifted.ContextMap(model, window=None).fit(corpus)
-    found = []
-    for name, vectors in {
-        "`ContextMap.induce`": [mapping.induce(text, "___") for text in sentences],
+    context_map = sifted.ContextMap(model, window=None).fit(corpus)
+    predictions = {
+        "`ContextMap.induce`": [context_map.induce(text, "___") for text in sentences],
         "the `auto` context, without A": model.encode(sentences),
         "the plain sum": sifted.Embedder(table, "mean").encode(sentences),
-    }.items():
+    }
+    results = []
+    for name, vectors in predictions.items():
         cosines = np.array(vectors) @ unit_rows(table.vectors).T
         ranks = (cosines >= cosines[np.arange(len(rows)), answers, None]).sum(axis=1)
-        found.append((name, f"{np.mean(1 / ranks):.3f}", int(np.median(ranks))))
-    return markdown([f"{len(rows)} nonce words", "MRR", "median rank"], found)
+        results.append((name, f"{np.mean(1 / ranks):.3f}", int(np.median(ranks))))
+    return markdown([f"{len(rows)} nonce words", "MRR", "median rank"], results)
 
 
-def cost(corpus):
+def fit_cost(corpus):
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for times in (1, 10):
-            path = write_lines(Path(folder) / "corpus.txt", corpus * times)
-            seconds, peak = measure_process("-c", _FIT, path, str(times))
-            rows.append((f"{len(corpus) * times:,}", f"{seconds:.1f}", f"{peak:.0f}"))
+        for copies in (1, 10):
+            path = write_lines(Path(folder) / "corpus.txt", corpus * copies)
+            seconds, peak = measure_process("-c", _FIT_SCRIPT, path, str(copies))
+            rows.append((f"{len(corpus) * copies:,}", f"{seconds:.1f}", f"{peak:.0f}"))
     return markdown(["sentences", "seconds", "peak resident MB"], rows)
 
 
 def main():
     data = parser(__doc__).parse_args().data
-    table, corpus = load_table(data / "vectors/words-50k.txt.gz", lowercase=True), read_corpus(data)
-    parts = theorem_1(data, table, corpus), nonce(data, table, corpus), cost(corpus)
+    table = load_table(data / "vectors/words-50k.txt.gz", lowercase=True)
+    corpus = read_corpus(data)
+    parts = [theorem_1(data, table, corpus), nonce_induction(data, table, corpus), fit_cost(corpus)]
     print(*parts, machine("sifted"), sep="\n\n")
 
 

@@ -1,4 +1,4 @@
-"""The jargon test with the codes not given, and what learning terms costs where there is none."""
+"""How well `learn_terms` recovers made-up jargon, and what it costs on text with no jargon."""
 
 import random
 import re
@@ -15,26 +15,29 @@ from sifted.vectors import load_table
 WORD = re.compile("[a-z]+")
 
 
-def coder(texts, stop_words, seed):
-    """Replaces every second of the 100 commonest content words with four random consonants."""
+def jargon_rewriter(texts, stop_words, seed):
+    """A function that rewrites every second of the 100 commonest content words as 4 consonants."""
     words = (word for text in texts for word in WORD.findall(text.lower()))
     counts = Counter(word for word in words if len(word) > 2 and word not in stop_words)
-    chance = random.Random(seed)
+    generator = random.Random(seed)
     codes = {
-        word: "".join(chance.choices("bcdfghjklmnpqrstvwxz", k=4))
+        word: "".join(generator.choices("bcdfghjklmnpqrstvwxz", k=4))
         for word, _ in counts.most_common(100)[::2]
     }
-    return lambda text: WORD.sub(lambda found: codes.get(found[0], found[0]), text.lower())
+    return lambda text: WORD.sub(lambda match: codes.get(match[0], match[0]), text.lower())
 
 
-def accuracies(table, train, test, code):
-    """Before and after learning, by each test row's nearest even training row."""
-    texts = [code(row["text"]) if at % 2 else row["text"] for at, row in enumerate(train)]
+def accuracies(table, train, test, rewrite):
+    """Nearest-neighbour accuracy before and after `learn_terms`.
+
+    The test rows and the odd training rows are in jargon. The even rows are the neighbours.
+    """
+    texts = [rewrite(row["text"]) if i % 2 else row["text"] for i, row in enumerate(train)]
     labels = np.array([row["label"] for row in train[::2]])
     model = sifted.Embedder(table).fit(texts)
 
     def accuracy():
-        cosines = model.encode([code(row["text"]) for row in test]) @ model.encode(texts[::2]).T
+        cosines = model.encode([rewrite(row["text"]) for row in test]) @ model.encode(texts[::2]).T
         return 100 * np.mean(labels[cosines.argmax(axis=1)] == [row["label"] for row in test])
 
     before = accuracy()
@@ -43,31 +46,38 @@ def accuracies(table, train, test, code):
 
 
 def correlations(table, rows):
-    left, right, gold = (
-        [row[name] for row in rows] for name in ("sentence1", "sentence2", "score")
-    )
+    """Spearman's correlation with the gold scores, before and after `learn_terms`."""
+    left = [row["sentence1"] for row in rows]
+    right = [row["sentence2"] for row in rows]
+    gold = np.array([row["score"] for row in rows], float)
     model = sifted.Embedder(table).fit(left + right)
     before = model.compare(left, right)
     model.learn_terms(left + right)
-    return [
-        100 * spearmanr(x, np.array(gold, float))[0] for x in (before, model.compare(left, right))
-    ]
+    after = model.compare(left, right)
+    return 100 * spearmanr(before, gold)[0], 100 * spearmanr(after, gold)[0]
 
 
 def main():
     data = parser(__doc__).parse_args().data
-    train, test = (read_rows(data / f"classification/banking77-{x}.tsv") for x in ("train", "test"))
+    train = read_rows(data / "classification/banking77-train.tsv")
+    test = read_rows(data / "classification/banking77-test.tsv")
     stop_words = set(read_stop_words(data / "freq/stopwords-stone.txt"))
-    coders = [coder([row["text"] for row in train], stop_words, seed) for seed in (1, 2, 3)]
+    train_texts = [row["text"] for row in train]
+    rewriters = [jargon_rewriter(train_texts, stop_words, seed) for seed in (1, 2, 3)]
     rows = []
     for name, source in (("default", "default"), ("words-50k", data / "vectors/words-50k.txt.gz")):
         table = load_table(source, lowercase=True)
-        for task, found in {
-            "BANKING77 with codes": [accuracies(table, train, test, code) for code in coders],
+        tasks = {
+            "BANKING77 with codes": [
+                accuracies(table, train, test, rewrite) for rewrite in rewriters
+            ],
             "BANKING77 without": [accuracies(table, train, test, str)],
-            "STS-7": [correlations(table, read_rows(data / f"sts/{x}.tsv")) for x in STS7],
-        }.items():
-            rows.append((name, task, *(f"{value:.2f}" for value in np.mean(found, axis=0))))
+            "STS-7": [
+                correlations(table, read_rows(data / f"sts/{dataset}.tsv")) for dataset in STS7
+            ],
+        }
+        for task, results in tasks.items():
+            rows.append((name, task, *(f"{value:.2f}" for value in np.mean(results, axis=0))))
     print(
         markdown(["vectors", "task", "before", "after `learn_terms`"], rows),
         machine("sifted"),

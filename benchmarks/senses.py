@@ -7,34 +7,41 @@ from sklearn.metrics import v_measure_score
 import sifted
 
 
-def measures(model, path, *, given, atoms=None):
-    """On all uses; on the test split's uses, from the same clustering; and the number of senses."""
+def word_of(path):
+    return path.stem.split("-")[1]
+
+
+def score_word(model, path, *, true_count, atoms=None):
+    """One clustering's V-measure on all uses and on the test split, and its number of senses."""
     rows = read_rows(path)
-    gold, test = np.array([x["sense"] for x in rows]), [x["split"] == "test" for x in rows]
-    word, texts = path.stem.split("-")[1], [row["sentence"] for row in rows]
-    count = len(set(gold)) if given else None
-    found = sifted.Senses(word, texts, senses=count, model=model, atoms=atoms)
-    labels = found.labels
-    return v_measure_score(gold, labels), v_measure_score(gold[test], labels[test]), len(found)
+    texts = [row["sentence"] for row in rows]
+    gold = np.array([row["sense"] for row in rows])
+    test = [row["split"] == "test" for row in rows]
+    count = len(set(gold)) if true_count else None
+    senses = sifted.Senses(word_of(path), texts, senses=count, model=model, atoms=atoms)
+    labels = senses.labels
+    return v_measure_score(gold, labels), v_measure_score(gold[test], labels[test]), len(senses)
 
 
 def main():
     data = parser(__doc__).parse_args().data
-    paths, rows = sorted((data / "senses").glob("*.tsv")), []
+    paths = sorted((data / "senses").glob("*.tsv"))
+    rows = []
     for name, source in (("default", "default"), ("words-50k", data / "vectors/words-50k.txt.gz")):
         model = sifted.Embedder(source)
-        for route, options in {
-            "contexts, true number": {"given": True},
-            "contexts, number chosen": {"given": False},
-            "atoms, true number": {"given": True, "atoms": sifted.Atoms.fit(model)},
-        }.items():
-            found = np.array([measures(model, path, **options) for path in paths])
-            means = found.mean(axis=0)
-            each = " ".join(f"{value:.2f}" for value in found[:, 0])
+        routes = {
+            "contexts, true number": {"true_count": True},
+            "contexts, number chosen": {"true_count": False},
+            "atoms, true number": {"true_count": True, "atoms": sifted.Atoms.fit(model)},
+        }
+        for route, options in routes.items():
+            scores = np.array([score_word(model, path, **options) for path in paths])
+            all_uses, test_split, count = scores.mean(axis=0)
+            by_word = " ".join(f"{value:.2f}" for value in scores[:, 0])
             rows.append(
-                (name, route, f"{means[0]:.3f}", f"{means[1]:.3f}", f"{means[2]:.1f}", each)
+                (name, route, f"{all_uses:.3f}", f"{test_split:.3f}", f"{count:.1f}", by_word)
             )
-    words = " ".join(path.stem.split("-")[1] for path in paths)
+    words = " ".join(word_of(path) for path in paths)
     print(markdown(["vectors", "route", "all uses", "test split", "senses", words], rows))
     print(f"\n{machine('sifted')}")
 

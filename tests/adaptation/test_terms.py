@@ -9,54 +9,56 @@ from support import EXAMPLES, METHODS, SHORTHAND, WORDS, records, rows_of
 import sifted
 from sifted import Embedder, SiftedError, SiftedWarning
 
-SHORT = {"htn": "hypertension", "dm": "diabetes", "fx": "fracture", "abx": "antibiotics"}
+EXPANSIONS = {"htn": "hypertension", "dm": "diabetes", "fx": "fracture", "abx": "antibiotics"}
 GLOSSARY = EXAMPLES / "synthetic-glossary.csv"
 
 
 @pytest.fixture(scope="module")
-def taught(default_table, shorthand):
+def model_and_terms(default_table, shorthand):
     model = Embedder(default_table).fit(shorthand)
     return model, model.learn_terms(iter(shorthand))
 
 
-def test_shorthand_is_found_unaided(taught, model, shorthand):
-    learned, found = taught
-    assert {x.term: x.nearest[0] for x in found if x.term in SHORT} == SHORT
+def test_shorthand_is_found_without_a_glossary(model_and_terms, model, shorthand):
+    learned, terms = model_and_terms
+    assert {term.term: term.nearest[0] for term in terms if term.term in EXPANSIONS} == EXPANSIONS
     # Only a spelling that fits makes an expansion, which `dedupe` would trust.
-    assert {x.term: x.expansion for x in found if x.term in SHORT} == SHORT | {"dm": ""}
-    assert found[0].count == sum(line.count("HTN") for line in shorthand)
-    assert (learned.compare(list(SHORT), list(SHORT.values())) > 0.9).all()
-    assert (model.compare(list(SHORT), list(SHORT.values())) < 0.5).all()
+    expansions = {term.term: term.expansion for term in terms if term.term in EXPANSIONS}
+    assert expansions == EXPANSIONS | {"dm": ""}
+    assert terms[0].count == sum(line.count("HTN") for line in shorthand)
+    assert (learned.compare(list(EXPANSIONS), list(EXPANSIONS.values())) > 0.9).all()
+    assert (model.compare(list(EXPANSIONS), list(EXPANSIONS.values())) < 0.5).all()
 
 
-def test_siblings_and_other_words_stay_apart(taught, default_table, shorthand):
+def test_ordinary_words_keep_their_vectors(model_and_terms, default_table, shorthand):
     plain = ["chest pain", "back pain", "left eye", "three days", "five days", "antibiotics"]
     before = Embedder(default_table).fit(shorthand).encode(plain)
-    assert np.array_equal(taught[0].encode(plain), before)
+    assert np.array_equal(model_and_terms[0].encode(plain), before)
 
 
-def test_thin_evidence_leaves_a_word_alone(default_table, shorthand):
+def test_weak_evidence_leaves_a_word_alone(default_table, shorthand):
     rare = [f"The qzx was {word}." for word in ("red", "high", "ready", "new", "stable", "sent")]
     model = Embedder(default_table)
     before = model.encode("qzx")
-    (term,) = (x for x in model.learn_terms(shorthand + rare * 9) if x.term == "qzx")
+    terms = model.learn_terms(shorthand + rare * 9)
+    (term,) = [term for term in terms if term.term == "qzx"]
     assert (term.count, term.learned) == (54, False)  # copies of a text are no further evidence
     assert np.array_equal(model.encode("qzx"), before)
 
 
 @pytest.mark.parametrize("name", ["zzyzx", "TAP"])
-def test_a_word_table_learns_what_it_lacks_or_knows_otherwise(model, shorthand, name):
+def test_a_word_table_learns_a_missing_word_or_another_meaning(model, shorthand, name):
     words = sorted({word for line in shorthand for word in line.lower().strip(".").split()})
     words = [word for word in words if word.isalpha() and word != "htn"] + ["tap"]
-    taught = Embedder((words, model.encode(words)))
-    found = taught.learn_terms([line.replace("HTN", name) for line in shorthand])
-    (term,) = (x for x in found if x.term == name.lower())
+    word_model = Embedder((words, model.encode(words)))
+    terms = word_model.learn_terms([line.replace("HTN", name) for line in shorthand])
+    (term,) = [term for term in terms if term.term == name.lower()]
     assert term.kind == ("unknown" if name == "zzyzx" else "other meaning")
-    assert taught.compare(name, "hypertension") > (0.9 if name == "zzyzx" else 0.8)
+    assert word_model.compare(name, "hypertension") > (0.9 if name == "zzyzx" else 0.8)
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_terms_outlast_saving_pickling_and_fitting(default_table, shorthand, tmp_path, method):
+def test_terms_survive_saving_pickling_and_fitting(default_table, shorthand, tmp_path, method):
     model = Embedder(default_table, method).fit(shorthand)
     model.learn_terms(shorthand, glossary={"SOB": "shortness of breath"})
     model.save(tmp_path / "model")
@@ -69,8 +71,8 @@ def test_terms_outlast_saving_pickling_and_fitting(default_table, shorthand, tmp
 
 def test_a_glossary_term_reads_as_its_expansion(default_table):
     model = Embedder(default_table)
-    found = model.learn_terms(glossary=GLOSSARY)
-    assert [(x.term, x.kind) for x in found] == [("sob", "glossary"), ("c/o", "glossary")]
+    terms = model.learn_terms(glossary=GLOSSARY)
+    assert [(term.term, term.kind) for term in terms] == [("sob", "glossary"), ("c/o", "glossary")]
     short, long = model.encode(["She c/o SOB today", "She complains of shortness of breath today"])
     assert np.array_equal(short, long)
     untouched = ["sobbing", "c/oh", "it's sober"]
@@ -92,12 +94,11 @@ def test_terms_work_on_a_tokenizer_that_the_kernel_does_not_model(notes):
 def test_a_reviewed_list_decides_what_is_learned(default_table, shorthand):
     model = Embedder(default_table)
     with pytest.warns(SiftedWarning, match="'xyzzy', could not be learned: that takes 5 uses"):
-        found = model.learn_terms(shorthand, glossary={"htn": "", "xyzzy": None}, discover=False)
-    assert [term.term for term in found] == ["htn"]
+        terms = model.learn_terms(shorthand, glossary={"htn": "", "xyzzy": None}, discover=False)
+    assert [term.term for term in terms] == ["htn"]
     assert model.info()["terms"] == 1
-    assert "dm" not in [
-        x.term for x in model.learn_terms(shorthand, glossary={"dm": "dm"}) if x.learned
-    ]
+    terms = model.learn_terms(shorthand, glossary={"dm": "dm"})
+    assert "dm" not in [term.term for term in terms if term.learned]
     assert model.compare("htn", "hypertension") > 0.9 > model.compare("dm", "diabetes")
 
 
@@ -123,16 +124,18 @@ def test_too_little_text_says_how_much_is_needed(default_table, notes):
         assert Embedder(default_table).learn_terms(notes) == []
 
 
-def test_only_a_glossary_makes_a_difference_harmless(taught, default_table):
+def test_only_a_glossary_lets_dedupe_merge_a_term_with_its_expansion(
+    model_and_terms, default_table
+):
     texts = ["She has a history of hypertension.", "She has a history of HTN."]
-    assert sifted.dedupe(texts, model=taught[0]).changed_from.tolist() == [-1, 0]
-    assert sifted.dedupe(texts, model=taught[0], merge="meaning").group.tolist() == [1, 1]
+    assert sifted.dedupe(texts, model=model_and_terms[0]).changed_from.tolist() == [-1, 0]
+    assert sifted.dedupe(texts, model=model_and_terms[0], merge="meaning").group.tolist() == [1, 1]
     listed = Embedder(default_table)
     listed.learn_terms(glossary={"htn": "hypertension"})
     assert sifted.dedupe(texts, model=listed).group.tolist() == [1, 1]
 
 
-def test_from_the_list_to_a_search(cli):
+def test_terms_from_the_command_line_are_used_in_search(cli):
     cli("terms", SHORTHAND, "-o terms.csv")
     assert rows_of("terms.csv")[0]["expansion"] == "hypertension"
     cli("fit", SHORTHAND, "--glossary terms.csv -o reviewed")
@@ -150,15 +153,18 @@ def test_from_the_list_to_a_search(cli):
 )
 def test_glossary_files_as_people_write_them(default_table, tmp_path, content):
     (tmp_path / "glossary.txt").write_text(content)
-    found = Embedder(default_table).learn_terms(glossary=tmp_path / "glossary.txt")
-    assert {x.term: x.expansion for x in found} == {"sob": "short breath", "cp": "chest pain"}
+    terms = Embedder(default_table).learn_terms(glossary=tmp_path / "glossary.txt")
+    assert {term.term: term.expansion for term in terms} == {
+        "sob": "short breath",
+        "cp": "chest pain",
+    }
 
 
 def test_a_row_that_is_not_learned_is_left_alone(default_table, tmp_path):
     (tmp_path / "terms.csv").write_text("term,expansion,learned\nyr,year,FALSE\nfx,fracture,true\n")
     model = sifted.Embedder(default_table)
-    found = model.learn_terms(glossary=tmp_path / "terms.csv")
-    assert {x.term: x.learned for x in found} == {"yr": False, "fx": True}
+    terms = model.learn_terms(glossary=tmp_path / "terms.csv")
+    assert {term.term: term.learned for term in terms} == {"yr": False, "fx": True}
     assert model.compare("yr", "year") < 0.9
 
 

@@ -7,7 +7,7 @@ from support import ROOT, records, unit, write_glove
 
 import sifted
 from sifted import Atoms, Embedder, SiftedError
-from sifted.discourse.sparse_coding import encode
+from sifted.discourse.sparse_coding import sparse_encode
 from sifted.words.table_words import whole_words
 
 
@@ -19,13 +19,14 @@ def planted():
     pairs = [random.choice(20, 2, replace=False) for _ in range(900)]
     signs = random.choice([-1, 1], (900, 2))
     rows = [(sign * [1.0, 0.4]) @ atoms[pair] for pair, sign in zip(pairs, signs, strict=True)]
-    return atoms, [f"a{a}b{b}n{at}" for at, (a, b) in enumerate(pairs)], np.array(rows)
+    return atoms, [f"a{a}b{b}n{i}" for i, (a, b) in enumerate(pairs)], np.array(rows)
 
 
-def test_pursuit_equals_scikit_learns():
+def test_sparse_codes_equal_those_of_scikit_learn():
     random = np.random.default_rng(0)
-    rows, atoms = random.normal(size=(300, 20)), unit(random.normal(size=(50, 20)))
-    codes = encode(rows.astype("f"), atoms.astype("f"), 4)
+    rows = random.normal(size=(300, 20))
+    atoms = unit(random.normal(size=(50, 20)))
+    codes = sparse_encode(rows.astype("f"), atoms.astype("f"), 4)
     dense = np.zeros((300, 50))
     np.put_along_axis(dense, codes.atoms, codes.weights, axis=1)
     np.testing.assert_allclose(
@@ -33,26 +34,30 @@ def test_pursuit_equals_scikit_learns():
     )
 
 
-def test_planted_atoms_are_found_again_and_the_seed_decides(planted):
-    true, words, rows = planted
+def test_planted_atoms_are_recovered_and_depend_only_on_the_seed(planted):
+    true_atoms, words, rows = planted
     model = Embedder((words, rows), "mean")
-    found, again, other = (Atoms.fit(model, atoms=30, sparsity=2, seed=x) for x in (0, 0, 1))
-    assert np.abs(true @ found.dictionary.T).max(axis=1).min() > 0.95
-    assert found.error < 0.02
-    assert np.array_equal(found.dictionary, again.dictionary)
-    assert not np.array_equal(found.dictionary, other.dictionary)
-    first = found.of(words[0])[0]
+    atoms = Atoms.fit(model, atoms=30, sparsity=2, seed=0)
+    same_seed = Atoms.fit(model, atoms=30, sparsity=2, seed=0)
+    other_seed = Atoms.fit(model, atoms=30, sparsity=2, seed=1)
+    assert np.abs(true_atoms @ atoms.dictionary.T).max(axis=1).min() > 0.95
+    assert atoms.error < 0.02
+    assert np.array_equal(atoms.dictionary, same_seed.dictionary)
+    assert not np.array_equal(atoms.dictionary, other_seed.dictionary)
+    first = atoms.of(words[0])[0]
     assert {word.split("b")[0] for word in first.words} == {words[0].split("b")[0]}
 
 
-def test_copies_and_atoms_without_close_words_are_noisy(planted):
-    true, words, rows = planted
-    aside = np.linalg.svd(true)[2][-1]
-    dictionary = np.array([*true, unit(true[0] + 0.1 * aside), aside], np.float32)
-    found = Atoms(Embedder((words, rows), "mean"), words, dictionary, 2)
-    assert found.noisy[21]
-    assert found.noisy[[0, 20]].sum() == 1
-    assert len(found.all()) == 20
+def test_duplicate_atoms_and_atoms_without_close_words_are_noisy(planted):
+    true_atoms, words, rows = planted
+    orthogonal = np.linalg.svd(true_atoms)[2][-1]
+    dictionary = np.array(
+        [*true_atoms, unit(true_atoms[0] + 0.1 * orthogonal), orthogonal], np.float32
+    )
+    atoms = Atoms(Embedder((words, rows), "mean"), words, dictionary, 2)
+    assert atoms.noisy[21]
+    assert atoms.noisy[[0, 20]].sum() == 1
+    assert len(atoms.all()) == 20
 
 
 def test_a_subword_table_gives_whole_words(default_table, minilm_table):
@@ -76,13 +81,13 @@ def test_the_command_saves_and_loads(cli, planted):
 
 
 def test_saved_atoms_of_format_1_open():
-    found = Atoms.load(
+    atoms = Atoms.load(
         ROOT / "tests/saved/1.atoms", sifted.load(ROOT / "tests/saved/1-words-tuned")
     )
-    assert (found.dictionary.shape[0], found.sparsity) == (4, 2)
-    assert found.error == pytest.approx(0.02936, abs=1e-4)
+    assert (atoms.dictionary.shape[0], atoms.sparsity) == (4, 2)
+    assert atoms.error == pytest.approx(0.02936, abs=1e-4)
 
 
 def test_equal_vectors_are_refused():
     with pytest.raises(SiftedError, match="too plain"):
-        Atoms.fit(Embedder(([f"w{at}" for at in range(20)], np.ones((20, 8)))))
+        Atoms.fit(Embedder(([f"w{i}" for i in range(20)], np.ones((20, 8)))))

@@ -14,36 +14,36 @@ def unfitted(default_table):
     return Embedder(default_table)
 
 
-def leaving(text):
+def means_leaving_hospital(text):
     return "discharge to" in text or "hospital" in text
 
 
-def test_senses_are_counted_named_and_label_new_text(unfitted, shorthand):
-    found = Senses("Discharge", iter(shorthand), model=unfitted)
-    assert len(found) == 2
-    assert (found.labels > 0).tolist() == ["discharge" in text for text in shorthand]
-    home, wound = sorted(found, key=lambda sense: "home" not in sense.words)
+def test_senses_are_counted_and_described_and_new_texts_are_labelled(unfitted, shorthand):
+    senses = Senses("Discharge", iter(shorthand), model=unfitted)
+    assert len(senses) == 2
+    assert (senses.labels > 0).tolist() == ["discharge" in text for text in shorthand]
+    home, wound = sorted(senses, key=lambda sense: "home" not in sense.words)
     assert {"swab", "wound", "swollen"} & set(wound.words)
-    assert (found.labels == home.number).tolist() == list(map(leaving, shorthand))
-    assert all(leaving(shorthand[at]) for at in home.typical)
+    assert (senses.labels == home.number).tolist() == list(map(means_leaving_hospital, shorthand))
+    assert all(means_leaving_hospital(shorthand[i]) for i in home.typical)
     assert home.share + wound.share == pytest.approx(1)
     new = ["Pus and discharge ooze from the ulcer.", "Discharge home tomorrow.", "Recharged.", None]
-    assert found.label(new).tolist() == [wound.number, home.number, 0, 0]
-    assert found.label("discharge") == 1
+    assert senses.label(new).tolist() == [wound.number, home.number, 0, 0]
+    assert senses.label("discharge") == 1
 
 
-def test_the_atom_route_parts_them_too():
+def test_the_atom_route_separates_senses():
     random = np.random.default_rng(0)
     topics = unit(random.normal(size=(8, 32)))
-    words = [f"t{topic}w{at}" for topic in range(8) for at in range(30)]
+    words = [f"t{topic}w{i}" for topic in range(8) for i in range(30)]
     rows = np.repeat(topics, 30, axis=0) + 0.08 * random.normal(size=(240, 32))
     model = Embedder(([*words, "tie"], np.vstack([rows, topics[0] + topics[1]])), "mean")
     gold = random.integers(0, 2, 100)
-    texts = [" ".join(["tie", *random.choice(words[30 * x : 30 * x + 30], 5)]) for x in gold]
+    topic_words = np.reshape(words, (8, 30))
+    texts = [" ".join(["tie", *random.choice(topic_words[topic], 5)]) for topic in gold]
     atoms = Atoms.fit(model, atoms=16, sparsity=2)
-    assert (
-        v_measure_score(gold, Senses("tie", texts, senses=2, model=model, atoms=atoms).labels) > 0.9
-    )
+    senses = Senses("tie", texts, senses=2, model=model, atoms=atoms)
+    assert v_measure_score(gold, senses.labels) > 0.9
 
 
 def test_a_rare_sense_is_not_lost_and_one_sense_is_not_split():
@@ -65,18 +65,19 @@ def test_a_rare_sense_is_not_lost_and_one_sense_is_not_split():
         (" ", None, "Give a word"),
     ],
 )
-def test_too_little_says_how_much_is_needed(unfitted, shorthand, word, count, message):
+def test_errors_say_what_is_needed(unfitted, shorthand, word, count, message):
     with pytest.raises(SiftedError, match=message):
         Senses(word, shorthand * 3, senses=count, model=unfitted)
 
 
 def test_the_command_writes_each_use(cli, shorthand):
-    done = cli("senses discharge", SHORTHAND, "-k 3 -o uses.csv --plot uses.png --json")
-    senses, rows = records(done.out), rows_of("uses.csv")
+    result = cli("senses discharge", SHORTHAND, "-k 3 -o uses.csv --plot uses.png --json")
+    senses = records(result.out)
+    rows = rows_of("uses.csv")
     assert [int(row["id"]) for row in rows] == [
-        at for at, text in enumerate(shorthand, 1) if "discharge" in text
+        line for line, text in enumerate(shorthand, 1) if "discharge" in text
     ]
-    assert [sum(row["sense"] == str(x) for row in rows) for x in (1, 2, 3)] == [
+    assert [sum(row["sense"] == str(number) for row in rows) for number in (1, 2, 3)] == [
         sense["uses"] for sense in senses
     ]
     assert Path("uses.png").read_bytes().startswith(b"\x89PNG")
