@@ -1,4 +1,4 @@
-"""The published checkpoints are not at hand, so these are files of the same layouts."""
+"""The published checkpoints are not available, so these tests write files of the same layouts."""
 
 import os
 import sys
@@ -13,15 +13,15 @@ from sifted import SiftedError
 
 torch = pytest.importorskip("torch")
 
-MARKS = ["<s>", "</s>", "<p>", "</p>", "do", "n't", "don", "'t", "We"]
+EXTRA_TOKENS = ["<s>", "</s>", "<p>", "</p>", "do", "n't", "don", "'t", "We"]
 TEXTS = ["We enjoy tennis", "w1 unknown w2 of the w3 and w4 w5", "we don't w1"]
 TOKENS = [["We", "enjoy", "tennis"], ["w1", "w2", "of", "the", "w3", "and", "w4", "w5"]]
 
 
 @pytest.fixture(scope="module")
 def rows():
-    found = np.random.default_rng(0).normal(size=(len(WORDS + MARKS), 12)).astype("f")
-    return dict(zip(WORDS + MARKS, found, strict=True))
+    vectors = np.random.default_rng(0).normal(size=(len(WORDS + EXTRA_TOKENS), 12)).astype("f")
+    return dict(zip(WORDS + EXTRA_TOKENS, vectors, strict=True))
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def vector_file(rows, tmp_path):
 
 @pytest.fixture
 def network(monkeypatch):
-    """A whole module as DisSent's file holds one, of classes that the reader does not have."""
+    """A whole module, as in DisSent's file, made of classes that the reader cannot import."""
     torch.manual_seed(0)
     module = types.ModuleType("their_code")
     module.Net = type("Net", (torch.nn.Module,), {"__module__": "their_code"})
@@ -42,7 +42,7 @@ def network(monkeypatch):
     return net
 
 
-def forward(state, inputs):
+def numpy_bilstm(state, inputs):
     """An LSTM by its textbook equations, in torch's order of gates."""
     halves = []
     for suffix, ordered in (("", inputs), ("_reverse", inputs[::-1])):
@@ -55,7 +55,8 @@ def forward(state, inputs):
         for x in ordered:
             i, f, g, o = np.split(w @ x + u @ hidden + b + c, 4)
             cell = cell / (1 + np.exp(-f)) + np.tanh(g) / (1 + np.exp(-i))
-            states.append(hidden := np.tanh(cell) / (1 + np.exp(-o)))
+            hidden = np.tanh(cell) / (1 + np.exp(-o))
+            states.append(hidden)
         halves.append(np.max(states, axis=0))
     return np.concatenate(halves)
 
@@ -71,17 +72,18 @@ def forward(state, inputs):
         ("dissent", "module"),
     ],
 )
-def test_official_layouts_give_the_numpy_result(
+def test_official_layouts_match_a_numpy_forward_pass(
     network, rows, vector_file, tmp_path, kind, layout, zipped
 ):
-    state, path = network.encoder.state_dict(), tmp_path / "model.pkl"
+    state = network.encoder.state_dict()
+    path = tmp_path / "model.pkl"
     saved = {"state": state, "prefixed": network.state_dict(), "module": network}[layout]
     torch.save(saved, path, _use_new_zipfile_serialization=zipped)
     sys.modules["their_code"] = None
     encoder = sifted.load_encoder(f"{kind}:{path}@{vector_file}")
     mark, last = ("p", ["we", "don", "'t"]) if kind == "infersent2" else ("s", ["we", "do", "n't"])
     expected = [
-        forward(state, [rows[word] for word in [f"<{mark}>", *words, f"</{mark}>"]])
+        numpy_bilstm(state, [rows[word] for word in [f"<{mark}>", *words, f"</{mark}>"]])
         for words in [*TOKENS, [*last, "w1"]]
     ]
     assert np.allclose(encoder.encode(TEXTS), expected, atol=1e-5)
@@ -97,7 +99,7 @@ def test_no_code_runs_from_a_checkpoint(network, vector_file, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_wrong_checkpoint_is_explained(network, vector_file, tmp_path):
+def test_a_bad_checkpoint_gives_a_clear_error(network, vector_file, tmp_path):
     path = tmp_path / "model.pkl"
     name = f"infersent1:{path}@{vector_file}"
     with pytest.raises(SiftedError, match="is not a file"):

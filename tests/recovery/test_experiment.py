@@ -28,7 +28,10 @@ def sentences():
 
 class Noise:
     def __init__(self, width=24, seed=0, fails_after=None):
-        self.width, self.seed, self.fails_after, self.calls = width, seed, fails_after, []
+        self.width = width
+        self.seed = seed
+        self.fails_after = fails_after
+        self.calls = []
 
     def encode(self, texts):
         if len(self.calls) == self.fails_after:
@@ -65,9 +68,7 @@ def test_noise_scores_at_the_baseline(sentences, table):
         assert row.mrr < 0.15
 
 
-def test_an_encoder_that_holds_the_answer_scores_near_1_and_the_controls_expose_it(
-    sentences, table
-):
+def test_a_bag_of_words_scores_near_1_unless_the_word_is_left_out(sentences, table):
     rows = by_condition(sentences, Oracle(table), vectors=table, contexts=60, epochs=400)
     best = rows["included"]
     assert best.cosine_interval[0] < best.cosine < best.cosine_interval[1]
@@ -86,7 +87,7 @@ def test_methods_by_name_at_an_equal_width(sentences, table):
         sifted.recover(sentences, "mean", vectors=table, width=20, **SIZES)
 
 
-def test_each_input_is_encoded_once_and_by_length(sentences, table):
+def test_each_text_is_encoded_once_and_the_longest_first(sentences, table):
     encoder = Noise()
     by_condition(sentences * 2, encoder, vectors=table, contexts=7)
     assert len(set(encoder.seen)) == len(encoder.seen) <= 3 * 90 * 7
@@ -94,9 +95,8 @@ def test_each_input_is_encoded_once_and_by_length(sentences, table):
 
 
 def test_the_order_of_the_corpus_does_not_matter(sentences, table):
-    forward, backward = (
-        by_condition(x, Noise(), vectors=table) for x in (sentences, sentences[::-1])
-    )
+    forward = by_condition(sentences, Noise(), vectors=table)
+    backward = by_condition(sentences[::-1], Noise(), vectors=table)
     assert forward == backward
 
 
@@ -130,15 +130,15 @@ def test_only_words_that_every_encoder_knows_are_used(sentences, table):
     assert (row.train_words, row.test_words) == (56, 16)
 
 
-def test_the_conditions():
+def test_left_out_removes_every_form_of_the_word():
     texts = ["The Cat's cat-like cat scattered them", "so short", "cat " * 31]
     usable = lambda words: [word == "cat" for word in words]  # noqa: E731
     sample = WordSample(
-        lambda: iter([texts]), usable, words=1, contexts=5, least=1, longest=30, seed=0
+        lambda: iter([texts]), usable, words=1, contexts=5, min_contexts=1, longest=30, seed=0
     )
-    found = sample.conditions()
-    assert found["included"] == [texts[:1]]
-    assert found["left out"] == [["The -like scattered them"]]
+    conditions = sample.conditions()
+    assert conditions["included"] == [texts[:1]]
+    assert conditions["left out"] == [["The -like scattered them"]]
 
 
 @pytest.mark.parametrize(
@@ -147,21 +147,23 @@ def test_the_conditions():
         ("conseptor", "Did you mean 'conceptor'"),
         ([], "no encoder to test"),
         ([3], "needs encode"),
-        (type("Broken", (), {"encode": lambda _, x: [[np.nan]] * len(x)})(), "finite"),
-        (type("Broken", (), {"encode": lambda _, x: [[1.0]]})(), "one row"),
+        (type("Broken", (), {"encode": lambda _, texts: [[np.nan]] * len(texts)})(), "finite"),
+        (type("Broken", (), {"encode": lambda _, texts: [[1.0]]})(), "one row"),
     ],
 )
-def test_a_wrong_encoder_is_explained(sentences, table, encoder, message):
+def test_a_bad_encoder_gives_a_clear_error(sentences, table, encoder, message):
     with pytest.raises(SiftedError, match=message):
         by_condition(sentences, encoder, vectors=table)
 
 
-def test_a_small_corpus_is_told_what_it_takes(notes):
+def test_too_small_a_corpus_reports_the_minimum(notes):
     with pytest.raises(SiftedError, match="at least 55"):
         sifted.recover(notes, "mean")
 
 
-def test_without_torch_the_methods_run_and_the_rest_name_the_extra(sentences, table, tmp_path):
+def test_without_torch_methods_run_and_neural_encoders_ask_for_the_extra(
+    sentences, table, tmp_path
+):
     (tmp_path / "texts").write_text("\n".join(sentences))
     code = """
 import sys
@@ -174,7 +176,7 @@ assert run([*shared, "-e", "sif"]) == 0 and run([*shared, "-e", "lstm"]) == 1
     assert "pip install '.[neural]'" in python(code, cwd=tmp_path).stderr
 
 
-def test_the_command(cli, sentences, table, tmp_path):
+def test_the_recover_command_prints_rows_and_plots(cli, sentences, table, tmp_path):
     (tmp_path / "texts").write_text("\n".join(sentences))
     write_glove(tmp_path / "vectors", *table)
     cli("fit texts --vectors vectors -o saved")

@@ -14,19 +14,19 @@ def clause(random, first):
 
 
 def examples_for(objective):
-    """The answer follows from one word."""
+    """Examples whose label can be told from one word."""
     random = np.random.default_rng(0)
-    for at in random.integers(2, size=600):
-        left, right = clause(random, "we"), clause(random, ["tennis", "squash"][at])
+    for label in random.integers(2, size=600):
+        left, right = clause(random, "we"), clause(random, ["tennis", "squash"][label])
         yield {
-            "entailment": (left, right, ["yes", "no"][at]),
-            "markers": f"{left} {['but', 'because'][at]} {right}",
+            "entailment": (left, right, ["yes", "no"][label]),
+            "markers": f"{left} {['but', 'because'][label]} {right}",
             "autoencoder": right,
         }[objective]
 
 
 @pytest.mark.parametrize("objective", ["entailment", "markers", "autoencoder"])
-def test_training_beats_frequency_and_the_saved_encoder_opens(glove, tmp_path, objective):
+def test_training_beats_the_baseline_and_the_saved_encoder_opens(glove, tmp_path, objective):
     path = tmp_path / "encoder"
     options = {"vectors": glove, "width": 16, "epochs": 12}
     scores = sifted.train_encoder(objective, examples_for(objective), path, **options)
@@ -40,12 +40,12 @@ def test_training_beats_frequency_and_the_saved_encoder_opens(glove, tmp_path, o
         sifted.load_encoder(f"lstm:{path}")
 
 
-def test_what_cannot_be_trained_on_is_explained(glove, tmp_path):
+def test_unusable_examples_give_a_clear_error(glove, tmp_path):
     for objective, examples, message in [
         ("marker", [], "Did you mean 'markers'"),
         ("markers", ["we enjoy tennis"], "at least 100"),
         ("entailment", ["we enjoy tennis"], "premise, hypothesis, label"),
-        ("entailment", [(*x[:2], "yes") for x in examples_for("entailment")], "same label"),
+        ("entailment", [(*row[:2], "yes") for row in examples_for("entailment")], "same label"),
     ]:
         with pytest.raises(SiftedError, match=message):
             sifted.train_encoder(objective, examples, tmp_path / "encoder", vectors=glove)
@@ -64,7 +64,7 @@ def test_marked_pairs():
     assert list(marked_pairs(sentences)) == [(main, marked, "because")] * 2
 
 
-def test_the_command(cli, glove, tmp_path):
+def test_the_train_command_skips_unlabelled_pairs(cli, glove, tmp_path):
     rows = [("premise", "hypothesis", "label"), *examples_for("entailment"), ("a", "b", "-")]
     (tmp_path / "pairs.tsv").write_text("\n".join(map("\t".join, rows)))
     done = cli("train entailment pairs.tsv -o encoder --width 8 --json --vectors", glove)

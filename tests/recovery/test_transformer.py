@@ -12,15 +12,18 @@ TEXTS = ["The wound is clean and dry, and there is no fever.", "No pain.", "She 
 
 
 @pytest.mark.usefixtures("minilm_table")
-def test_pooling_follows_the_libraries():
+def test_pooling_matches_transformers_and_sentence_transformers():
     model = transformers.AutoModel.from_pretrained(MINILM)
     tokenizer = transformers.AutoTokenizer.from_pretrained(MINILM)
     with torch.no_grad():
         alone = [model(**tokenizer(text, return_tensors="pt"))[0][0, 0] for text in TEXTS]
-    first, mean, own = (sifted.load_encoder(kind + MINILM) for kind in ("cls:", "mean:", ""))
+    first = sifted.load_encoder(f"cls:{MINILM}")
+    mean = sifted.load_encoder(f"mean:{MINILM}")
+    default = sifted.load_encoder(MINILM)
     assert np.allclose(first.encode(TEXTS), torch.stack(alone), atol=1e-4)
-    assert np.allclose(unit(mean.encode(TEXTS)), own.encode(TEXTS), atol=1e-4)
-    assert first.knows(["fever", "afebrile"]) == own.knows(["fever", "afebrile"]) == [True, False]
+    assert np.allclose(unit(mean.encode(TEXTS)), default.encode(TEXTS), atol=1e-4)
+    words = ["fever", "afebrile"]
+    assert first.knows(words) == default.knows(words) == [True, False]
 
 
 def test_a_decoder_without_padding_or_cls(default_table, tmp_path):
@@ -37,6 +40,6 @@ def test_a_decoder_without_padding_or_cls(default_table, tmp_path):
         sifted.load_encoder(f"cls:{tmp_path}")
 
 
-def test_a_folder_without_a_model_is_explained(tmp_path):
+def test_a_folder_without_a_model_gives_a_clear_error(tmp_path):
     with pytest.raises(SiftedError, match="did not load"):
         sifted.load_encoder(str(tmp_path))

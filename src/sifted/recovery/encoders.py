@@ -1,4 +1,4 @@
-"""The encoders that the word recovery test knows by name. torch is imported only for its own."""
+"""Load and train the word recovery test's encoders. Only the neural ones import torch."""
 
 import os
 import re
@@ -16,54 +16,56 @@ from sifted.linear.recipe import METHODS
 from sifted.model.storage import MANIFEST
 from sifted.vectors import load_table
 
-# The version of InferSent whose tokens each checkpoint takes.
-_CHECKPOINTS = {"infersent1": 1, "infersent2": 2, "dissent": 1, "lstm": 1}
-_KINDS = ("cls", "mean", "st", *_CHECKPOINTS)
 LSTM_WIDTH = 256
+# For each kind of BiLSTM, the version of InferSent whose tokenization it expects.
+_BILSTM_VERSIONS = {"infersent1": 1, "infersent2": 2, "dissent": 1, "lstm": 1}
+# What may come before the colon in an encoder's name.
+_KINDS = ("cls", "mean", "st", *_BILSTM_VERSIONS)
 
 
 class Encoder(Protocol):
-    """It may also have `knows(words)`, which says for each whether it is in its vocabulary."""
+    """Anything that turns texts into vectors, (texts, dimensions).
+
+    It may also have `knows(words)`, which returns whether each word is in its vocabulary.
+    """
 
     def encode(self, texts: Sequence[str], /) -> ArrayLike: ...
 
 
 def load_encoder(name: str, *, vectors: object = "default") -> Encoder:
-    """An encoder by its name, as docs/recovery.md lists them. A method comes unfitted.
+    """Load an encoder by name. Neural encoders need the `neural` extra.
 
-    `vectors` are for methods, and for a BiLSTM unless its name ends in `@VECTORS`.
+    Args:
+        name: One of sifted's methods, which is returned unfitted; a saved model's folder; a
+            Hugging Face hub name or folder, optionally after "cls:", "mean:" or "st:"; "lstm" or
+            "lstm:FILE"; or "infersent1:", "infersent2:" or "dissent:" with "FILE@VECTORS".
+            docs/recovery.md describes each.
+        vectors: The table for a method, and for a BiLSTM unless its name ends in "@VECTORS".
+            Anything that `Embedder` takes as `vectors`.
+
+    >>> import sifted
+    >>> sifted.load_encoder("mean").encode(["No fever.", "Mild cough."]).shape
+    (2, 256)
     """
     name = os.fspath(name)
-    kind, _, place = name.partition(":")
     if name in METHODS:
         return Embedder(vectors, name)
-    if kind in _CHECKPOINTS:
-        return _bilstm(kind, place, vectors)
-    if kind not in _KINDS:
-        kind, place = "", name
-    folder = Path(place).expanduser()
-    if not kind and (folder / MANIFEST).is_file():
-        return load(folder)
-    if not (
-        place
-        and (
-            folder.is_dir() or re.fullmatch(r"[\w.-]+/[\w.-]+" if not kind else r"[\w./-]+", place)
-        )
-    ):
-        names = [*METHODS, "lstm", *(f"{kind}:PLACE" for kind in _KINDS)]
-        raise SiftedError(
-            f"Unknown encoder {name!r}. {suggest_choices(name, names)} "
-            "A hub name or a folder works too."
-        )
-    from sifted.recovery.neural.transformer import SentenceModel, Transformer
 
-    place = str(folder) if folder.is_dir() else place
-    own = place.startswith("sentence-transformers/") or (folder / "modules.json").is_file()
-    return (
-        SentenceModel(place)
-        if kind == "st" or (own and not kind)
-        else Transformer(place, kind or None)
-    )
+    kind, _, location = name.partition(":")
+    if kind in _BILSTM_VERSIONS:
+        return _load_bilstm(kind, location, vectors)
+    if kind in _KINDS:
+        if not _is_folder_or_hub_name(location, r"[\w./-]+"):
+            raise _unknown_encoder(name)
+        return _load_transformer(kind, location)
+
+    folder = Path(name).expanduser()
+    if (folder / MANIFEST).is_file():
+        return load(folder)
+    # Without a kind, a hub name needs its owner, so that a misspelt method is not taken for one.
+    if not _is_folder_or_hub_name(name, r"[\w.-]+/[\w.-]+"):
+        raise _unknown_encoder(name)
+    return _load_transformer(None, name)
 
 
 def train_encoder(
@@ -77,36 +79,83 @@ def train_encoder(
     max_examples: int = 100_000,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """Train a small BiLSTM encoder and save it; `load_encoder("lstm:OUTPUT")` opens it.
+    """Train a small BiLSTM encoder and save it. `load_encoder("lstm:OUTPUT")` opens it.
 
     Args:
-        objective: "entailment" takes rows of (premise, hypothesis, label). "markers" and
-            "autoencoder" take plain sentences.
-        width: Of each direction; the sentence's vector has twice that.
+        objective: "entailment", "markers" or "autoencoder".
+        examples: For "entailment", rows of (premise, hypothesis, label). Otherwise sentences.
+            They must give at least 100 distinct examples.
+        output: The file to write.
+        vectors: The input word vectors: anything that `Embedder` takes as `vectors`.
+        width: The hidden size of each direction. A sentence's vector is twice as long.
+        epochs: By default 12 for "entailment", 2 for "markers" and 1 for "autoencoder".
+        max_examples: Stop reading after this many distinct examples.
+        seed: For the initial weights, the held-out split and the order of the batches.
 
-    Returns the held-out `accuracy` and `loss`, each with that of answering by frequency alone.
+    Returns:
+        A dict with the `objective`, the number of `examples`, and the held-out `accuracy` and
+        `loss`. `baseline_accuracy` and `baseline_loss` come from the class frequencies alone.
+
+    >>> import sifted
+    >>> texts = [f"Pulse {pulse} and regular." for pulse in range(40, 160)]
+    >>> sifted.train_encoder("autoencoder", texts, "pulse.safetensors", width=8)["examples"]
+    120
+    >>> sifted.load_encoder("lstm:pulse.safetensors").encode(["No fever."]).shape
+    (1, 16)
     """
     from sifted.recovery.neural.bilstm import BiLstm
     from sifted.recovery.neural.training import check_objective, train
 
     check_objective(objective)
-    check_output(path := Path(output).expanduser())
-    epochs = epochs if epochs is None else checked_int("epochs", epochs)
-    most, seed = checked_int("max_examples", max_examples), checked_int("seed", seed, 0)
+    path = Path(output).expanduser()
+    check_output(path)
+    if epochs is not None:
+        epochs = checked_int("epochs", epochs)
+    max_examples = checked_int("max_examples", max_examples)
+    seed = checked_int("seed", seed, 0)
     encoder = BiLstm(load_table(vectors, lowercase=True), checked_int("width", width), seed=seed)
-    scores = train(encoder, objective, examples, epochs, most, seed)
+    scores = train(encoder, objective, examples, epochs, max_examples, seed)
     encoder.save(path)
     return scores
 
 
-def _bilstm(kind: str, place: str, vectors: object) -> Encoder:
+def _is_folder_or_hub_name(location: str, hub_pattern: str) -> bool:
+    if not location:
+        return False
+    return Path(location).expanduser().is_dir() or re.fullmatch(hub_pattern, location) is not None
+
+
+def _unknown_encoder(name: str) -> SiftedError:
+    choices = [*METHODS, "lstm", *(f"{kind}:PLACE" for kind in _KINDS)]
+    return SiftedError(
+        f"Unknown encoder {name!r}. {suggest_choices(name, choices)} "
+        "A hub name or a folder works too."
+    )
+
+
+def _load_transformer(kind: str | None, location: str) -> Encoder:
+    from sifted.recovery.neural.transformer import SentenceModel, Transformer
+
+    folder = Path(location).expanduser()
+    if folder.is_dir():
+        location = str(folder)
+    is_sentence_model = (
+        location.startswith("sentence-transformers/") or (folder / "modules.json").is_file()
+    )
+    if kind == "st" or (kind is None and is_sentence_model):
+        return SentenceModel(location)
+    return Transformer(location, pooling=kind)
+
+
+def _load_bilstm(kind: str, location: str, vectors: object) -> Encoder:
     from sifted.recovery.neural.bilstm import BiLstm
 
-    if "@" in place and not Path(place).exists():
-        place, _, vectors = place.rpartition("@")
-    if not place and kind == "lstm":
+    if "@" in location and not Path(location).exists():
+        location, _, vectors = location.rpartition("@")
+    if not location and kind == "lstm":
         return BiLstm(load_table(vectors, lowercase=True), LSTM_WIDTH)
-    if not (path := Path(place).expanduser()).is_file():
-        raise SiftedError(f"The checkpoint {place!r} is not a file. Give {kind}:PATH@VECTORS.")
-    # The published encoders read cased text.
-    return BiLstm.load(path, load_table(vectors, lowercase=kind == "lstm"), _CHECKPOINTS[kind])
+    path = Path(location).expanduser()
+    if not path.is_file():
+        raise SiftedError(f"The checkpoint {location!r} is not a file. Give {kind}:PATH@VECTORS.")
+    table = load_table(vectors, lowercase=kind == "lstm")  # the published encoders read cased text
+    return BiLstm.load(path, table, _BILSTM_VERSIONS[kind])

@@ -1,7 +1,8 @@
-"""The arrays in a file that `torch.save` wrote, read without running anything from it.
+"""Read the arrays in a file that `torch.save` wrote, without running any code from it.
 
-Such a file is a pickle, which names classes and functions to call. Here every name gets an inert
-stand-in, so whole modules from Python 2 open too, without the code that defined them.
+Such a file is a pickle, which names classes and functions to call. This reader replaces each with
+a placeholder that does nothing. So it also opens whole modules that were saved from Python 2,
+without the code that defined them.
 """
 
 import io
@@ -16,8 +17,10 @@ import numpy as np
 
 from sifted.common.arrays import Floats
 
-_MAGIC = 0x1950A86A20F9469CFC6C
-_DTYPES = {
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_LEGACY_MAGIC_NUMBER = 0x1950A86A20F9469CFC6C
+_TENSOR_CONSTRUCTORS = ("_rebuild_tensor", "_rebuild_tensor_v2")
+_STORAGE_DTYPES = {
     "Double": "<f8",
     "Float": "<f4",
     "Half": "<f2",
@@ -31,22 +34,24 @@ _DTYPES = {
 
 
 class _Storage(NamedTuple):
+    """A reference to a block of tensor data, which the file holds outside the pickle."""
+
     key: str
     dtype: str
-    start: int
+    offset: int  # in elements
 
 
-class _Inert:
-    """Keeps what the pickle would have passed to the real thing."""
+class _Placeholder:
+    """Replaces a class or function that the pickle names, and records what is passed to it."""
 
     name = ""
     arguments: tuple[Any, ...] = ()
     state: Any = None
 
-    def __new__(cls, *arguments: Any, **_: Any) -> "_Inert":
-        made = super().__new__(cls)
-        made.arguments = arguments
-        return made
+    def __new__(cls, *arguments: Any, **_: Any) -> "_Placeholder":
+        placeholder = super().__new__(cls)
+        placeholder.arguments = arguments
+        return placeholder
 
     def __setstate__(self, state: Any) -> None:
         self.state = state
@@ -58,86 +63,112 @@ class _Inert:
         pass
 
 
-class _Reader(pickle.Unpickler):
+class _PlaceholderUnpickler(pickle.Unpickler):
     def __init__(self, file: IO[bytes]) -> None:
         super().__init__(file, encoding="latin1")
-        self.dtypes: dict[str, str] = {}
+        self.storage_dtypes: dict[str, str] = {}
 
     def find_class(self, module: str, name: str) -> type:
         if (module, name) == ("collections", "OrderedDict"):
             return OrderedDict
-        return type("Inert", (_Inert,), {"name": name})
+        return type("Placeholder", (_Placeholder,), {"name": name})
 
     def persistent_load(self, saved: Any) -> Any:
         if saved[0] == "module":  # a class, with its source code
             return saved[1]
-        _, kind, key, _, _, *view = saved
-        self.dtypes[key] = _DTYPES[kind.name.removesuffix("Storage")]
-        return _Storage(key, self.dtypes[key], view[0][1] if view and view[0] else 0)
+        # The legacy format has a last item: None, or (key, offset, size) for a view of a storage.
+        _tag, storage_class, key, _device, _size, *view = saved
+        dtype = _STORAGE_DTYPES[storage_class.name.removesuffix("Storage")]
+        self.storage_dtypes[key] = dtype
+        offset = view[0][1] if view and view[0] else 0
+        return _Storage(key, dtype, offset)
 
 
 def read_torch_file(path: Path) -> dict[str, Floats]:
-    """By the names that a state dict has. Raises ValueError and the like for any other file."""
+    """Return the file's tensors, named as in a state dict.
+
+    Raises ValueError, or another of `MALFORMED_DATA_ERRORS`, if `torch.save` did not write it.
+    """
     try:
         with path.open("rb") as file:
-            zipped = file.read(4) == b"PK\x03\x04"
+            is_zip = file.read(len(_ZIP_SIGNATURE)) == _ZIP_SIGNATURE
             file.seek(0)
-            root, stored = _read_zip(file) if zipped else _read_plain(file, path.stat().st_size)
+            if is_zip:
+                root, storages = _read_zip(file)
+            else:
+                root, storages = _read_legacy(file, path.stat().st_size)
     except (pickle.UnpicklingError, EOFError, zipfile.BadZipFile, OverflowError) as error:
         raise ValueError("torch.save did not write it, or it is cut short") from error
-    return {name: _array(found.arguments, stored) for name, found in _tensors(root, "", set())}
+    return {name: _to_array(tensor, storages) for name, tensor in _find_tensors(root, "", set())}
 
 
 def _read_zip(file: IO[bytes]) -> tuple[Any, dict[str, bytes]]:
+    """Return the unpickled object, and each storage's bytes by its key."""
     with zipfile.ZipFile(file) as archive:
         if any(entry.compress_type for entry in archive.infolist()):
             raise ValueError("it is a compressed archive; unpack it")
         folder = archive.namelist()[0].split("/")[0]
-        reader = _Reader(io.BytesIO(archive.read(f"{folder}/data.pkl")))
-        root = reader.load()
-        return root, {key: archive.read(f"{folder}/data/{key}") for key in reader.dtypes}
+        unpickler = _PlaceholderUnpickler(io.BytesIO(archive.read(f"{folder}/data.pkl")))
+        root = unpickler.load()
+        storages = {key: archive.read(f"{folder}/data/{key}") for key in unpickler.storage_dtypes}
+        return root, storages
 
 
-def _read_plain(file: IO[bytes], size: int) -> tuple[Any, dict[str, bytes]]:
-    """The layout before torch 1.6: five pickles, and then each storage behind its length."""
-    if file.read(1) != pickle.PROTO or file.seek(0) or _Reader(file).load() != _MAGIC:
+def _read_legacy(file: IO[bytes], file_size: int) -> tuple[Any, dict[str, bytes]]:
+    """Read the format before torch 1.6: five pickles, then each storage's length and bytes."""
+    is_pickle = file.read(1) == pickle.PROTO
+    file.seek(0)
+    if not is_pickle or _PlaceholderUnpickler(file).load() != _LEGACY_MAGIC_NUMBER:
         raise ValueError("torch.save did not write it")
-    for _ in ("version", "system"):
-        _Reader(file).load()
-    reader = _Reader(file)
-    root, stored = reader.load(), {}
-    for key in _Reader(file).load():
-        length = int.from_bytes(file.read(8), "little") * np.dtype(reader.dtypes[key]).itemsize
-        stored[key] = file.read(min(length, size))
-        if len(stored[key]) != length or (not length and file.tell() == size):
+    _PlaceholderUnpickler(file).load()  # skip the format's version
+    _PlaceholderUnpickler(file).load()  # skip the description of the system
+    unpickler = _PlaceholderUnpickler(file)
+    root = unpickler.load()
+    storage_keys = _PlaceholderUnpickler(file).load()
+
+    storages = {}
+    for key in storage_keys:
+        element_count = int.from_bytes(file.read(8), "little")
+        byte_count = element_count * np.dtype(unpickler.storage_dtypes[key]).itemsize
+        storages[key] = file.read(min(byte_count, file_size))
+        # A length that was read past the end of the file comes out as 0.
+        if len(storages[key]) != byte_count or (byte_count == 0 and file.tell() == file_size):
             raise EOFError
-    return root, stored
+    return root, storages
 
 
-def _tensors(item: Any, name: str, seen: set[int]) -> Iterator[tuple[str, _Inert]]:
+def _find_tensors(item: Any, name: str, seen: set[int]) -> Iterator[tuple[str, _Placeholder]]:
+    """Yield each tensor inside `item`, with its dotted name."""
     if id(item) in seen:
         return
-    if isinstance(item, _Inert) and item.name in ("_rebuild_tensor", "_rebuild_tensor_v2"):
+    if isinstance(item, _Placeholder) and item.name in _TENSOR_CONSTRUCTORS:
         yield name, item
         return
     seen.add(id(item))
     if isinstance(item, dict):
         for key, value in item.items():
-            inner = name if key in ("_modules", "_parameters") else f"{name}.{key}".lstrip(".")
-            yield from _tensors(value, inner, seen)
-    elif isinstance(item, _Inert):
-        # A parameter's data comes first, in its arguments or, before torch 0.4, in its state.
+            child_name = name if key in ("_modules", "_parameters") else f"{name}.{key}".lstrip(".")
+            yield from _find_tensors(value, child_name, seen)
+    elif isinstance(item, _Placeholder):
+        # A parameter's tensor is its first argument or, before torch 0.4, first in its state.
         state = item.state[0] if isinstance(item.state, tuple) else item.state
         for part in (*item.arguments[:1], state):
-            yield from _tensors(part, name, seen)
+            yield from _find_tensors(part, name, seen)
 
 
-def _array(arguments: tuple[Any, ...], stored: dict[str, bytes]) -> Floats:
-    storage, start, shape, steps, *_ = arguments
-    size = np.dtype(storage.dtype).itemsize
-    shape = shape.arguments[0] if isinstance(shape, _Inert) else shape  # a torch.Size
-    data, strides = stored[storage.key], [step * size for step in steps]
-    array: Floats = np.ndarray(shape, storage.dtype, data, (storage.start + start) * size, strides)
+def _to_array(tensor: _Placeholder, storages: dict[str, bytes]) -> Floats:
+    storage, offset, shape, strides, *_ = tensor.arguments
+    item_size = np.dtype(storage.dtype).itemsize
+    if isinstance(shape, _Placeholder):  # a torch.Size
+        shape = shape.arguments[0]
+    data = storages[storage.key]
+    array: Floats = np.ndarray(
+        shape,
+        storage.dtype,
+        buffer=data,
+        offset=(storage.offset + offset) * item_size,
+        strides=[stride * item_size for stride in strides],
+    )
     if array.nbytes > len(data):
         raise ValueError("an array is larger than its data")
     return array

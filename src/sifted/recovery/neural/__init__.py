@@ -1,4 +1,4 @@
-"""Neural encoders, to compare with. Only this package imports torch, and only when it is used."""
+"""Neural encoders to compare sifted with. This is the only package that imports torch."""
 
 from sifted.errors import requires_extra
 
