@@ -1,4 +1,4 @@
-"""Floors on public data, through `sifted evaluate`."""
+"""Minimum correlations on public data, measured with `sifted evaluate`."""
 
 import json
 
@@ -22,7 +22,7 @@ def spearman(cli, data):
     return measure
 
 
-def test_the_papers_order_on_word_vectors(spearman, data):
+def test_methods_rank_as_in_the_paper_on_word_vectors(spearman, data):
     mean, sif, conceptor, auto = spearman(
         STS7,
         "--method mean --method sif --method conceptor --method auto",
@@ -34,7 +34,7 @@ def test_the_papers_order_on_word_vectors(spearman, data):
     assert auto >= max(68.3, conceptor - 0.3)
 
 
-def test_the_default(spearman):
+def test_the_default_models_correlations(spearman):
     assert spearman(STS7) >= 73.6
     assert spearman(STS7, "--score") >= 74.5
     assert spearman(["sts/biosses.tsv"]) >= 77
@@ -47,9 +47,9 @@ def test_auto_on_a_transformers_table(spearman):
     assert spearman(STS7, "--vectors", MINILM) >= 70
 
 
-def test_the_publishers_layouts(cli, data, spearman):
+def test_files_in_their_publishers_formats_give_the_same_scores(cli, data, spearman):
     out = cli("evaluate --json --resamples 0", *sorted((data / "raw").iterdir())).out
-    found = [json.loads(line) for line in out.splitlines()]
-    assert [x["pairs"] for x in found] == [4927, 750, 249, 1725, 1379]
-    assert 100 * found[0]["spearman"] == pytest.approx(spearman(["sick"])[0], abs=0.01)
-    assert 100 * found[4]["spearman"] == pytest.approx(spearman(["stsb"])[0], abs=0.05)
+    rows = [json.loads(line) for line in out.splitlines()]
+    assert [row["pairs"] for row in rows] == [4927, 750, 249, 1725, 1379]
+    assert 100 * rows[0]["spearman"] == pytest.approx(spearman(["sick"])[0], abs=0.01)
+    assert 100 * rows[4]["spearman"] == pytest.approx(spearman(["stsb"])[0], abs=0.05)

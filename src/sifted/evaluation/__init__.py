@@ -1,1 +1,1 @@
-"""How good a model is."""
+"""Measure a model: its correlation with gold scores, and its corpus's spectrum."""

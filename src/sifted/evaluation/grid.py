@@ -74,6 +74,7 @@ def evaluate(
 
     Returns:
         A list with a dict for each set, table and method, as `sifted evaluate --json` prints them.
+        It has `to_arrow()`, `to_pandas()` and `to_polars()`.
 
     >>> import sifted
     >>> left = ["She has a fever."] * 3
@@ -86,7 +87,9 @@ def evaluate(
         raise SiftedError("A given model has its own vectors, method and settings. Leave them out.")
     resamples = checked_int("resamples", resamples, 0)
     method_names = [methods] if isinstance(methods, str) else list(methods or ())
-    sources = [] if vectors is None else vectors if isinstance(vectors, list) else [vectors]
+    if vectors is None:
+        vectors = []
+    sources = vectors if isinstance(vectors, list) else [vectors]
     grid = evaluate_grid(
         _pair_sets(pairs), model, method_names, sources, settings, score=score, resamples=resamples
     )
@@ -103,7 +106,7 @@ def evaluate_grid(
     score: bool,
     resamples: int,
 ) -> Grid:
-    """The results of `model` or, without one, of every method on every table."""
+    """Evaluate `model` on each set or, without a model, every method with every table."""
     methods = list(dict.fromkeys(methods or ["auto"]))
     vectors = vectors or ["default"]
     candidates = [(model, None)] if model else _unfitted_models(methods, vectors, settings)
@@ -115,14 +118,14 @@ def evaluate_grid(
                 if table:
                     candidate.fit(similarity.corpus_for(pairs, table))
                 result = similarity.evaluate(candidate, pairs, score=score, resamples=resamples)
-                similarity.warn_of_zero_pairs(result.blanks, result.pairs, f"{pairs.name}: ")
+                similarity.warn_of_zero_pairs(result.zero_pairs, result.pairs, f"{pairs.name}: ")
                 grid[-1].append(result)
                 report(sum(map(len, grid)))
     return grid
 
 
 def rows_of(grid: Grid) -> EvaluationRows:
-    """Set by set. Each model after the first is also compared with the first."""
+    """Flatten the grid, set by set. Each model after the first is compared with the first."""
     rows = EvaluationRows()
     for results in zip(*grid, strict=True):
         first = results[0]
@@ -132,7 +135,7 @@ def rows_of(grid: Grid) -> EvaluationRows:
                 "method": result.method,
                 "vectors": result.vectors,
                 "pairs": result.pairs,
-                "zero_pairs": result.blanks,
+                "zero_pairs": result.zero_pairs,
                 "spearman": result.spearman.value,
                 "pearson": result.pearson.value,
                 "spearman_interval": result.spearman.interval,
@@ -151,29 +154,35 @@ def rows_of(grid: Grid) -> EvaluationRows:
 def _unfitted_models(
     methods: Sequence[str], vectors: Sequence[object], settings: dict[str, Any]
 ) -> Iterator[tuple[Embedder, Table | None]]:
-    """A setting that no method uses goes to all of them: it is general, or gets a warning."""
+    """Yield a model for each table and method, with the settings that its method uses.
+
+    A setting that none of the methods uses goes to every model. Either it is a general one, such
+    as `precision`, or `Embedder` warns about it.
+    """
     used = {name for method in methods for name in method_settings(method)}
     for source in vectors:
         table = load_table(source, lowercase=bool(settings.get("lowercase", True)))
         for method in methods:
-            own = {
+            model_settings = {
                 name: value
                 for name, value in settings.items()
                 if name in method_settings(method) or name not in used
             }
-            yield Embedder(table, method, **own), table
+            yield Embedder(table, method, **model_settings), table
 
 
 def _pair_sets(pairs: Any) -> list[ScoredPairs]:
     if isinstance(pairs, Mapping):
         named = list(pairs.items())
+    elif isinstance(pairs, list):
+        named = [(None, item) for item in pairs]
     else:
-        named = [(None, item) for item in (pairs if isinstance(pairs, list) else [pairs])]
+        named = [(None, pairs)]
     sets = []
     for name, item in named:
         if isinstance(item, str | os.PathLike):
-            read = read_scored_pairs(item, ReadOptions())
-            sets.append(read if name is None else replace(read, name=str(name)))
+            pair_set = read_scored_pairs(item, ReadOptions())
+            sets.append(pair_set if name is None else replace(pair_set, name=str(name)))
         elif isinstance(item, tuple) and len(item) == 3:
             sets.append(scored_pairs_of("pairs" if name is None else str(name), *item))
         else:

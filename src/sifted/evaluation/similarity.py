@@ -1,4 +1,4 @@
-"""Scores a model against pairs that people have scored."""
+"""Correlate a model's similarities with the gold scores of text pairs."""
 
 import re
 from collections.abc import Sequence
@@ -14,44 +14,62 @@ from sifted.linear.correlation import Estimate, correlations
 from sifted.readers.pairs import ScoredPairs
 from sifted.vectors import Table
 
+# One word in Latin, Greek or Cyrillic letters.
+_SINGLE_WORD = re.compile(r"[A-Za-z\u00c0-\u052f'-]+")
+# What WordPiece, SentencePiece and byte-level BPE put before a token to show its place in a word.
+_TOKEN_PREFIX_CHARACTERS = "#\u2581\u0120"
+
 
 @dataclass(frozen=True)
 class Result:
+    """The correlations of one model on one set of pairs."""
+
     file: str
     vectors: str
     method: str
     pairs: int
-    blanks: int  # pairs in which a text has no known token; they count, with similarity 0
+    zero_pairs: int  # pairs in which a text has no known token; they count, with similarity 0
     spearman: Estimate
     pearson: Estimate
 
 
 def evaluate(model: Embedder, pairs: ScoredPairs, *, score: bool, resamples: int) -> Result:
-    """The correlation of the model's cosine, or of its `score`, with the gold scores."""
+    """Correlate the model's cosine, or its `score`, with the gold scores."""
     cosines = model.compare(pairs.left, pairs.right)
     predicted = model.score(pairs.left, pairs.right) if score else cosines
-    blanks = int(has_blank(model, pairs.left, pairs.right, cosines).sum())
-    facts = model.info()
-    estimates = correlations(predicted, pairs.gold, resamples)
-    return Result(pairs.name, facts["vectors"], facts["method"], len(cosines), blanks, *estimates)
+    zero_pairs = int(has_blank(model, pairs.left, pairs.right, cosines).sum())
+    info = model.info()
+    spearman, pearson = correlations(predicted, pairs.gold, resamples)
+    return Result(
+        file=pairs.name,
+        vectors=info["vectors"],
+        method=info["method"],
+        pairs=len(cosines),
+        zero_pairs=zero_pairs,
+        spearman=spearman,
+        pearson=pearson,
+    )
 
 
 def corpus_for(pairs: ScoredPairs, table: Table) -> list[str]:
-    """What to fit on: the file's own sentences, or for pairs of words the whole vocabulary."""
+    """Return the texts to fit on: the set's sentences or, for word pairs, the whole vocabulary."""
     texts = pairs.left + pairs.right
-    if all(re.fullmatch(r"[A-Za-z\u00c0-\u052f'-]+", text) for text in texts):
-        return [token.lstrip("#\u2581\u0120") for token in table.tokenizer.tokens]
+    if all(_SINGLE_WORD.fullmatch(text) for text in texts):
+        return [token.lstrip(_TOKEN_PREFIX_CHARACTERS) for token in table.tokenizer.tokens]
     return texts
 
 
 def has_blank(
     model: Embedder, left: Sequence[str], right: Sequence[str], cosines: Float32s
 ) -> NDArray[np.bool_]:
-    """For each pair, whether one of its texts has no known token."""
-    blank: NDArray[np.bool_] = cosines == 0
-    lefts, rights = ([side[at] for at in np.flatnonzero(blank).tolist()] for side in (left, right))
-    blank[blank.copy()] = ~(model.encode(lefts).any(axis=1) & model.encode(rights).any(axis=1))
-    return blank
+    """Return, for each pair, whether one of its texts has no known token."""
+    # Such a pair has a cosine of exactly 0, so only those pairs are encoded again to check.
+    is_zero_pair: NDArray[np.bool_] = cosines == 0
+    candidates = np.flatnonzero(is_zero_pair).tolist()
+    left_is_known = model.encode([left[i] for i in candidates]).any(axis=1)
+    right_is_known = model.encode([right[i] for i in candidates]).any(axis=1)
+    is_zero_pair[candidates] = ~(left_is_known & right_is_known)
+    return is_zero_pair
 
 
 def warn_of_zero_pairs(zero_pairs: int, pairs: int, prefix: str = "") -> None:
@@ -63,13 +81,13 @@ def warn_of_zero_pairs(zero_pairs: int, pairs: int, prefix: str = "") -> None:
 
 
 def mean_of(results: Sequence[Result]) -> Result:
-    """One model's results on several files, with each file counting the same."""
+    """Average one model's results over several files, giving each file the same weight."""
     return Result(
-        "mean",
-        results[0].vectors,
-        results[0].method,
-        sum(result.pairs for result in results),
-        sum(result.blanks for result in results),
-        Estimate.mean([result.spearman for result in results]),
-        Estimate.mean([result.pearson for result in results]),
+        file="mean",
+        vectors=results[0].vectors,
+        method=results[0].method,
+        pairs=sum(result.pairs for result in results),
+        zero_pairs=sum(result.zero_pairs for result in results),
+        spearman=Estimate.mean([result.spearman for result in results]),
+        pearson=Estimate.mean([result.pearson for result in results]),
     )

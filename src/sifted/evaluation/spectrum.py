@@ -1,4 +1,4 @@
-"""What a corpus's variance looks like, and what a conceptor does to it."""
+"""A corpus's variance along its principal directions, and how much of each a conceptor keeps."""
 
 from dataclasses import dataclass, replace
 
@@ -12,51 +12,87 @@ from sifted.linear.statistics import eigen
 from sifted.model import ModelState
 from sifted.model.data import Setup
 
+_MAX_CANDIDATE_TOKENS = 5000  # a direction is described by words from the most frequent tokens
+_WORD_START_PREFIXES = ("\u2581", "\u0120")  # of SentencePiece and byte-level BPE
+_CONTINUATION_PREFIX = "##"  # of WordPiece
+
 
 @dataclass(frozen=True)
 class Spectrum:
-    variance: Floats  # (d,) each direction's share, largest first
-    soft: Floats  # (d,) how much of each direction the conceptor keeps
-    removed: int  # how many directions hard removal takes out
-    applied: bool  # whether the model uses this conceptor, or it is the one `auto` would
-    words: list[tuple[list[str], list[str]]]  # nearest to the two ends of the first directions
+    """The principal directions of a corpus, from the largest variance to the smallest.
+
+    Attributes:
+        variance: Each direction's share of the variance, (d,).
+        soft: How much of each direction the conceptor keeps, (d,).
+        removed: How many directions hard removal takes out.
+        applied: Whether the model uses this conceptor. If not, it is the one that "auto" would use.
+        words: For each of the first directions, the words nearest to each of its two ends.
+    """
+
+    variance: Floats
+    soft: Floats
+    removed: int
+    applied: bool
+    words: list[tuple[list[str], list[str]]]
 
 
 def spectrum_of(state: ModelState, directions: int = 6, words: int = 5) -> Spectrum:
-    setup, fit = state.setup, state.fit
-    vectors, statistics, recipe = setup.table.vectors, fit.statistics, fit.recipe
+    """Return a model's spectrum, with `words` words for each end of the first `directions`."""
+    setup = state.setup
+    vectors = setup.table.vectors
+    statistics = state.fit.statistics
+    recipe = state.fit.recipe
     if not statistics.tokens:
         raise SiftedError("This model has seen no text, so it has no spectrum. Fit it first.")
+
+    removes_directions = recipe.correction not in ("conceptor", "none")
+    removed = directions_of(recipe, vectors.shape[1]) if removes_directions else 1
     applied = recipe.correction == "conceptor"
-    removed = (
-        1 if recipe.correction in ("conceptor", "none") else directions_of(recipe, vectors.shape[1])
-    )
     if not applied:
         recipe = auto.choose(vectors, statistics, setup.background)[0]
-    if fit.recipe.needs_sentences and not applied:  # show the spectrum that the model cuts
-        recipe = replace(recipe, learn_from="sentences", prior_tokens=0)
-    correlation = correlation_of(recipe, vectors, statistics, setup.background)
-    values, axes = eigen(correlation)
-    soft = 1 - conceptor_of(recipe, correlation).spectrum
+        if state.fit.recipe.needs_sentences:
+            # The model removes directions of sentence vectors, so show the sentences' spectrum.
+            recipe = replace(recipe, learn_from="sentences", prior_tokens=0)
 
-    ids, names = _corpus_words(setup, statistics.counts)
-    rows = vectors[ids].astype(np.float64)
+    correlation = correlation_of(recipe, vectors, statistics, setup.background)
+    eigenvalues, eigenvectors = eigen(correlation)
+    return Spectrum(
+        variance=eigenvalues.clip(0) / max(eigenvalues.sum(), 1e-300),
+        soft=1 - conceptor_of(recipe, correlation).spectrum,
+        removed=removed,
+        applied=applied,
+        words=_words_at_ends(setup, statistics.counts, eigenvectors[:, :directions], words),
+    )
+
+
+def _words_at_ends(
+    setup: Setup, counts: Int64s, directions: Floats, limit: int
+) -> list[tuple[list[str], list[str]]]:
+    """For each column of `directions`, return the words nearest to each of its two ends."""
+    ids, words = _frequent_words(setup, counts)
+    rows = setup.table.vectors[ids].astype(np.float64)
     rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
     ends = []
-    for cosines in (rows @ axes[:, :directions]).T:
-        cosines = cosines if cosines.max() >= -cosines.min() else -cosines
-        near, far = (
-            [names[at] for at in np.argsort(-end, kind="stable")[:words].tolist() if end[at] > 0]
-            for end in (cosines, -cosines)
-        )
-        ends.append((near, far))
-    return Spectrum(values.clip(0) / max(values.sum(), 1e-300), soft, removed, applied, ends)
+    for cosines in (rows @ directions).T:
+        # A direction's sign is arbitrary, so the end with the closest word is put first.
+        if cosines.max() < -cosines.min():
+            cosines = -cosines
+        ends.append((_nearest_words(words, cosines, limit), _nearest_words(words, -cosines, limit)))
+    return ends
 
 
-def _corpus_words(setup: Setup, counts: Int64s) -> tuple[list[int], list[str]]:
-    """The corpus's 5,000 commonest tokens, less those that are only a later part of a word."""
+def _nearest_words(words: list[str], cosines: Floats, limit: int) -> list[str]:
+    nearest = np.argsort(-cosines, kind="stable")[:limit].tolist()
+    return [words[i] for i in nearest if cosines[i] > 0]
+
+
+def _frequent_words(setup: Setup, counts: Int64s) -> tuple[list[int], list[str]]:
+    """Return the ids and spellings of the corpus's most frequent tokens that start a word."""
     tokens = setup.table.tokenizer.tokens
-    seen = np.argsort(-counts, kind="stable")[: min(5000, np.count_nonzero(counts))].tolist()
-    starts = [at for at in seen if tokens[at].startswith(("\u2581", "\u0120")) and tokens[at][1:]]
-    ids = starts or [at for at in seen if not tokens[at].startswith("##")] or seen
-    return ids, [tokens[at][1:] if starts else tokens[at] for at in ids]
+    limit = min(_MAX_CANDIDATE_TOKENS, np.count_nonzero(counts))
+    frequent = np.argsort(-counts, kind="stable")[:limit].tolist()
+    ids = [i for i in frequent if tokens[i].startswith(_WORD_START_PREFIXES) and len(tokens[i]) > 1]
+    if ids:
+        return ids, [tokens[i][1:] for i in ids]
+    ids = [i for i in frequent if not tokens[i].startswith(_CONTINUATION_PREFIX)] or frequent
+    return ids, [tokens[i] for i in ids]
