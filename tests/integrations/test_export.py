@@ -10,7 +10,7 @@ import sifted
 from sifted import Embedder, SiftedError, SiftedWarning
 from sifted.text import WordTokenizer
 
-HARD = [
+HARD_TEXTS = [
     "  The PATIENT’S   “pain”\tdoesn't\nstop, [CLS] <s> [UNK] </s>",
     "Me\u0301nie\u0300re's dis\u00adease; ΟΔΟΣ 中文 жар 😀 ☃",
     "A beta-blocker, follow-up in the U.S. at 12:30, b.i.d., 1,000 mg/day e.g.x 's",
@@ -19,70 +19,76 @@ HARD = [
 ]
 
 
-def trained(kind, notes):
-    made = {
+def trained_tokenizer(kind, notes):
+    tokenizer = {
         "byte-level": tokenizers.ByteLevelBPETokenizer,
         "unigram": tokenizers.SentencePieceUnigramTokenizer,
     }[kind]()
-    more = {"unk_token": "<unk>"} if kind == "unigram" else {}
+    options = {"unk_token": "<unk>"} if kind == "unigram" else {}
     special = ["<unk>", "<s>"]
-    made.train_from_iterator(
-        notes, vocab_size=400, show_progress=False, special_tokens=special, **more
+    tokenizer.train_from_iterator(
+        notes, vocab_size=400, show_progress=False, special_tokens=special, **options
     )
-    made.add_special_tokens(["</s>"])
-    made.enable_truncation(8)
-    return tokenizers.Tokenizer.from_str(made.to_str()), made.get_vocab_size()
+    tokenizer.add_special_tokens(["</s>"])
+    tokenizer.enable_truncation(8)
+    return tokenizers.Tokenizer.from_str(tokenizer.to_str()), tokenizer.get_vocab_size()
 
 
 @pytest.fixture(
     scope="module", params=["default", "cased", "minilm", "words", "byte-level", "unigram"]
 )
 def exported(request, notes, shorthand, tmp_path_factory):
-    kind, random = request.param, np.random.default_rng(0)
+    kind = request.param
+    random = np.random.default_rng(0)
     if kind == "minilm":
         model = Embedder(request.getfixturevalue("minilm_table"), "sif", precision="int8")
     elif kind == "words":
-        found = WordTokenizer([], lowercase=True).words(" ".join(notes + HARD))
-        words = [*dict.fromkeys(found), "follow-up", "u.s.", "b.i.d.", "1,000", "e.g.", ",", "a b"]
+        corpus_words = WordTokenizer([], lowercase=True).words(" ".join(notes + HARD_TEXTS))
+        extra_words = ["follow-up", "u.s.", "b.i.d.", "1,000", "e.g.", ",", "a b"]
+        words = [*dict.fromkeys(corpus_words), *extra_words]
         model = Embedder((words, random.normal(size=(len(words), 32))), "abtt", directions=1)
     elif kind in ("default", "cased"):
         model = Embedder(lowercase=kind == "default")
     else:
-        tokenizer, size = trained(kind, notes)
+        tokenizer, size = trained_tokenizer(kind, notes)
         model = Embedder((tokenizer, random.normal(size=(size, 32))))
     model.fit(notes)
     if kind in ("default", "minilm", "words"):
         glossary = {"htn": "blood pressure", "c/o": "reports htn"}
         model.learn_terms(shorthand, glossary=glossary, discover=kind == "default")
-    sifted.export(model, folder := tmp_path_factory.mktemp("exported"))
-    texts = [*notes, *shorthand[:100], *HARD]
+    folder = tmp_path_factory.mktemp("exported")
+    sifted.export(model, folder)
+    texts = [*notes, *shorthand[:100], *HARD_TEXTS]
     return str(folder), texts, model.encode(texts)
 
 
-def check(texts, found, expected):
-    cosines = (found * expected).sum(axis=1)
+def assert_same_vectors(texts, actual, expected):
+    cosines = (actual * expected).sum(axis=1)
     assert cosines.min() > 0.9999, texts[cosines.argmin()]
 
 
-def test_model2vec(exported):
+def test_model2vec_gives_the_same_vectors(exported):
     folder, texts, expected = exported
-    check(texts, StaticModel.from_pretrained(folder).encode(texts), expected)
+    assert_same_vectors(texts, StaticModel.from_pretrained(folder).encode(texts), expected)
 
 
-def test_sentence_transformers(exported):
+def test_sentence_transformers_gives_the_same_vectors(exported):
     folder, texts, expected = exported
     library = pytest.importorskip("sentence_transformers")
-    check(texts, library.SentenceTransformer(folder, device="cpu").encode(texts), expected)
+    assert_same_vectors(
+        texts, library.SentenceTransformer(folder, device="cpu").encode(texts), expected
+    )
 
 
 @pytest.mark.parametrize("name", ["words.txt", "words.bin"])
 def test_word_vectors_open_in_gensim(cli, glove, corpus, name):
     models = pytest.importorskip("gensim.models")
-    (model := Embedder(glove).fit(corpus)).save("model")
+    model = Embedder(glove).fit(corpus)
+    model.save("model")
     cli("export model -o", name)
-    found = models.KeyedVectors.load_word2vec_format(name, binary=name.endswith(".bin"))
-    assert found.index_to_key == WORDS
-    mean = found.get_mean_vector(corpus[0].split(), pre_normalize=False, post_normalize=True)
+    loaded = models.KeyedVectors.load_word2vec_format(name, binary=name.endswith(".bin"))
+    assert loaded.index_to_key == WORDS
+    mean = loaded.get_mean_vector(corpus[0].split(), pre_normalize=False, post_normalize=True)
     np.testing.assert_allclose(mean, model.encode(corpus[0]), atol=1e-5)
 
 
@@ -94,7 +100,7 @@ def test_word_vectors_open_in_gensim(cli, glove, corpus, name):
         ("1-wordpiece-usif", "out.bin", "no word pieces"),
     ],
 )
-def test_what_is_lost_is_said(saved, output, message, tmp_path):
+def test_export_warns_of_what_it_loses(saved, output, message, tmp_path):
     with pytest.warns(SiftedWarning, match=message):
         sifted.export(sifted.load(ROOT / "tests/saved" / saved), tmp_path / output)
 

@@ -14,7 +14,7 @@ import sifted
 from sifted.integrations.sklearn import SiftedVectorizer
 
 
-def test_it_gives_what_the_embedder_does(glove, corpus):
+def test_it_gives_the_same_vectors_as_the_embedder(glove, corpus):
     expected = sifted.Embedder(glove, "sif", a=0.1).fit(corpus).encode(corpus)
     step = clone(SiftedVectorizer(glove).set_params(method="sif", a=0.1))
     with pytest.raises(NotFittedError):
@@ -35,10 +35,12 @@ def test_a_grid_search_in_other_processes_finds_the_better_setting(glove, corpus
 @pytest.mark.parametrize("column", ["note", ["note"]])
 def test_a_saved_model_in_a_column_transformer(model, notes, tmp_path, column):
     model.save(tmp_path)
-    both = ColumnTransformer([("text", SiftedVectorizer(model=tmp_path), column)])
-    found = both.set_output(transform="pandas").fit_transform(pd.DataFrame({"note": notes[:3]}))
-    assert found.columns[-1] == "text__sifted255"
-    assert np.array_equal(found, model.encode(notes[:3]))
+    transformer = ColumnTransformer([("text", SiftedVectorizer(model=tmp_path), column)])
+    frame = transformer.set_output(transform="pandas").fit_transform(
+        pd.DataFrame({"note": notes[:3]})
+    )
+    assert frame.columns[-1] == "text__sifted255"
+    assert np.array_equal(frame, model.encode(notes[:3]))
     with pytest.raises(sifted.SiftedError, match="its own settings"):
         SiftedVectorizer(method="sif", model=model).fit(notes)
 

@@ -1,4 +1,4 @@
-"""A model in other libraries' formats."""
+"""Export a model for model2vec and sentence-transformers, or in word2vec's format."""
 
 import json
 from pathlib import Path
@@ -11,12 +11,15 @@ from sifted.errors import SiftedError, pluralise, warn
 from sifted.files.atomic import atomic_write, publish, temporary_sibling
 from sifted.files.streams import PathLike
 from sifted.files.tensors import write_tensors
-from sifted.integrations.tokenizer_file import MOST_COMPOUNDS, is_compound, portable
-from sifted.text import WordTokenizer, base_tokenizer, tokenizer_terms
+from sifted.integrations.tokenizer_file import MAX_COMPOUNDS, export_tokenizer, is_compound
+from sifted.model import ModelState
+from sifted.text import Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.words.table_words import whole_words
 
-_OTHER_FILES = (".csv", ".gz", ".json", ".npy", ".onnx", ".parquet", ".tsv", ".xlsx", ".zip")
-_MODULES = [
+_WORD2VEC_SUFFIXES = (".txt", ".vec", ".bin")
+# An output with one of these was meant to be a file, so it is refused and not made a folder.
+_REFUSED_SUFFIXES = (".csv", ".gz", ".json", ".npy", ".onnx", ".parquet", ".tsv", ".xlsx", ".zip")
+_SENTENCE_TRANSFORMERS_MODULES = [
     {"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"},
     {
         "idx": 1,
@@ -28,34 +31,51 @@ _MODULES = [
 
 
 def export(model: Embedder, output: PathLike) -> None:
-    """Write a new folder that model2vec and sentence-transformers load.
+    """Write a model in another library's format, and warn of anything that the format loses.
 
-    A name that ends in .txt, .vec or .bin gets the corrected word vectors in word2vec's format.
-    What cannot be carried over gives a warning.
+    Args:
+        model: The model to export.
+        output: A new or empty folder, which model2vec and sentence-transformers can then load. A
+            name that ends in .txt, .vec or .bin gets the corrected word vectors in word2vec's
+            format instead.
+
+    >>> import sifted
+    >>> import os
+    >>> model = sifted.Embedder().fit(["No fever.", "Mild cough."])
+    >>> sifted.export(model, "exported-static")
+    >>> sorted(os.listdir("exported-static"))
+    ['config.json', 'model.safetensors', 'modules.json', 'tokenizer.json']
     """
     path = Path(output).expanduser()
-    if path.suffix.lower() in (".txt", ".vec", ".bin"):
-        _write_word2vec(model, path)
-    elif path.suffix.lower() in _OTHER_FILES:
+    suffix = path.suffix.lower()
+    if suffix in _REFUSED_SUFFIXES:
         raise SiftedError(f"{path} names a file. Give a folder, or end it in .txt, .vec or .bin.")
+    state = state_of(model)
+    if suffix in _WORD2VEC_SUFFIXES:
+        _write_word2vec(state, path)
     else:
-        _write_folder(model, path)
-    if state_of(model).table.ngrams:
+        _write_folder(state, path)
+        _warn_of_tokenizer_differences(state.table.tokenizer)
+    if state.table.ngrams:
         warn("The n-grams cannot be exported: words outside the vocabulary will be left out.")
-    if state_of(model).fit.tuning:
+    if state.fit.tuning:
         warn("The tuned vectors were exported, but `score` and its scale cannot be.")
 
 
-def _write_folder(model: Embedder, folder: Path) -> None:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+def _write_folder(state: ModelState, folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SiftedError(f"{folder} exists already. Remove it, or choose a new folder.")
-    tokenizer = state_of(model).table.tokenizer
-    source, rows = portable(tokenizer, state_of(model).fit.folded.floats())
-    config = {"model_type": "model2vec", "hidden_dim": model.dimensions, "normalize": True}
+    tokenizer_json, rows = export_tokenizer(state.table.tokenizer, state.fit.folded.floats())
+    config = {
+        "model_type": "model2vec",
+        "hidden_dim": state.table.vectors.shape[1],
+        "normalize": True,
+        "max_length": None,
+    }
     contents = {
-        "tokenizer.json": source,
-        "config.json": json.dumps(config | {"max_length": None}, indent=2),
-        "modules.json": json.dumps(_MODULES, indent=2),
+        "tokenizer.json": tokenizer_json,
+        "config.json": json.dumps(config, indent=2),
+        "modules.json": json.dumps(_SENTENCE_TRANSFORMERS_MODULES, indent=2),
     }
     with temporary_sibling(folder) as draft:
         draft.mkdir()
@@ -63,44 +83,58 @@ def _write_folder(model: Embedder, folder: Path) -> None:
         for name, content in contents.items():
             (draft / name).write_text(content, encoding="utf-8")
         for file in list(draft.iterdir()):
-            publish(file, file)
+            publish(file, file)  # flushes it to disk before the folder is renamed
         if folder.exists():
             folder.resolve().rmdir()
         draft.rename(folder.resolve())
 
-    if isinstance(base := base_tokenizer(tokenizer), WordTokenizer):
-        if (rest := sum(map(is_compound, base.ids)) - MOST_COMPOUNDS) > 0:
-            warn(f"The table's last {pluralise(rest, 'compound')} will be read in their parts.")
+
+def _warn_of_tokenizer_differences(tokenizer: Tokenizer) -> None:
+    base = base_tokenizer(tokenizer)
+    if isinstance(base, WordTokenizer):
+        excess = sum(map(is_compound, base.ids)) - MAX_COMPOUNDS
+        if excess > 0:
+            warn(f"The table's last {pluralise(excess, 'compound')} will be read in their parts.")
     elif tokenizer_terms(tokenizer) and base.family is None:
         warn("With this tokenizer, the words next to a term may be cut into other tokens.")
 
 
-def _write_word2vec(model: Embedder, path: Path) -> None:
-    tokenizer = state_of(model).table.tokenizer
-    base, terms = base_tokenizer(tokenizer), tokenizer_terms(tokenizer)
-    words = whole_words(tokenizer)
-    if spaced := sum(" " in word for word in words):
-        warn(f"Left out {pluralise(spaced, 'word')} with a space, which the format cannot hold.")
-        words = [word for word in words if " " not in word]
-    rows = state_of(model).word_vectors().weighted(words)
-    if isinstance(base, WordTokenizer):
-        # Also those that no text is cut into, such as punctuation.
-        own = [at for at, word in enumerate(words) if word not in terms]
-        ids = np.array([base.ids[words[at]] for at in own], np.uint32)
-        rows[own] = state_of(model).fit.folded.floats(ids)
-    else:
-        warn(f"Only the table's {len(words):,} whole words were exported, and no word pieces.")
-        rows, words = rows[known := nonzero_rows(rows)], np.array(words, object)[known].tolist()
-    as_bytes = _binary if path.suffix.lower() == ".bin" else _text
+def _write_word2vec(state: ModelState, path: Path) -> None:
+    words, rows = _words_and_vectors(state)
+    format_row = _binary_row if path.suffix.lower() == ".bin" else _text_row
     with atomic_write(path) as draft, draft.open("wb") as file:
         file.write(b"%d %d\n" % rows.shape)
         for word, row in zip(words, rows, strict=True):
-            file.write(b"%s %s\n" % (word.encode(), as_bytes(row)))
+            file.write(b"%s %s\n" % (word.encode(), format_row(row)))
 
 
-def _binary(row: Float32s) -> bytes:
+def _words_and_vectors(state: ModelState) -> tuple[list[str], Float32s]:
+    """Return the whole words that word2vec's format can hold, and their corrected vectors."""
+    tokenizer = state.table.tokenizer
+    all_words = whole_words(tokenizer)
+    words = [word for word in all_words if " " not in word]
+    left_out = len(all_words) - len(words)
+    if left_out:
+        warn(f"Left out {pluralise(left_out, 'word')} with a space, which the format cannot hold.")
+    rows = state.word_vectors().weighted(words)
+
+    base = base_tokenizer(tokenizer)
+    if isinstance(base, WordTokenizer):
+        # Read these from the folded table: the tokenizer never gives some, such as punctuation.
+        terms = tokenizer_terms(tokenizer)
+        positions = [i for i, word in enumerate(words) if word not in terms]
+        ids = np.array([base.ids[words[i]] for i in positions], np.uint32)
+        rows[positions] = state.fit.folded.floats(ids)
+        return words, rows
+
+    warn(f"Only the table's {len(words):,} whole words were exported, and no word pieces.")
+    has_vector = nonzero_rows(rows)
+    return [words[i] for i in np.flatnonzero(has_vector)], rows[has_vector]
+
+
+def _binary_row(row: Float32s) -> bytes:
     return row.astype("<f4").tobytes()
 
 
-def _text(row: Float32s) -> bytes:
+def _text_row(row: Float32s) -> bytes:
     return b" ".join([b"%.8g" % value for value in row.tolist()])

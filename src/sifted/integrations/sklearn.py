@@ -18,13 +18,24 @@ __all__ = ["SiftedVectorizer"]
 
 
 class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Turns a column of texts into vectors. `model_` is the fitted `Embedder`.
+    """Turn a column of texts into vectors, as a step of a scikit-learn pipeline.
 
     Args:
-        model: An `Embedder` or a saved one's folder, to be used as it is, without a fit.
+        model: An `Embedder` or a saved model's folder. It is used as it is and never refitted, so
+            leave out every other argument except `threads`.
         learn_terms: Whether `fit` also learns the texts' jargon.
+        vectors, method: The table and the embedding method, as for `Embedder`.
+        a, alpha, relative_aperture, learn_from, stop_share, directions: The method's settings,
+            as for `Embedder`.
+        stop_words, frequencies, dimensions, precision, lowercase, threads: As for `Embedder`.
 
-    The other arguments are those of `Embedder`.
+    Attributes:
+        model_: The fitted `Embedder`.
+
+    >>> import sifted
+    >>> from sifted.integrations.sklearn import SiftedVectorizer
+    >>> SiftedVectorizer(model=sifted.Embedder()).fit_transform(["No fever."]).shape
+    (1, 256)
     """
 
     def __init__(
@@ -47,49 +58,99 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         lowercase: bool = True,
         threads: int | None = None,
     ) -> None:
-        given = locals()
+        # scikit-learn requires each argument to be stored unchanged, under its own name.
+        arguments = locals()
         for name in self._get_param_names():
-            setattr(self, name, given[name])
+            setattr(self, name, arguments[name])
 
     def fit(self, X: Texts, y: object = None) -> Self:
+        """Fit an `Embedder` on the texts or, if `model` was given, use that one unchanged.
+
+        Args:
+            X: The texts: any iterable of str, a column, or a table of shape (texts, 1).
+            y: Ignored.
+
+        >>> import sifted
+        >>> from sifted.integrations.sklearn import SiftedVectorizer
+        >>> SiftedVectorizer().fit(["No fever.", "Mild cough."]).model_.info()["texts"]
+        2
+        """
         settings = self.get_params(deep=False)
-        model, learn_terms = settings.pop("model"), settings.pop("learn_terms")
+        model = settings.pop("model")
+        learn_terms = settings.pop("learn_terms")
         if model is None:
-            texts, self.model_ = _column(X), Embedder(**settings)
+            texts = _as_column(X)
+            self.model_ = Embedder(**settings)
             if learn_terms:
                 self.model_.learn_terms(texts)
             self.model_.fit(texts)
             return self
+
         defaults = SiftedVectorizer(threads=settings["threads"]).get_params()
-        if learn_terms or any(repr(x) != repr(defaults[name]) for name, x in settings.items()):
+        has_settings = any(repr(value) != repr(defaults[name]) for name, value in settings.items())
+        if learn_terms or has_settings:
             raise SiftedError("A given model has its own settings. Leave out them or the model.")
-        given = isinstance(model, Embedder)
-        self.model_ = copy.copy(model) if given else load(model, threads=settings["threads"])
+        if isinstance(model, Embedder):
+            self.model_ = copy.copy(model)
+        else:
+            self.model_ = load(model, threads=settings["threads"])
         return self
 
     def transform(self, X: Texts) -> Array:
+        """Return the texts' vectors, (texts, dimensions).
+
+        Args:
+            X: The texts: any iterable of str, a column, or a table of shape (texts, 1).
+
+        >>> import sifted
+        >>> from sifted.integrations.sklearn import SiftedVectorizer
+        >>> SiftedVectorizer().fit(["No fever.", "Mild cough."]).transform(["Chest pain."]).shape
+        (1, 256)
+        """
         check_is_fitted(self)
-        return self.model_.encode(_column(X))
+        return self.model_.encode(_as_column(X))
 
     def fit_transform(self, X: Texts, y: object = None) -> Array:
-        texts = _column(X)  # once, as it may be an iterator
+        """Fit on the texts, and return their vectors, (texts, dimensions).
+
+        Args:
+            X: The texts: any iterable of str, a column, or a table of shape (texts, 1).
+            y: Ignored.
+
+        >>> import sifted
+        >>> from sifted.integrations.sklearn import SiftedVectorizer
+        >>> SiftedVectorizer().fit_transform(["No fever.", "Mild cough."]).shape
+        (2, 256)
+        """
+        texts = _as_column(X)  # X may be an iterator, which can be read only once
         return self.fit(texts).model_.encode(texts)
 
     def get_feature_names_out(self, input_features: object = None) -> Array:
+        """Return a name for each output column.
+
+        Args:
+            input_features: Ignored.
+
+        >>> import sifted
+        >>> from sifted.integrations.sklearn import SiftedVectorizer
+        >>> SiftedVectorizer().fit(["No fever."]).get_feature_names_out()[:2].tolist()
+        ['sifted0', 'sifted1']
+        """
         check_is_fitted(self)
-        return np.array([f"sifted{at}" for at in range(self.model_.dimensions)], object)
+        return np.array([f"sifted{i}" for i in range(self.model_.dimensions)], object)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         return tags
 
 
-def _column(texts: Any) -> Texts:
-    """`ColumnTransformer` gives a table of one column for a list of one name."""
+def _as_column(texts: Any) -> Texts:
+    """Return the texts as a one-dimensional collection that can be read more than once."""
+    # `ColumnTransformer` passes a table of one column when it is given a list of one name.
     if getattr(texts, "shape", ())[1:] == (1,):
         texts = np.asarray(texts, object)[:, 0]
-    column: Texts = (
-        texts if hasattr(texts, "__len__") and not isinstance(texts, str) else as_sequence(texts)
-    )
+    is_collection = hasattr(texts, "__len__") and not isinstance(texts, str)
+    column: Texts = texts if is_collection else as_sequence(texts)
     return column

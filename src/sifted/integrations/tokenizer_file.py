@@ -1,9 +1,12 @@
-"""A `tokenizer.json` that reads text as a sifted model does, normalisation and terms included."""
+"""Build a `tokenizer.json` that tokenizes as a sifted model does, with its normalisation and terms.
+
+The patterns are for Oniguruma, the regular expression engine of the `tokenizers` library.
+"""
 
 import json
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -13,107 +16,151 @@ from sifted.text.normalise import REPLACEMENTS
 from sifted.text.terms import LETTER as TERM_LETTER
 from sifted.text.words import CLITICS, JOINERS, LETTER
 
-# Patterns are for Oniguruma, which `tokenizers` uses. It tries alternatives one by one, so only
-# this many of a table's compounds, the first, are kept whole.
-MOST_COMPOUNDS = 20_000
+# The content of a `tokenizer.json`, or one of its normalisation or pre-tokenization steps.
+Spec: TypeAlias = dict[str, Any]
+
+# Oniguruma tries alternatives one by one, so only a table's first compounds are kept whole.
+MAX_COMPOUNDS = 20_000
+_UNKNOWN_TOKEN = "[UNK]"
 
 
-def portable(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
-    """The file's content, and a row for each of its tokens."""
-    base, rest = base_tokenizer(tokenizer), list[dict[str, Any]]()
+def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
+    """Return the text of `tokenizer.json`, and a table with a row for each of its tokens."""
+    base = base_tokenizer(tokenizer)
+    # The base tokenizer's own normalisation runs either before terms are matched, or last.
+    steps_before_terms: list[Spec] = []
+    final_steps: list[Spec] = []
     if isinstance(base, WordTokenizer):
-        spec, own = _of_words(base, rows)
-        spelling = [_replace(r"[^\x00-\x7f\p{L}\p{M}\p{N}]", " ")]
+        spec, base_rows = _word_spec(base, rows)
+        steps_before_terms.append(_replace(r"[^\x00-\x7f\p{L}\p{M}\p{N}]", " "))
     else:
-        spec, own = _of_subwords(base, rows)
-        original = [spec["normalizer"]] if spec["normalizer"] else []
-        spelling, rest = (original, []) if base.family == "wordpiece" else ([], original)
+        spec, base_rows = _subword_spec(base, rows)
+        if spec["normalizer"] and base.family == "wordpiece":
+            steps_before_terms.append(spec["normalizer"])
+        elif spec["normalizer"]:
+            final_steps.append(spec["normalizer"])
 
-    # A term is replaced by a mark, which is an added token whose row is the term's.
+    # Each term, the longest first, is replaced by a placeholder: an added token with its vector.
     terms = sorted(tokenizer_terms(tokenizer).items(), key=lambda item: -len(item[0]))
-    marks = [f"siftedterm{at}mark" for at in range(len(terms))]
-    for at, ((term, _), mark) in enumerate(zip(terms, marks, strict=True)):
-        pattern = f"(?<!{TERM_LETTER})(?<!{TERM_LETTER}'){_escaped(term)}(?!{TERM_LETTER})"
-        spelling.append(_replace(pattern, f" {mark} "))
-        flags = {"single_word": False, "lstrip": True, "rstrip": False, "normalized": True}
-        spec["added_tokens"].append(
-            {"id": len(own) + at, "content": mark, "special": False} | flags
-        )
-    added = [rows[list(meaning.ids)].sum(axis=0, keepdims=True) for _, meaning in terms]
+    term_steps = []
+    term_rows = []
+    for i, (term, meaning) in enumerate(terms):
+        placeholder = f"siftedterm{i}mark"
+        pattern = f"(?<!{TERM_LETTER})(?<!{TERM_LETTER}'){_escape(term)}(?!{TERM_LETTER})"
+        term_steps.append(_replace(pattern, f" {placeholder} "))
+        spec["added_tokens"].append(_added_token(len(base_rows) + i, placeholder))
+        term_rows.append(rows[list(meaning.ids)].sum(axis=0, keepdims=True))
 
-    spaces = [
+    steps = [
+        *_normalisation_steps(base.lowercase),
+        *steps_before_terms,
+        *term_steps,
         _replace(r"\s{2,}|[^\S ]", " "),
         {"type": "Strip", "strip_left": True, "strip_right": True},
+        *final_steps,
     ]
-    steps = [*_normalising(base.lowercase), *spelling, *spaces, *rest]
     spec["normalizer"] = {"type": "Sequence", "normalizers": steps}
-    return json.dumps(spec), np.concatenate([own, *added])
+    return json.dumps(spec), np.concatenate([base_rows, *term_rows])
 
 
 def is_compound(word: str) -> bool:
+    """Return whether a word contains ASCII punctuation, as "follow-up" and "b.i.d." do."""
     return bool(re.match(r"\w", word) and re.search(r"[!-/:-@\[-`{-~]", word))
 
 
-def _normalising(lowercase: bool) -> list[dict[str, Any]]:
-    """As `normalise`, up to the joining of spaces."""
+def _normalisation_steps(lowercase: bool) -> list[Spec]:
+    """Return steps that do what `normalise` does, except for collapsing white space."""
     steps = [_replace(r"[\x00-\x1f\x{7f}-\x{9f}\x{2581}]", " ")]
-    for new in sorted(set(REPLACEMENTS.values())):
-        steps.append(_replace(_any_of(x for x in REPLACEMENTS if REPLACEMENTS[x] == new), new))
+    for replacement in sorted(set(REPLACEMENTS.values())):
+        originals = [old for old, new in REPLACEMENTS.items() if new == replacement]
+        steps.append(_replace(_any_of(originals), replacement))
     if lowercase:
-        steps += [_replace(r"(?<=\p{L})Σ(?!\p{L})", "ς"), {"type": "Lowercase"}]
-    return [*steps, {"type": "NFC"}]
+        steps.append(_replace(r"(?<=\p{L})Σ(?!\p{L})", "ς"))  # a final sigma, as in `str.lower`
+        steps.append({"type": "Lowercase"})
+    steps.append({"type": "NFC"})
+    return steps
 
 
-def _of_subwords(tokenizer: SubwordTokenizer, rows: Float32s) -> tuple[dict[str, Any], Float32s]:
-    """Special tokens stay in the vocabulary, but are no longer looked for in the text."""
+def _subword_spec(tokenizer: SubwordTokenizer, rows: Float32s) -> tuple[Spec, Float32s]:
+    """Copy a subword tokenizer. Special tokens keep their ids, but no longer match any text."""
     spec = json.loads(tokenizer.library.to_str()) | {"post_processor": None}
-    listed = set(tokenizer.ids.values())
-    spec["added_tokens"] = [
-        token | {"content": "\0" * token["special"] + token["content"]}
-        for token in spec["added_tokens"]
-        if not (token["special"] and token["id"] in listed)
-    ]
-    own = rows[: tokenizer.size].copy()
-    own[list(tokenizer.silent)] = 0
-    return spec, own
+    vocabulary_ids = set(tokenizer.ids.values())
+    added_tokens = []
+    for token in spec["added_tokens"]:
+        if not token["special"]:
+            added_tokens.append(token)
+        elif token["id"] not in vocabulary_ids:
+            # It has to stay to hold its id. The NUL stops it from matching ordinary text.
+            added_tokens.append(token | {"content": "\0" + token["content"]})
+    spec["added_tokens"] = added_tokens
+    base_rows = rows[: tokenizer.size].copy()
+    base_rows[list(tokenizer.silent)] = 0
+    return spec, base_rows
 
 
-def _of_words(tokenizer: WordTokenizer, rows: Float32s) -> tuple[dict[str, Any], Float32s]:
-    """The rules of text/words.py: find compounds, cut off clitics, and part unknown compounds."""
-    words = [word for word in tokenizer.ids if word != "[UNK]"]
-    compounds = [word for word in words if is_compound(word)][:MOST_COMPOUNDS]
-    dotted = [word for word in compounds if word.endswith(".") and "." in word[:-1]]
-    clitic, run = _any_of(CLITICS), f"{LETTER}++"
-    compound = f"{run}(?:(?:{_any_of(JOINERS)}|(?<=[0-9])[,:](?=[0-9])){run})*"
+def _word_spec(tokenizer: WordTokenizer, rows: Float32s) -> tuple[Spec, Float32s]:
+    """Build a word-level tokenizer that follows the rules of text/words.py."""
+    words = [word for word in tokenizer.ids if word != _UNKNOWN_TOKEN]
+    compounds = [word for word in words if is_compound(word)][:MAX_COMPOUNDS]
+    abbreviations = [word for word in compounds if word.endswith(".") and "." in word[:-1]]
+
+    letters = f"{LETTER}++"
+    clitic = _any_of(CLITICS)
+    lone_clitic = rf"(?<!\S){clitic}(?!\S)"
+    abbreviation = rf"(?={letters}\.{LETTER}){_any_of(abbreviations)}(?!{LETTER})"
+    joiner = f"(?:{_any_of(JOINERS)}|(?<=[0-9])[,:](?=[0-9]))"
+    word_or_compound = f"{letters}(?:{joiner}{letters})*"
+    clitic_or_known_compound = rf"\A(?!{letters}\z){_any_of([*CLITICS, *compounds])}\z"
+    # Find words and compounds, split off their clitics, and break unknown compounds into words.
     steps = [
-        _split(
-            rf"(?<!\S){clitic}(?!\S)|(?={run}\.{LETTER}){_any_of(dotted)}(?!{LETTER})|{compound}"
-        ),
-        _split(rf"{clitic}\z") | {"behavior": "Isolated", "invert": False},
-        _split(rf"\A(?!{run}\z){_any_of([*CLITICS, *compounds])}\z|{run}"),
+        _keep_matches(f"{lone_clitic}|{abbreviation}|{word_or_compound}"),
+        _split_off(rf"{clitic}\z"),
+        _keep_matches(f"{clitic_or_known_compound}|{letters}"),
     ]
-    vocabulary = {word: at for at, word in enumerate([*words, "[UNK]"])}
+
+    vocabulary = {word: i for i, word in enumerate([*words, _UNKNOWN_TOKEN])}
     spec = {
         "version": "1.0",
         "added_tokens": [],
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": steps},
-        "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "[UNK]"},
+        "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": _UNKNOWN_TOKEN},
     }
-    return spec, np.pad(rows[[tokenizer.ids[word] for word in words]], ((0, 1), (0, 0)))
+    word_rows = rows[[tokenizer.ids[word] for word in words]]
+    return spec, np.pad(word_rows, ((0, 1), (0, 0)))  # a row of zeros for the unknown token
 
 
-def _replace(pattern: str, content: str) -> dict[str, Any]:
+def _added_token(token_id: int, content: str) -> Spec:
+    return {
+        "id": token_id,
+        "content": content,
+        "special": False,
+        "single_word": False,
+        "lstrip": True,
+        "rstrip": False,
+        "normalized": True,
+    }
+
+
+def _replace(pattern: str, content: str) -> Spec:
     return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
 
 
-def _split(pattern: str) -> dict[str, Any]:
-    """Keeps only what matches."""
+def _keep_matches(pattern: str) -> Spec:
     return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Removed", "invert": True}
 
 
+def _split_off(pattern: str) -> Spec:
+    return {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+
+
 def _any_of(words: Iterable[str]) -> str:
-    return f"(?:{'|'.join(map(_escaped, sorted(words, key=len, reverse=True))) or '(?!)'})"
+    """Return a pattern that tries the longest word first. With no words, it never matches."""
+    longest_first = sorted(words, key=len, reverse=True)
+    alternatives = "|".join(map(_escape, longest_first)) or "(?!)"
+    return f"(?:{alternatives})"
 
 
-def _escaped(text: str) -> str:
-    return "".join(c if c.isascii() and c.isalnum() else rf"\x{{{ord(c):x}}}" for c in text)
+def _escape(text: str) -> str:
+    return "".join(
+        char if char.isascii() and char.isalnum() else rf"\x{{{ord(char):x}}}" for char in text
+    )
