@@ -1,4 +1,4 @@
-"""Outputs that appear whole or not at all."""
+"""Atomic writes: an output appears either complete or not at all."""
 
 import os
 import secrets
@@ -10,26 +10,29 @@ from pathlib import Path
 from sifted.errors import SiftedError
 from sifted.files.streams import PathLike
 
+_MAX_DRAFT_NAME_CHARACTERS = 100  # of the output's name, as file systems limit a name's length
+
 
 def check_output(path: Path, inputs: Iterable[PathLike | None] = ()) -> None:
     """Refuse, before any work is done, an output that cannot be written or is also an input."""
     if not path.resolve().parent.is_dir():
         raise SiftedError(f"The folder {path.parent} does not exist. Create it, or choose another.")
-    if path.exists() and any(x and Path(x).exists() and path.samefile(x) for x in inputs):
+    existing_inputs = (file for file in inputs if file and Path(file).exists())
+    if path.exists() and any(map(path.samefile, existing_inputs)):
         raise SiftedError(f"{path} is also an input, and would be lost. Choose another output.")
 
 
 @contextmanager
 def temporary_sibling(path: Path) -> Iterator[Path]:
-    """A hidden path beside `path`, for a file or folder. What is left there is removed."""
+    """Yield a hidden path beside `path` for a draft file or folder, and then remove the draft."""
     check_output(path)
     path = path.resolve()
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    draft = path.with_name(f".{path.name[:_MAX_DRAFT_NAME_CHARACTERS]}.{secrets.token_hex(4)}.part")
     try:
         yield draft
     except OSError as error:
         if error.filename and not str(error.filename).startswith(str(draft)):
-            raise
+            raise  # it concerns another file, such as an input
         raise SiftedError(
             f"{path} could not be written ({error.strerror or error}). "
             "Check the free space and the permissions there."
@@ -42,7 +45,7 @@ def temporary_sibling(path: Path) -> Iterator[Path]:
 
 
 def publish(draft: Path, path: Path) -> None:
-    """Put a finished file in place, once it is on the disk. An earlier file's mode is kept."""
+    """Sync a draft to the disk and rename it to `path`, keeping an existing file's mode."""
     with draft.open("rb+") as file:
         os.fsync(file.fileno())
     if path.exists():
@@ -52,7 +55,7 @@ def publish(draft: Path, path: Path) -> None:
 
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
-    """A path to write a file to, which takes the place of `path` if all goes well."""
+    """Yield a temporary path to write to. The file replaces `path` unless the block raises."""
     if path.exists() and not path.is_file():
         raise SiftedError(f"{path} is a folder or a device. Give the name of a file.")
     with temporary_sibling(path) as draft:

@@ -70,7 +70,8 @@ class SavedFormat:
         return self.loads(tensors[MANIFEST_ARRAY].tobytes(), path)
 
     def damaged(self, path: object, cause: object) -> SiftedError:
-        cause = f"it lacks {cause}" if isinstance(cause, KeyError) else cause
+        if isinstance(cause, KeyError):
+            cause = f"it lacks {cause}"
         return SiftedError(self.damage_message.format(path=path, cause=cause))
 
     @contextmanager

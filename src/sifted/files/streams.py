@@ -1,4 +1,4 @@
-"""A file or standard input, as bytes or as lines of text, however it was packed or encoded."""
+"""Read a file or standard input as bytes or text, detecting its compression and encoding."""
 
 import codecs
 import gzip
@@ -21,10 +21,17 @@ from sifted.errors import SiftedError, warn
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-BLOCK = 1 << 20
-# For long lines: StringIO is faster, but takes four bytes for each character.
+BLOCK_BYTES = 1 << 20
+ZIP_MAGIC = b"PK\x03\x04"
+_GZIP_MAGIC = b"\x1f\x8b"
+_PDF_MAGIC = b"%PDF-"
+_ZIP_ENCRYPTED_FLAG = 1
+_MAX_MEMBERS_IN_MESSAGE = 10
+_CP1252_FALLBACK = "sifted-cp1252"  # the name of a codec error handler, registered below
+
+# Splits very long blocks into lines. StringIO is faster, but takes four bytes for each character.
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
-_MARKS = (
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -33,16 +40,22 @@ _MARKS = (
 )
 
 
-class Source:
-    """Something that can be read again and again. `-` is standard input.
+def progress_label(activity: str | None, name: str) -> str | None:
+    """A progress bar's label, such as "Reading notes.csv", or None for no bar."""
+    return f"{activity} {Path(name).name}" if activity else None
 
-    A pipe is copied to a temporary file, because a file's layout is found before it is read.
+
+class Source:
+    """An input file that can be read any number of times. The path `-` is standard input.
+
+    A pipe is copied to a temporary file, because detecting its layout takes an extra pass. Given
+    an `activity`, such as "Reading", the methods show a progress bar with that label.
     """
 
     def __init__(
         self, path: PathLike, encoding: str | None = None, *, content: Iterable[bytes] | None = None
     ) -> None:
-        """With `content`, the path is only a name."""
+        """If `content` is given, it is read instead, and `path` is used only in messages."""
         self.name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
         self.encoding = encoding
         self._path = Path(path)
@@ -50,42 +63,50 @@ class Source:
         self._member: str | None = None
         self._warned = False
         if content is not None:
-            self._copy(content)
+            self._copy_to_spool(content)
         elif os.fspath(path) == "-":
-            self._copy(_blocks_of(sys.stdin.buffer) if sys.stdin else ())
+            self._copy_to_spool(_read_blocks(sys.stdin.buffer) if sys.stdin else ())
         elif self._path.is_dir():
             raise SiftedError(f"{self.name} is a folder. Give the files in it instead.")
-        elif archive := archive_of(self._path):
-            self._path, self._member = archive, self._path.relative_to(archive).as_posix()
+        else:
+            self._locate_file()
+
+    def _locate_file(self) -> None:
+        """Handle a path that leads into a zip file, to a named pipe, or to nothing."""
+        archive = archive_of(self._path)
+        if archive:
+            self._member = self._path.relative_to(archive).as_posix()
+            self._path = archive
         elif not self._path.exists():
             raise SiftedError(f"{self.name} does not exist. Check the path and its spelling.")
         elif not self._path.is_file():
             with self._path.open("rb") as pipe:
-                self._copy(_blocks_of(pipe))
+                self._copy_to_spool(_read_blocks(pipe))
 
     @property
     def suffix(self) -> str:
-        """The name's ending, in lower case and without that of the compression."""
+        """The name's suffix in lower case, ignoring a final .gz or .zip."""
         return Path(self.name.lower().removesuffix(".gz").removesuffix(".zip")).suffix
 
-    def _copy(self, content: Iterable[bytes]) -> None:
+    def _copy_to_spool(self, content: Iterable[bytes]) -> None:
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._spool.close)
         self._spool.writelines(content)
         self._spool.flush()
 
     @contextmanager
-    def open(self, doing: str | None = None) -> Iterator[IO[bytes]]:
-        """The unpacked bytes. With `doing`, such as "Reading", a terminal shows the progress."""
+    def open(self, activity: str | None = None) -> Iterator[IO[bytes]]:
+        """Open the file for reading bytes, decompressing it if necessary."""
         with ExitStack() as stack:
             path = self._path if self._spool is None else os.dup(self._spool.fileno())
-            raw = stack.enter_context(_WatchedFile(path))
-            if doing:
+            raw = stack.enter_context(_ProgressFile(path))
+            if activity:
+                label = progress_label(activity, self.name)
                 size = os.fstat(raw.fileno()).st_size
-                raw.report = stack.enter_context(progress(f"{doing} {Path(self.name).name}", size))
+                raw.report = stack.enter_context(progress(label, size))
             raw.seek(0)
             try:
-                yield stack.enter_context(self._unpacked(io.BufferedReader(raw, BLOCK)))
+                yield stack.enter_context(self._decompressed(io.BufferedReader(raw, BLOCK_BYTES)))
             except (
                 EOFError,
                 gzip.BadGzipFile,
@@ -97,13 +118,13 @@ class Source:
                     f"{self.name} is damaged or cut short ({error}). Copy or download it again."
                 ) from None
 
-    def _unpacked(self, file: io.BufferedReader) -> IO[bytes]:
+    def _decompressed(self, file: io.BufferedReader) -> IO[bytes]:
         start = file.peek(4)
-        if start.startswith(b"\x1f\x8b"):
+        if start.startswith(_GZIP_MAGIC):
             return cast(IO[bytes], _BoundedGzip(file, self.name))
-        if start.startswith(b"PK\x03\x04") and self._path.suffix.lower() == ".zip":
+        if start.startswith(ZIP_MAGIC) and self._path.suffix.lower() == ".zip":
             archive = zipfile.ZipFile(file)
-            member = _member(archive, self._member, self._path)
+            member = _choose_member(archive, self._member, self._path)
             check_unpacked(self.name, member.file_size, os.fstat(file.fileno()).st_size)
             return archive.open(member)
         return file
@@ -112,60 +133,69 @@ class Source:
         with self.open() as file:
             return file.read(size)
 
-    def lines(self, doing: str | None = None) -> Iterator[str]:
+    def lines(self, activity: str | None = None) -> Iterator[str]:
         """Each line with its ending, which is LF, CRLF or CR."""
-        for lines in self.whole_lines(doing):
-            yield from (
-                _LINE.findall(lines) if len(lines) > 4 * BLOCK else io.StringIO(lines, newline="")
-            )
+        for lines in self.line_blocks(activity):
+            if len(lines) > 4 * BLOCK_BYTES:
+                yield from _LINE.findall(lines)
+            else:
+                yield from io.StringIO(lines, newline="")
 
-    def whole_lines(self, doing: str | None = None) -> Iterator[str]:
-        """Many lines at a time."""
-        held: list[str] = []
-        for block in self.blocks(doing):
-            # A last CR stays behind, as the next block may start with its LF.
-            if cut := max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1:
-                lines, held = "".join([*held, block[:cut]]), []
+    def line_blocks(self, activity: str | None = None) -> Iterator[str]:
+        """The text in blocks that each end at the end of a line."""
+        partial_line: list[str] = []
+        for block in self.blocks(activity):
+            # A CR at the very end is not a line end yet, as the next block may start with LF.
+            cut = max(block.rfind("\n"), block.rfind("\r", 0, -1)) + 1
+            if cut:
+                lines = "".join([*partial_line, block[:cut]])
+                partial_line = []
                 yield lines
-            held.append(block[cut:])
-            check_length(sum(map(len, held)), f"A line of {self.name}")
-        if rest := "".join(held):
-            yield rest
+            partial_line.append(block[cut:])
+            check_length(sum(map(len, partial_line)), f"A line of {self.name}")
+        last_line = "".join(partial_line)
+        if last_line:
+            yield last_line
 
-    def blocks(self, doing: str | None = None) -> Iterator[str]:
+    def blocks(self, activity: str | None = None) -> Iterator[str]:
+        """The decoded text, in blocks that may end anywhere."""
         encoding = self.encoding or self._detect_encoding()
         try:
             "".encode(encoding)  # refuses codecs, such as hex, that are not for text
             decoder = codecs.getincrementaldecoder(encoding)()
         except LookupError:
             raise SiftedError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from None
-        with self.open(doing) as file:
+        with self.open(activity) as file:
             while True:
-                block, state = file.read(BLOCK), decoder.getstate()
+                block = file.read(BLOCK_BYTES)
+                state = decoder.getstate()
                 try:
-                    yield decoder.decode(block, not block)
+                    yield decoder.decode(block, final=not block)
                 except UnicodeError as error:
-                    self._allow_windows_bytes(encoding, error)
+                    self._check_cp1252_fallback(encoding, error)
                     decoder.setstate(state)
-                    decoder.errors = "sifted-cp1252"
-                    yield decoder.decode(block, not block)
+                    decoder.errors = _CP1252_FALLBACK
+                    yield decoder.decode(block, final=not block)
                 if not block:
                     return
 
     def _detect_encoding(self) -> str:
         head = self.head()
-        for mark, encoding in _MARKS:
+        for mark, encoding in _BYTE_ORDER_MARKS:
             if head.startswith(mark):
                 return encoding
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if max(even, odd) > max(len(head) / 4, 10 * min(even, odd), 1):
-            return "utf-16-le" if odd > even else "utf-16-be"
-        controls = sum(byte < 9 or 13 < byte < 27 for byte in head)
-        if head.startswith((b"PK\x03\x04", b"%PDF-")) or controls > max(len(head) / 20, 4):
+        # In UTF-16, every other byte of Latin text is zero.
+        even_zeros = head[::2].count(0)
+        odd_zeros = head[1::2].count(0)
+        fewer, more = sorted((even_zeros, odd_zeros))
+        if more > max(len(head) / 4, 10 * fewer, 1):
+            return "utf-16-le" if odd_zeros > even_zeros else "utf-16-be"
+        if _looks_binary(head):
             raise SiftedError(f"{self.name} is not a text file. Save it as CSV or plain text.")
         return "utf-8-sig"
 
-    def _allow_windows_bytes(self, encoding: str, error: UnicodeError) -> None:
+    def _check_cp1252_fallback(self, encoding: str, error: UnicodeError) -> None:
+        """Warn once if UTF-8 was only assumed. For any other encoding, raise an error."""
         if self.encoding or encoding != "utf-8-sig":
             raise SiftedError(
                 f"{self.name} is not valid {encoding} ({error}). Give another --encoding."
@@ -178,7 +208,9 @@ class Source:
             )
 
 
-class _WatchedFile(io.FileIO):
+class _ProgressFile(io.FileIO):
+    """A file that reports its position after each read."""
+
     report: Callable[[int], None] | None = None
 
     def readinto(self, buffer: Any) -> int | None:
@@ -189,12 +221,14 @@ class _WatchedFile(io.FileIO):
 
 
 class _BoundedGzip(gzip.GzipFile):
-    """gzip declares no size, so it is watched. A start that shrank suspiciously is tried first."""
+    """A gzip file that checks the unpacked size as it is read, because gzip declares none."""
 
     def __init__(self, file: io.BufferedReader, name: str) -> None:
         super().__init__(fileobj=file)
-        self._packed, self._label = file, name
-        while self.read(BLOCK) and self.tell() > UNPACKED_TIMES * file.tell():
+        self._packed = file
+        self._label = name
+        # Read ahead while the compression ratio is suspicious, to refuse such a file at once.
+        while self.read(BLOCK_BYTES) and self.tell() > UNPACKED_TIMES * file.tell():
             pass
         self.seek(0)
 
@@ -205,30 +239,41 @@ class _BoundedGzip(gzip.GzipFile):
         return data
 
 
-def _blocks_of(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(lambda: file.read(BLOCK), b"")
+def _looks_binary(head: bytes) -> bool:
+    """Whether a file is a zip or a PDF, or over 5% control codes that text does not use."""
+    control_codes = sum(byte < 9 or 13 < byte < 27 for byte in head)
+    return head.startswith((ZIP_MAGIC, _PDF_MAGIC)) or control_codes > max(len(head) / 20, 4)
+
+
+def _read_blocks(file: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: file.read(BLOCK_BYTES), b"")
 
 
 def archive_of(path: Path) -> Path | None:
     """The zip file that a path such as glove.6B.zip/glove.6B.300d.txt points into."""
-    return next((x for x in path.parents if x.suffix.lower() == ".zip" and x.is_file()), None)
+    for parent in path.parents:
+        if parent.suffix.lower() == ".zip" and parent.is_file():
+            return parent
+    return None
 
 
-def _member(archive: zipfile.ZipFile, wanted: str | None, path: Path) -> zipfile.ZipInfo:
-    """The file asked for, or else the only one apart from a README and what macOS adds."""
+def _choose_member(archive: zipfile.ZipFile, name: str | None, path: Path) -> zipfile.ZipInfo:
+    """The named member, or else the only one that is not a README, licence or hidden file."""
     members = [
         member
         for member in archive.infolist()
         if not member.is_dir()
         and not Path(member.filename).name.lower().startswith((".", "readme", "licen"))
     ]
-    found = [member for member in members if wanted in (None, member.filename)]
-    if len(found) != 1:
-        listed = ", ".join(member.filename for member in members[:10]) or "nothing"
+    matches = [member for member in members if name in (None, member.filename)]
+    if len(matches) != 1:
+        listed = (
+            ", ".join(member.filename for member in members[:_MAX_MEMBERS_IN_MESSAGE]) or "nothing"
+        )
         raise SiftedError(f"{path} holds {listed}. Name one of its files as {path}/NAME.")
-    if found[0].flag_bits & 1:
+    if matches[0].flag_bits & _ZIP_ENCRYPTED_FLAG:
         raise SiftedError(f"{path} has a password. Unzip it, and give the file in it.")
-    return found[0]
+    return matches[0]
 
 
 def _read_as_cp1252(error: UnicodeError) -> tuple[str, int]:
@@ -236,4 +281,4 @@ def _read_as_cp1252(error: UnicodeError) -> tuple[str, int]:
     return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
 
-codecs.register_error("sifted-cp1252", _read_as_cp1252)
+codecs.register_error(_CP1252_FALLBACK, _read_as_cp1252)

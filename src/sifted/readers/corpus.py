@@ -20,14 +20,14 @@ if TYPE_CHECKING:
 
 
 def cells_as_texts(table: InputTable, column: int, cells: Sequence[Any]) -> Sequence[str]:
-    """Cells as texts. A missing one is empty, and a number is read as it is written."""
+    """Convert a column's cells to strings. A missing value becomes an empty text."""
     if isinstance(cells, PackedTexts) or all(type(cell) is str for cell in cells):
         return cells
-    return [_text(table, column, cell) for cell in cells]
+    return [_cell_as_text(table, column, cell) for cell in cells]
 
 
-def _text(table: InputTable, column: int, cell: object) -> str:
-    if cell is None or cell != cell:
+def _cell_as_text(table: InputTable, column: int, cell: object) -> str:
+    if cell is None or cell != cell:  # only NaN differs from itself
         return ""
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
@@ -41,7 +41,12 @@ def _text(table: InputTable, column: int, cell: object) -> str:
 
 @dataclass(frozen=True)
 class Corpus(Batched):
-    """The texts in some columns of some tables. It can be read any number of times."""
+    """Texts to fit on, which can be read any number of times.
+
+    Attributes:
+        parts: Each table, with the indices of its text columns.
+        sentences: Whether to split each text into sentences.
+    """
 
     parts: Sequence[tuple[InputTable, Sequence[int]]]
     sentences: bool = False
@@ -51,116 +56,143 @@ class Corpus(Batched):
             for batch in table.batches(columns, "Fitting on"):
                 for column, cells in zip(columns, batch, strict=True):
                     texts = cells_as_texts(table, column, cells)
-                    if self.sentences:
-                        texts = [x[start:end] for x in texts for start, end in sentence_spans(x)]
-                    yield texts
+                    yield _split_into_sentences(texts) if self.sentences else texts
+
+
+def _split_into_sentences(texts: Sequence[str]) -> list[str]:
+    return [text[start:end] for text in texts for start, end in sentence_spans(text)]
 
 
 @dataclass
 class Records:
-    """A batch of texts. `places` has each sentence's document, start and end."""
+    """A batch of texts with their ids and other columns.
+
+    Attributes:
+        ids: The id of each text.
+        texts: The texts.
+        others: Other columns of the input, by name.
+        places: For sentences, the columns `document`, `start` and `end`.
+        types: The types of `id` and of the columns in `places`.
+    """
 
     ids: Sequence[Any]
     texts: Sequence[str]
     others: dict[str, Sequence[Any]] = field(default_factory=dict)
     places: dict[str, list[Any]] = field(default_factory=dict)
-    types: dict[str, ColumnType] = field(default_factory=dict)  # of `id` and of the places
+    types: dict[str, ColumnType] = field(default_factory=dict)
 
     def in_sentences(self) -> Records:
-        texts = list(self.texts)
-        found = [
-            (row, number, *span)
-            for row, text in enumerate(texts)
-            for number, span in enumerate(sentence_spans(text), 1)
-        ]
-        rows, numbers, starts, ends = map(list, zip(*found, strict=True) if found else [()] * 4)
-        documents = [self.ids[row] for row in rows]
+        """One record for each sentence, which repeats the other columns of its document."""
+        rows, ids, sentences, starts, ends = [], [], [], [], []
+        document_ids = list(self.ids)
+        for row, text in enumerate(self.texts):
+            for number, (start, end) in enumerate(sentence_spans(text), 1):
+                rows.append(row)
+                ids.append(sentence_id(document_ids[row], number))
+                sentences.append(text[start:end])
+                starts.append(start)
+                ends.append(end)
         return Records(
-            list(map(sentence_id, documents, numbers)),
-            [texts[row][start:end] for row, _, start, end in found],
-            {name: [cells[row] for row in rows] for name, cells in self.others.items()},
-            {"document": documents, "start": starts, "end": ends},
+            ids,
+            sentences,
+            others={name: [cells[row] for row in rows] for name, cells in self.others.items()},
+            places={"document": [document_ids[row] for row in rows], "start": starts, "end": ends},
         )
 
 
 class IdentifiedTexts:
-    """One column of texts from each table, with ids: a column's, or row numbers from 1."""
+    """One text column from each table, with an id for each text.
+
+    The ids come from an id column. If there is none, they are row numbers from 1, counted across
+    all the tables, and `numbered` is true.
+    """
 
     def __init__(
         self,
         tables: Sequence[InputTable],
-        column: str | None = None,
-        ids: str | None = None,
+        text_name: str | None = None,
+        id_name: str | None = None,
         *,
         sentences: bool = False,
     ) -> None:
-        self.tables, self.sentences = tables, sentences
+        self.tables = tables
+        self.sentences = sentences
         self._parts = [
-            (table, text_column(table, column), id_column(table, ids)) for table in tables
+            (table, text_column(table, text_name), id_column(table, id_name)) for table in tables
         ]
-        without = [table.name for table, _, at in self._parts if at is None]
-        self.numbered = bool(without)
-        if 0 < len(without) < len(tables):
+        without_ids = [table.name for table, _, id_index in self._parts if id_index is None]
+        self.numbered = bool(without_ids)
+        if 0 < len(without_ids) < len(tables):
             raise SiftedError(
-                f"{without[0]} has no id column, though another file has, so row numbers could "
+                f"{without_ids[0]} has no id column, though another file has, so row numbers could "
                 "collide with ids. Add the column, or read the files one at a time."
             )
 
     @property
     def corpus(self) -> Corpus:
-        return Corpus([(table, [column]) for table, column, _ in self._parts], self.sentences)
+        parts = [(table, [text_index]) for table, text_index, _ in self._parts]
+        return Corpus(parts, self.sentences)
 
     def label_types(self) -> dict[str, ColumnType]:
-        """The type of `id`, and of the columns that say where a sentence is from."""
+        """The types of `id` and, for sentences, of `document`, `start` and `end`."""
         if not self.sentences:
             return {"id": self._document_id_type}
-        places: dict[str, ColumnType] = {
+        return {
+            "id": "string",
             "document": self._document_id_type,
             "start": "int64",
             "end": "int64",
         }
-        return {"id": "string", **places}
 
     def _document_id_type(self) -> pyarrow.DataType:
-        """Ids become text if the files disagree on their type."""
+        """The Arrow type of the files' ids, or string if the files disagree."""
         import pyarrow
 
         types = {
-            pyarrow.int64() if column is None else table.arrow_type(column)
-            for table, _, column in self._parts
+            pyarrow.int64() if id_index is None else table.arrow_type(id_index)
+            for table, _, id_index in self._parts
         }
         return types.pop() if len(types) == 1 else pyarrow.string()
 
     def records(self, other: str | None = None) -> Records:
-        """Everything at once. The column `other` comes as text, since files may differ in type."""
-        ids, texts, others = list[Any](), list[str](), list[str]()
-        places = {name: list[Any]() for name in self.label_types() if name != "id"}
+        """Read all the texts into one batch.
+
+        `other` names one more column to read. It becomes text, as its type may differ by file.
+        """
+        types = self.label_types()
+        ids: list[Any] = []
+        texts: list[str] = []
+        other_cells: list[str] = []
+        places: dict[str, list[Any]] = {name: [] for name in types if name != "id"}
         for batch in self.batches("Reading", [other] if other else []):
             ids += batch.ids
             texts += batch.texts
-            others += (
-                "" if x is None else str(x).strip() for x in batch.others.get(other or "", ())
-            )
+            if other:
+                cells = batch.others[other]
+                other_cells += ("" if cell is None else str(cell).strip() for cell in cells)
             for name, values in batch.places.items():
                 places[name] += values
-        return Records(ids, texts, {other: others} if other else {}, places, self.label_types())
+        return Records(ids, texts, {other: other_cells} if other else {}, places, types)
 
-    def batches(self, doing: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
-        """Texts, or their sentences, with the columns named in `others`."""
-        whole = self.documents(doing, others)
-        return map(Records.in_sentences, whole) if self.sentences else whole
+    def batches(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
+        """The same as `documents`, but split into sentences if `self.sentences` is set."""
+        documents = self.documents(activity, others)
+        return map(Records.in_sentences, documents) if self.sentences else documents
 
-    def documents(self, doing: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
-        """Whole texts. With `others=None`, every further column comes along."""
-        rows = 0
-        for table, column, ids in self._parts:
-            own = [column] if ids is None else [column, ids]
-            wanted = {name: column_named(table, name) for name in others or ()}
+    def documents(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
+        """Batches of whole texts, with the columns named in `others`, or all if it is None."""
+        next_number = 1
+        for table, text_index, id_index in self._parts:
+            main_columns = [text_index] if id_index is None else [text_index, id_index]
             if others is None:
-                wanted = {name: at for at, name in enumerate(table.columns) if at not in own}
-            for batch in table.batches([*own, *wanted.values()], doing):
-                texts = cells_as_texts(table, column, batch[0])
-                numbers = range(rows + 1, rows + 1 + len(texts))
-                more = dict(zip(wanted, batch[len(own) :], strict=True))
-                yield Records(numbers if ids is None else batch[1], texts, more)
-                rows += len(texts)
+                other_columns = {
+                    name: i for i, name in enumerate(table.columns) if i not in main_columns
+                }
+            else:
+                other_columns = {name: column_named(table, name) for name in others}
+            for batch in table.batches([*main_columns, *other_columns.values()], activity):
+                texts = cells_as_texts(table, text_index, batch[0])
+                ids = range(next_number, next_number + len(texts)) if id_index is None else batch[1]
+                other_cells = dict(zip(other_columns, batch[len(main_columns) :], strict=True))
+                yield Records(ids, texts, other_cells)
+                next_number += len(texts)

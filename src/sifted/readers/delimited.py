@@ -1,4 +1,4 @@
-"""CSV, TSV and their relatives. No row is dropped or shifted without a word."""
+"""Read CSV, TSV and similar files. Skipped or padded rows are always reported in a warning."""
 
 import csv
 from collections.abc import Iterator, Sequence
@@ -7,66 +7,58 @@ from typing import Any
 
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.files.streams import Source
-from sifted.readers.dialect import Layout, filled, records
+from sifted.readers.dialect import Layout, count_filled, csv_reader
 from sifted.readers.table import InputTable
 
-# The STS Benchmark's own files have no header, and two more cells in some rows.
-_STS_BENCHMARK = "genre file year number score sentence1 sentence2 source1 source2"
+# The STS Benchmark's original files have no header, and only some rows have the last two cells.
+_STS_COLUMNS = "genre file year number score sentence1 sentence2 source1 source2"
+_STS_MIN_CELLS = 7
+_STS_MAX_CELLS = 9
 
 
-class Delimited(InputTable):
+class DelimitedTable(InputTable):
     def __init__(
         self, source: Source, layout: Layout, header: bool | None, *, quoted: bool = False
     ) -> None:
+        """With `header=None` the layout decides. `quoted` says that quotes do enclose cells."""
         super().__init__(source.name)
         self.source = source
         self._delimiter = layout.delimiter
-        self._fewest = layout.width  # cells that a row has, unless it was cut
         self._warned = False
         if header is None:
-            header = layout.has_header
-            if not layout.is_evident:
-                taken, option = ("names", "--no-header") if header else ("data", "--header")
-                first = layout.delimiter.join(layout.first)[:60]
-                warn(
-                    f"{self.name}: took the row {first!r} for {taken}. If it is not, give {option}."
-                )
-        self._skipped = layout.titles + 1 if header else 0
-        # "id, text" is how people type it; the spaces are then no part of the cells.
-        spaced = [cell.startswith(" ") for cell in layout.first[1:]]
-        self._spaced = bool(spaced) and all(spaced)
-        if header:
-            self.columns = [cell.strip() or str(at) for at, cell in enumerate(layout.first, 1)]
-            self._fewest = len(self.columns)
-            if layout.titles:
-                warn(
-                    f"{self.name}: skipped {pluralise(layout.titles, 'row')} above the header. "
-                    "If they are data, give --no-header."
-                )
-        elif layout.first[0].startswith("main-") and layout.width in (7, 9):
-            self.columns, self._fewest = _STS_BENCHMARK.split(), 7
-        else:
-            self.columns = [str(at) for at in range(1, layout.width + 1)]
-        quoted = quoted or (self._delimiter in ",;" and len(self.columns) > 1)
-        self._quoted = quoted or self._uses_quotes()
+            header = self._guess_header(layout)
+        self._rows_to_skip = layout.title_rows + 1 if header else 0
+        # In a file typed as "id, text", the spaces are not part of the cells.
+        later_cells = layout.first_row[1:]
+        self._skip_spaces = bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
+        self.columns, self._min_cells = _names_and_min_cells(layout, header)
+        if header and layout.title_rows:
+            warn(
+                f"{self.name}: skipped {pluralise(layout.title_rows, 'row')} above the header. "
+                "If they are data, give --no-header."
+            )
+        is_csv = self._delimiter in ",;" and len(self.columns) > 1
+        self._quoted = quoted or is_csv or self._uses_quotes()
 
-    def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
-        width, empty, short = len(self.columns), 0, []
-        for line, row in self._numbered(doing):
+    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
+        width = len(self.columns)
+        empty_rows = 0
+        short_lines = []
+        for line, row in self._numbered_rows(activity):
             if width == 1 and row:
-                # Here an empty line is a missing text, unless it only trails the file.
-                yield from [[""]] * empty
-                empty = 0
+                # With one column, an empty line is a missing text, unless it is at the file's end.
+                yield from [[""]] * empty_rows
+                empty_rows = 0
                 yield [self._delimiter.join(row)]
             elif not "".join(row).strip():
-                empty += 1
+                empty_rows += 1
             elif len(row) == width:
                 yield row
             elif len(row) < width:
-                if len(row) < self._fewest:
-                    short.append(line)
+                if len(row) < self._min_cells:
+                    short_lines.append(line)
                 yield row + [""] * (width - len(row))
-            elif not filled(row[width:]):
+            elif not count_filled(row[width:]):
                 yield row[:width]
             else:
                 raise SiftedError(
@@ -74,11 +66,21 @@ class Delimited(InputTable):
                     f"Put double quotes around a text that holds {self._delimiter!r}, give "
                     "--delimiter, or give --format text for one text a line."
                 )
-        self._report_rows(empty, short)
+        self._warn_once(empty_rows, short_lines)
 
-    def _numbered(self, doing: str | None) -> Iterator[tuple[int, list[str]]]:
-        """The rows below the header, each with the line that it starts on."""
-        reader, line = self._records(self._quoted, doing), 1
+    def _guess_header(self, layout: Layout) -> bool:
+        has_header = layout.has_header
+        if not layout.header_is_certain:
+            role = "names" if has_header else "data"
+            option = "--no-header" if has_header else "--header"
+            excerpt = layout.delimiter.join(layout.first_row)[:60]
+            warn(f"{self.name}: took the row {excerpt!r} for {role}. If it is not, give {option}.")
+        return has_header
+
+    def _numbered_rows(self, activity: str | None) -> Iterator[tuple[int, list[str]]]:
+        """The rows below the header, each with the number of the line that it starts on."""
+        reader = self._reader(self._quoted, activity)
+        line = 1
         try:
             self._skip_header(reader)
             line = reader.line_num + 1
@@ -91,54 +93,71 @@ class Delimited(InputTable):
                 'Write a quote within a quoted text as "".'
             ) from None
 
-    def _records(self, quoted: bool, doing: str | None = None) -> Any:
-        lines = self.source.lines(doing)
-        options = {"strict": True, "skipinitialspace": self._spaced}
-        return records(lines, self._delimiter, quoted=quoted, **options)
+    def _reader(self, quoted: bool, activity: str | None) -> Any:
+        return csv_reader(
+            self.source.lines(activity),
+            self._delimiter,
+            quoted=quoted,
+            strict=True,
+            skipinitialspace=self._skip_spaces,
+        )
 
     def _skip_header(self, reader: Iterator[list[str]]) -> None:
-        for _ in islice(filter(filled, reader), self._skipped):
+        for _ in islice(filter(count_filled, reader), self._rows_to_skip):
             pass
 
     def _uses_quotes(self) -> bool:
-        """Whether quotes enclose cells, as spreadsheets write TSV, or are only text.
+        """Whether quotes enclose cells, as in a TSV from a spreadsheet, or are ordinary text.
 
-        Taking a stray quote for an opening one would join rows, so the whole file decides.
+        Mistaking a stray quote for an opening one would join rows, so the whole file is parsed
+        both ways and the results are compared.
         """
         if not any('"' in block for block in self.source.blocks("Checking")):
             return False
         try:
-            quoted_rows, quoted_faults = self._regularity(True)
+            quoted_rows, quoted_irregular = self._count_rows(quoted=True)
         except csv.Error:
             return False
-        rows, faults = self._regularity(False)
-        if quoted_faults != faults:
-            return quoted_faults < faults
-        if quoted_rows != rows and len(self.columns) == 1:
+        unquoted_rows, unquoted_irregular = self._count_rows(quoted=False)
+        if quoted_irregular != unquoted_irregular:
+            return quoted_irregular < unquoted_irregular
+        if quoted_rows != unquoted_rows and len(self.columns) == 1:
             warn(
-                f"{self.name}: quotes join its {rows:,} lines into "
+                f"{self.name}: quotes join its {unquoted_rows:,} lines into "
                 f"{pluralise(quoted_rows, 'row')}. If each line is a text, give --format text."
             )
-        return quoted_rows == rows or len(self.columns) == 1
+        return quoted_rows == unquoted_rows or len(self.columns) == 1
 
-    def _regularity(self, quoted: bool) -> tuple[int, int]:
-        """How many rows the file has in this reading, and how many are of a wrong width."""
-        reader, rows, faults = self._records(quoted, "Checking"), 0, 0
+    def _count_rows(self, *, quoted: bool) -> tuple[int, int]:
+        """The number of rows, and the number of them with too few or too many cells."""
+        reader = self._reader(quoted, "Checking")
         self._skip_header(reader)
+        rows = irregular = 0
         for row in filter(None, reader):
             rows += 1
-            faults += not self._fewest <= len(row) <= len(self.columns)
-        return rows, faults
+            if not self._min_cells <= len(row) <= len(self.columns):
+                irregular += 1
+        return rows, irregular
 
-    def _report_rows(self, empty: int, short: list[int]) -> None:
+    def _warn_once(self, empty_rows: int, short_lines: list[int]) -> None:
         if self._warned:
             return
         self._warned = True
-        if empty:
-            warn(f"{self.name}: skipped {pluralise(empty, 'empty row')}.")
-        if short:
+        if empty_rows:
+            warn(f"{self.name}: skipped {pluralise(empty_rows, 'empty row')}.")
+        if short_lines:
             warn(
-                f"{self.name}: {pluralise(len(short), 'row')} with too few cells, the first on "
-                f"line {short[0]}; the rest were read as empty. Put double quotes around a text "
-                "that holds a line break."
+                f"{self.name}: {pluralise(len(short_lines), 'row')} with too few cells, the first "
+                f"on line {short_lines[0]}; the rest were read as empty. Put double quotes around "
+                "a text that holds a line break."
             )
+
+
+def _names_and_min_cells(layout: Layout, header: bool) -> tuple[list[str], int]:
+    """The column names, and the fewest cells that a complete row has."""
+    if header:
+        names = [cell.strip() or str(number) for number, cell in enumerate(layout.first_row, 1)]
+        return names, len(names)
+    if layout.first_row[0].startswith("main-") and layout.width in (_STS_MIN_CELLS, _STS_MAX_CELLS):
+        return _STS_COLUMNS.split(), _STS_MIN_CELLS
+    return [str(number) for number in range(1, layout.width + 1)], layout.width

@@ -1,4 +1,4 @@
-"""Whole files as texts, and texts as their sentences."""
+"""Read each whole file as one text."""
 
 from __future__ import annotations
 
@@ -10,50 +10,58 @@ from typing import Any
 from sifted.common.limits import check_length
 from sifted.common.terminal import progress
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.files.streams import Source
+from sifted.files.streams import Source, progress_label
 from sifted.readers.table import InputTable
 
-_SUFFIXES = (".txt", ".text", ".md", "")
+_TEXT_SUFFIXES = (".txt", ".text", ".md", "")
 
 
-class Documents(InputTable):
-    """A row for each file, whose id is its name."""
+class DocumentTable(InputTable):
+    """A table with one row for each file: its name as the id, and its content as the text."""
 
     def __init__(
         self, name: str, files: Sequence[tuple[str, Path | Source]], encoding: str | None
     ) -> None:
         super().__init__(name)
         self.columns = ["id", "text"]
-        self._files, self._encoding = files, encoding
+        self._files = files
+        self._encoding = encoding
 
     @classmethod
-    def in_folder(cls, folder: Path, encoding: str | None, *, full_names: bool) -> Documents:
-        """The text files at any depth, in the order in which note2 comes before note10.
+    def from_folder(cls, folder: Path, encoding: str | None, *, full_names: bool) -> DocumentTable:
+        """The folder's text files at any depth, in natural order: note2 comes before note10.
 
-        Their ids are relative to the folder, or with `full_names` include its path.
+        The ids are paths relative to the folder. With `full_names`, they include its path.
         """
-        names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-        names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
-        texts = [name.as_posix() for name in names if name.suffix.lower() in _SUFFIXES]
-        if not texts:
+        paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+        visible = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
+        names = [path.as_posix() for path in visible if path.suffix.lower() in _TEXT_SUFFIXES]
+        if not names:
             raise SiftedError(
                 f"{folder} holds no .txt or .md file. Give other files by their names."
             )
-        if others := len(names) - len(texts):
-            warn(f"{folder}: skipped {pluralise(others, 'file')} not ending in .txt or .md.")
-        texts.sort(key=lambda name: (re.sub(r"\d+", lambda x: x[0].zfill(20), name), name))
-        named = [((folder / x).as_posix() if full_names else x, folder / x) for x in texts]
-        return cls(str(folder), named, encoding)
+        skipped = len(visible) - len(names)
+        if skipped:
+            warn(f"{folder}: skipped {pluralise(skipped, 'file')} not ending in .txt or .md.")
+        files = []
+        for name in sorted(names, key=_natural_sort_key):
+            path = folder / name
+            files.append((path.as_posix() if full_names else name, path))
+        return cls(str(folder), files, encoding)
 
-    def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
-        with progress(doing and f"{doing} {Path(self.name).name}", len(self._files)) as report:
+    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
+        with progress(progress_label(activity, self.name), len(self._files)) as report:
             for done, (name, file) in enumerate(self._files, 1):
                 source = file if isinstance(file, Source) else Source(file, self._encoding)
-                yield name, _whole(source)
+                yield name, _read_text(source)
                 report(done)
 
 
-def _whole(source: Source) -> str:
+def _natural_sort_key(name: str) -> tuple[str, str]:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+
+
+def _read_text(source: Source) -> str:
     blocks: list[str] = []
     for block in source.blocks():
         blocks.append(block)

@@ -1,4 +1,4 @@
-"""Read Excel workbooks. A sheet is read as the CSV that it would be saved as."""
+"""Read Excel workbooks, by converting a sheet to CSV."""
 
 import csv
 import datetime
@@ -16,65 +16,89 @@ import openpyxl
 from sifted.common.limits import check_unpacked
 from sifted.errors import SiftedError, pluralise, suggest_choices, warn
 from sifted.files.streams import Source
-from sifted.readers.dialect import records
+from sifted.readers.dialect import csv_reader
 
-# XML cannot hold most control codes, so a workbook writes them as _x000D_.
-_ESCAPED = re.compile("_x(00[01][0-9A-F]|005F)_")
+# XML cannot hold most control codes, so a workbook escapes them, as in _x000D_.
+_ESCAPED_CHARACTER = re.compile("_x(00[01][0-9A-F]|005F)_")
+_MAX_SHEETS_IN_MESSAGE = 10
 
 
-def sheet_as_csv(source: Source, sheet: str | None) -> Source:
-    """A formula gives the value that was saved with it."""
+def sheet_as_csv(source: Source, sheet_name: str | None) -> Source:
+    """Convert a sheet to CSV with rows of equal width. A formula is read as its saved value."""
     with (
         source.open("Reading") as file,
-        tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as ragged,
+        tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as unpadded,
     ):
         try:
-            width = _copy_rows(file, source.name, sheet, ragged)
+            width = _copy_rows(file, source.name, sheet_name, unpadded)
         except (SiftedError, MemoryError):
             raise
-        except Exception as error:  # those of zip, XML and the library share no narrower type
+        except Exception as error:  # the errors of zip, XML and openpyxl share no narrower type
             raise SiftedError(
                 f"{source.name} is not a whole .xlsx workbook ({error}). Save it as CSV, or again "
                 "without a password."
             ) from None
-        ragged.seek(0)
-        rows = (row + [""] * (width - len(row)) for row in records(ragged, ",", quoted=True))
-        return Source(source.name, "utf-8", content=(_line(row).encode() for row in rows))
+        unpadded.seek(0)
+        rows = (row + [""] * (width - len(row)) for row in csv_reader(unpadded, ",", quoted=True))
+        return Source(source.name, "utf-8", content=(_csv_line(row).encode() for row in rows))
 
 
-def _copy_rows(file: IO[bytes], name: str, wanted: str | None, out: IO[str]) -> int:
-    """Gives the width. Empty rows at the end are only formatting, and are left out."""
-    members = zipfile.ZipFile(file).infolist()
-    check_unpacked(name, sum(x.file_size for x in members), file.seek(0, io.SEEK_END))
-    width = empty = unsaved = 0
+def _copy_rows(file: IO[bytes], name: str, sheet_name: str | None, output: IO[str]) -> int:
+    """Write a sheet's rows as CSV, and return the width of the widest.
+
+    Empty rows at the end hold only formatting, and are left out.
+    """
+    unpacked_size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+    check_unpacked(name, unpacked_size, file.seek(0, io.SEEK_END))
+    width = pending_empty_rows = 0
     with (
         warnings.catch_warnings(),
-        closing(_opened(file, values=True)) as book,
-        closing(_opened(file, values=False)) as formulas,
+        closing(_open_workbook(file, values=True)) as value_book,
+        closing(_open_workbook(file, values=False)) as formula_book,
     ):
-        sheet = _sheet(book, name, wanted)
-        typed, seen = formulas[sheet.title].iter_rows(), 0
+        sheet = _choose_sheet(value_book, name, sheet_name)
+        unsaved = _UnsavedFormulaCounter(formula_book[sheet.title])
         for number, row in enumerate(sheet.iter_rows(), 1):
-            # The second reading goes only as far as it must to tell a blank from a formula.
-            if blanks := [at for at, x in enumerate(row) if x.value is None and _may_be_formula(x)]:
-                cells, seen = next(islice(typed, number - seen - 1, None)), number
-                unsaved += sum(cells[at].data_type == "f" for at in blanks)
-            texts = list(map(_shown, row))
+            unsaved.check_row(number, row)
+            texts = list(map(_displayed_text, row))
             while texts and not texts[-1]:
                 texts.pop()
             if texts:
-                out.write("\n" * empty + _line(texts))
-            width, empty = max(width, len(texts)), 0 if texts else empty + 1
-    if unsaved:
+                output.write("\n" * pending_empty_rows + _csv_line(texts))
+                width = max(width, len(texts))
+                pending_empty_rows = 0
+            else:
+                pending_empty_rows += 1
+    if unsaved.count:
         warn(
-            f"{name} has {pluralise(unsaved, 'formula')} without a saved value, read as empty. "
-            "Open it in a spreadsheet and save it."
+            f"{name} has {pluralise(unsaved.count, 'formula')} without a saved value, read as "
+            "empty. Open it in a spreadsheet and save it."
         )
     return width
 
 
-def _opened(file: IO[bytes], *, values: bool) -> Any:
-    warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions that it drops
+class _UnsavedFormulaCounter:
+    """Count the formulas without a saved value, which look like blank cells among the values.
+
+    Telling them apart takes a second pass over the sheet, which advances only as far as it must.
+    """
+
+    def __init__(self, formula_sheet: Any) -> None:
+        self.count = 0
+        self._formula_rows = formula_sheet.iter_rows()
+        self._rows_read = 0
+
+    def check_row(self, number: int, row: Any) -> None:
+        blanks = [i for i, cell in enumerate(row) if cell.value is None and _may_be_formula(cell)]
+        if blanks:
+            rows_to_skip = number - self._rows_read - 1
+            formula_row = next(islice(self._formula_rows, rows_to_skip, None))
+            self._rows_read = number
+            self.count += sum(formula_row[i].data_type == "f" for i in blanks)
+
+
+def _open_workbook(file: IO[bytes], *, values: bool) -> Any:
+    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions it drops
     book = openpyxl.load_workbook(file, read_only=True, data_only=values, keep_links=False)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs declare too few rows
@@ -85,35 +109,44 @@ def _may_be_formula(cell: Any) -> bool:
     return hasattr(cell, "row") and cell.data_type != "str"
 
 
-def _sheet(book: Any, name: str, wanted: str | None) -> Any:
+def _choose_sheet(book: Any, name: str, sheet_name: str | None) -> Any:
+    """The named sheet, or else the first that has data. Visible sheets come before hidden ones."""
     sheets = {sheet.title: sheet for sheet in book.worksheets}
-    if wanted is not None:
-        if wanted not in sheets:
-            raise SiftedError(f"{name} has no sheet {wanted!r}. {suggest_choices(wanted, sheets)}")
-        return sheets[wanted]
-    filled = [x for x in sheets.values() if any(map(any, x.iter_rows(values_only=True)))]
-    first, *others = sorted(filled or sheets.values(), key=lambda x: x.sheet_state != "visible")
-    if filled[1:]:
-        rest = ", ".join(repr(sheet.title) for sheet in others[:10])
-        warn(f"{name}: read the sheet {first.title!r}, and not {rest}. Choose with --sheet.")
-    return first
+    if sheet_name is not None:
+        if sheet_name not in sheets:
+            raise SiftedError(
+                f"{name} has no sheet {sheet_name!r}. {suggest_choices(sheet_name, sheets)}"
+            )
+        return sheets[sheet_name]
+    with_data = [sheet for sheet in sheets.values() if _has_data(sheet)]
+    candidates = with_data or list(sheets.values())
+    chosen, *others = sorted(candidates, key=lambda sheet: sheet.sheet_state != "visible")
+    if len(with_data) > 1:
+        skipped = ", ".join(repr(sheet.title) for sheet in others[:_MAX_SHEETS_IN_MESSAGE])
+        warn(f"{name}: read the sheet {chosen.title!r}, and not {skipped}. Choose with --sheet.")
+    return chosen
 
 
-def _shown(cell: Any) -> str:
+def _has_data(sheet: Any) -> bool:
+    return any(any(row) for row in sheet.iter_rows(values_only=True))
+
+
+def _displayed_text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, str):
-        return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+        return _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), value)
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float) and value == int(value):
         # An id such as 007 is often the number 7 in the format 000.
-        zeros = cell.number_format if re.fullmatch("0+", cell.number_format) else ""
-        return str(int(value)).zfill(len(zeros))
+        digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
+        return str(int(value)).zfill(digits)
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     return "" if value is None else str(value)
 
 
-def _line(cells: list[str]) -> str:
-    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_ALL).writerow(cells)
+def _csv_line(cells: list[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(cells)
     return line.getvalue()

@@ -1,4 +1,4 @@
-"""Opens an input file with the reader that fits it."""
+"""Detect an input file's format, and open it with the right reader."""
 
 import re
 from collections.abc import Iterable
@@ -7,27 +7,33 @@ from itertools import islice
 from pathlib import Path
 
 from sifted.errors import SiftedError, suggest_choices, warn
-from sifted.files.streams import PathLike, Source
-from sifted.readers.delimited import Delimited
+from sifted.files.streams import ZIP_MAGIC, PathLike, Source
+from sifted.readers.delimited import DelimitedTable
 from sifted.readers.dialect import DELIMITERS, Layout, find_layout
-from sifted.readers.documents import Documents
-from sifted.readers.json_rows import JsonRows, looks_like_json
-from sifted.readers.table import InputTable, Lines
+from sifted.readers.documents import DocumentTable
+from sifted.readers.json_rows import JsonTable, looks_like_json
+from sifted.readers.table import InputTable, LineTable
 
 FORMATS = ("text", "document", "csv", "tsv", "jsonl", "json", "parquet", "xlsx")
-_BY_SUFFIX = {f".{name}": name for name in FORMATS if name != "document"} | {
+_FORMAT_BY_SUFFIX = {f".{name}": name for name in FORMATS if name != "document"} | {
     ".tab": "tsv",
     ".psv": "csv",
     ".xlsm": "xlsx",
     ".ndjson": "jsonl",
 }
-# Sets of word similarities are often published as "sun sunlight 50.0".
-_WORD_PAIR = re.compile(r"[^\s,;|]+ [^\s,;|]+ -?[\d.]+\s*")
+_PARQUET_START = b"PAR1\x15"
+# Word similarity data sets are often published as lines like "sun sunlight 50.0".
+_WORD_PAIR_LINE = re.compile(r"[^\s,;|]+ [^\s,;|]+ -?[\d.]+\s*")
+
+_MAX_SAMPLE_LINES = 200
+_MAX_SAMPLE_CHARACTERS = 20_000_000
+# A file of unknown format is a table only if more than this share of its rows have one width.
+_MIN_TABLE_REGULAR_SHARE = 0.9
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """What settles a file's layout. None is found from its name and content."""
+    """How to read a file. An option left as None is detected from its name and content."""
 
     format: str | None = None
     encoding: str | None = None
@@ -46,79 +52,105 @@ def open_table(
     whole: bool = False,
     full_names: bool = False,
 ) -> InputTable:
-    """The table in a file, or of a folder's text files.
+    """Open a file, or a folder of text files, as a table.
 
-    `columns` are names that the user gave. With any, or `has_columns`, a file is not plain text.
-    With `header_by_name`, a first row without a known name is data, and that is no guess.
-    With `whole`, a file of plain text is one text, and not one on each line.
+    Args:
+        path: The file or folder, or `-` for standard input.
+        options: What the user said about the format.
+        columns: The column names that the user gave. Any name implies `has_columns`.
+        has_columns: The file is known to have columns, so it is not detected as plain text.
+        header_by_name: The first row is a header only if it holds a known column name.
+        whole: Read a plain text file as one text, instead of one text on each line.
+        full_names: The ids of a folder's files include the folder's path.
     """
-    named = [name for name in columns if name]
-    has_columns = has_columns or bool(named)
+    user_names = [name for name in columns if name]
+    has_columns = has_columns or bool(user_names)
     if options.format not in (None, *FORMATS):
         raise SiftedError(
             f"Unknown format {options.format!r}. {suggest_choices(options.format, FORMATS)}"
         )
     if Path(path).is_dir():
-        return Documents.in_folder(Path(path), options.encoding, full_names=full_names)
+        return DocumentTable.from_folder(Path(path), options.encoding, full_names=full_names)
 
-    def header(layout: Layout) -> bool | None:
-        return layout.known > 0 if header_by_name else options.header
+    def has_header(layout: Layout) -> bool | None:
+        return layout.known_name_count > 0 if header_by_name else options.header
 
     source = Source(path, options.encoding)
-    kind = options.format or _BY_SUFFIX.get(source.suffix)
-    if kind == "parquet" or source.head(5) == b"PAR1\x15":
-        from sifted.readers.parquet import Parquet
+    file_format = options.format or _FORMAT_BY_SUFFIX.get(source.suffix)
+    if file_format == "parquet" or source.head(len(_PARQUET_START)) == _PARQUET_START:
+        from sifted.readers.parquet import ParquetTable
 
-        return Parquet(source)
-    if kind == "xlsx" or _is_workbook(source.head()):
+        return ParquetTable(source)
+    if file_format == "xlsx" or _is_workbook(source.head()):
         from sifted.readers.excel import sheet_as_csv
 
         source = sheet_as_csv(source, options.sheet)
-        layout = find_layout(_first_lines(source), ",", named, quotings=[True])
-        return Delimited(source, layout, header(layout), quoted=True)
+        layout = find_layout(_sample_lines(source), ",", user_names, quotings=[True])
+        return DelimitedTable(source, layout, has_header(layout), quoted=True)
     if options.sheet:
         warn(f"{source.name} is not a workbook, so --sheet is not used for it.")
-    document = Documents(source.name, [(source.name, source)], options.encoding)
-    if kind == "document":
+
+    document = DocumentTable(source.name, [(source.name, source)], options.encoding)
+    if file_format == "document":
         return document
-    if kind == "text":
-        return Lines(source)
-    if kind in ("json", "jsonl"):
-        return JsonRows(source, options.header, named)
-    lines = _first_lines(source)
-    if kind is None and looks_like_json("".join(lines)):
-        return JsonRows(source, options.header, named)
-    delimiters = _delimiters(options.delimiter, kind)
-    if has_columns and not options.delimiter and all(map(_WORD_PAIR.fullmatch, lines[1:] or [""])):
+    if file_format == "text":
+        return LineTable(source)
+    if file_format in ("json", "jsonl"):
+        return JsonTable(source, options.header, user_names)
+    lines = _sample_lines(source)
+    if file_format is None and looks_like_json("".join(lines)):
+        return JsonTable(source, options.header, user_names)
+
+    delimiters = _candidate_delimiters(options.delimiter, file_format)
+    if has_columns and not options.delimiter and _holds_word_pairs(lines):
         delimiters = " "
-    layout = find_layout(lines, delimiters, named)
-    told = kind or has_columns or options.delimiter or options.header
-    # Prose has commas too, so only a header right at the top makes a table of an unnamed file.
-    evident = layout.width > 1 and layout.known and layout.agreement > 0.9 and not layout.titles
-    evident = evident and not layout.is_one_line_of_prose
-    if told or (evident and (layout.known > 1 or layout.delimiter == "\t")):
-        return Delimited(source, layout, header(layout))
-    return document if whole else Lines(source)
+    layout = find_layout(lines, delimiters, user_names)
+    is_declared_table = file_format or has_columns or options.delimiter or options.header
+    if is_declared_table or _is_clearly_a_table(layout):
+        return DelimitedTable(source, layout, has_header(layout))
+    return document if whole else LineTable(source)
 
 
-def _delimiters(given: str | None, kind: str | None) -> str:
-    if given is None:
-        return DELIMITERS if kind == "csv" else "\t" + DELIMITERS.replace("\t", "")
-    delimiter = {"tab": "\t", "\\t": "\t"}.get(given, given)
+def _is_clearly_a_table(layout: Layout) -> bool:
+    """Prose has commas too, so this needs regular rows and known names in the very first row."""
+    min_known_names = 1 if layout.delimiter == "\t" else 2
+    return (
+        layout.width > 1
+        and layout.known_name_count >= min_known_names
+        and layout.regular_share > _MIN_TABLE_REGULAR_SHARE
+        and not layout.title_rows
+        and not layout.is_one_line_of_prose
+    )
+
+
+def _holds_word_pairs(lines: list[str]) -> bool:
+    later_lines = lines[1:]  # the first may be a header
+    return bool(later_lines) and all(map(_WORD_PAIR_LINE.fullmatch, later_lines))
+
+
+def _candidate_delimiters(user_delimiter: str | None, file_format: str | None) -> str:
+    """The delimiters to try, the preferred one first."""
+    if user_delimiter is None:
+        return DELIMITERS if file_format == "csv" else "\t" + DELIMITERS.replace("\t", "")
+    delimiter = "\t" if user_delimiter in ("tab", "\\t") else user_delimiter
     if len(delimiter) != 1 or delimiter in '"\r\n':
-        raise SiftedError(f"The delimiter cannot be {given!r}. Give one character, or 'tab'.")
+        raise SiftedError(
+            f"The delimiter cannot be {user_delimiter!r}. Give one character, or 'tab'."
+        )
     return delimiter
 
 
 def _is_workbook(head: bytes) -> bool:
-    return head.startswith(b"PK\x03\x04") and (b"xl/" in head or b"[Content_Types]" in head)
+    return head.startswith(ZIP_MAGIC) and (b"xl/" in head or b"[Content_Types]" in head)
 
 
-def _first_lines(source: Source) -> list[str]:
-    """Enough to tell the layout by, and fewer if they are long."""
-    lines, size = [], 0
-    for line in islice(source.lines(), 200):
+def _sample_lines(source: Source) -> list[str]:
+    """The first lines of a file, from which its layout is detected."""
+    lines = []
+    characters = 0
+    for line in islice(source.lines(), _MAX_SAMPLE_LINES):
         lines.append(line)
-        if (size := size + len(line)) > 20_000_000:
+        characters += len(line)
+        if characters > _MAX_SAMPLE_CHARACTERS:
             break
     return lines

@@ -1,4 +1,4 @@
-"""JSON Lines, or one JSON array. A row is an object, a list of cells, or a string: a text."""
+"""Read JSON Lines, or one JSON array. A row is an object, a list of cells, or a single text."""
 
 from __future__ import annotations
 
@@ -20,155 +20,195 @@ if TYPE_CHECKING:
 
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"\s*")
+# The start of an array of objects, of lists, or of strings.
+_ARRAY_START = re.compile(r'\[\s*(\{\s*"[^"]*"\s*:|\[\s*["\d]|"[^"\n]*"\s*,\s*")')
 
 
-class JsonRows(InputTable):
-    def __init__(self, source: Source, header: bool | None, named: Iterable[str]) -> None:
-        """`header` and `named` tell whether a first list is the columns' names."""
+class JsonTable(InputTable):
+    def __init__(self, source: Source, header: bool | None, user_names: Iterable[str]) -> None:
+        """`header` and `user_names` decide whether a first row that is a list is a header."""
         super().__init__(source.name)
         self.source = source
-        self._header, self._names = header, known_names(named)
-        self._is_array = _starts_array(source)
-        # Any row may bring a new key or type, so all are seen before the first is used.
-        kinds: dict[str, set[str]] = defaultdict(set)
+        self._header = header
+        self._known_names = known_names(user_names)
+        self._is_array = _starts_with_bracket(source)
+        # Any row may add a key or a type, so the whole file is scanned before a row is used.
+        types: dict[str, set[str]] = defaultdict(set)
         for record in self._records("Checking"):
             for key, value in record.items():
-                kinds[key].add(_kind(value))
+                types[key].add(_type_name(value))
                 if isinstance(value, dict | list) and _is_too_deep(value):
-                    raise self._too_deep()
-        self.columns = list(kinds) or ["text"]
-        self._kinds = [kinds[key] - {"null"} for key in self.columns]
+                    raise self._too_deep_error()
+        self.columns = list(types) or ["text"]
+        self._column_types = [types[key] - {"null"} for key in self.columns]
 
-    def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
-        return (list(map(record.get, self.columns)) for record in self._records(doing))
+    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
+        return (list(map(record.get, self.columns)) for record in self._records(activity))
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
-        """A column of mixed or nested values is text: each is written as its JSON."""
+        """A column of mixed or nested values has the type string, and is written as JSON."""
         import pyarrow
 
-        kinds = self._kinds[column]
-        kind = "float64" if kinds == {"int64", "float64"} else "".join(kinds)
-        return pyarrow.type_for_alias(kind if kind in ("bool", "int64", "float64") else "string")
+        types = self._column_types[column]
+        if types == {"bool"}:
+            return pyarrow.bool_()
+        if types == {"int64"}:
+            return pyarrow.int64()
+        if types in ({"float64"}, {"int64", "float64"}):
+            return pyarrow.float64()
+        return pyarrow.string()
 
-    def _records(self, doing: str | None) -> Iterator[dict[str, Any]]:
+    def _records(self, activity: str | None) -> Iterator[dict[str, Any]]:
+        """Each row as a dict. Without a header, a list's cells are keyed by their number from 1."""
         names: dict[int, str] = {}
+        rows = self._array_items(activity) if self._is_array else self._line_items(activity)
         try:
-            for number, row in enumerate(
-                self._items(doing) if self._is_array else self._lines(doing)
-            ):
+            for index, row in enumerate(rows):
                 if isinstance(row, list):
-                    if number == 0 and self._is_header(row):
+                    if index == 0 and self._is_header(row):
                         names = dict(enumerate(distinct_names(list(map(str, row))), 1))
                         continue
-                    row = {names.get(at, str(at)): cell for at, cell in enumerate(row, 1)}
+                    row = {names.get(i, str(i)): cell for i, cell in enumerate(row, 1)}
                 yield row if isinstance(row, dict) else {"text": row}
         except RecursionError:
-            raise self._too_deep() from None
+            raise self._too_deep_error() from None
 
     def _is_header(self, row: list[Any]) -> bool:
         if self._header is not None:
             return self._header
-        return all(isinstance(x, str) for x in row) and any(plain(x) in self._names for x in row)
+        if not all(isinstance(cell, str) for cell in row):
+            return False
+        return any(plain(cell) in self._known_names for cell in row)
 
-    def _lines(self, doing: str | None) -> Iterator[object]:
-        for number, line in enumerate(self.source.lines(doing), 1):
+    def _line_items(self, activity: str | None) -> Iterator[object]:
+        for number, line in enumerate(self.source.lines(activity), 1):
             if not line.strip():
                 continue
             try:
-                if not isinstance(row := _DECODER.decode(line), dict | str):
+                item = _DECODER.decode(line)
+                if not isinstance(item, dict | str):
                     raise ValueError("it is not an object")
             except ValueError as error:
                 raise SiftedError(
-                    f"{self.name}, line {number} is not JSON Lines ({getattr(error, 'msg', error)})"
-                    '. Write one whole object on each line, like {"id": 1, "text": "..."}, or '
-                    "an array of them."
+                    f"{self.name}, line {number} is not JSON Lines ({_cause(error)}). Write one "
+                    'whole object on each line, like {"id": 1, "text": "..."}, or an array of them.'
                 ) from None
-            yield row
+            yield item
 
-    def _items(self, doing: str | None) -> Iterator[object]:
-        """An item counts once the comma or bracket after it is seen: a number might go on."""
-        blocks = self.source.blocks(doing)
-        held, number = "", 1
-        while not held:
-            held = next(blocks).lstrip()
-        at = 1
+    def _array_items(self, activity: str | None) -> Iterator[object]:
+        """Parse the array one item at a time, reading more of the file whenever parsing fails.
+
+        An item is complete only once a comma or bracket follows it, as a number might continue in
+        the next block.
+        """
+        blocks = self.source.blocks(activity)
+        buffer = ""
+        while not buffer:
+            buffer = next(blocks).lstrip()
+        position = 1  # after the opening bracket
+        number = 1
         while True:
             try:
-                start = _skip_space(held, at)
-                if held.startswith("]", start):
+                start = _skip_space(buffer, position)
+                if buffer.startswith("]", start):
                     break
-                item, end = _DECODER.raw_decode(held, start)
-                if not held.startswith((",", "]"), end := _skip_space(held, end)):
+                item, end = _DECODER.raw_decode(buffer, start)
+                end = _skip_space(buffer, end)
+                if not buffer.startswith((",", "]"), end):
                     raise ValueError("no comma or bracket follows it")
             except ValueError as error:
-                check_length(len(held) - at, f"{self.name}, item {number}, if it is whole,")
-                if not (more := _at_least(len(held) - at + 1, blocks)):
+                unparsed = len(buffer) - position
+                check_length(unparsed, f"{self.name}, item {number}, if it is whole,")
+                # Doubling the unparsed text keeps the retries for a long item in linear time.
+                more = _read_at_least(unparsed + 1, blocks)
+                if not more:
                     raise SiftedError(
-                        f"{self.name}, item {number} is not JSON ({getattr(error, 'msg', error)}). "
+                        f"{self.name}, item {number} is not JSON ({_cause(error)}). "
                         "Check that the array is whole."
                     ) from None
-                held, at = held[at:] + more, 0
+                buffer = buffer[position:] + more
+                position = 0
                 continue
             yield item
-            at, number = end + (held[end] == ","), number + 1
-        if held[start + 1 :].strip() or any(map(str.strip, blocks)):
+            position = end + 1 if buffer[end] == "," else end
+            number += 1
+        if buffer[start + 1 :].strip() or any(map(str.strip, blocks)):
             raise SiftedError(
                 f"{self.name} goes on after its array. Write one array, or an object on each line."
             )
 
-    def _too_deep(self) -> SiftedError:
+    def _too_deep_error(self) -> SiftedError:
         return SiftedError(
             f"{self.name} nests deeper than the limit of {DEEPEST_JSON} levels. Flatten it."
         )
 
 
-def _starts_array(source: Source) -> bool:
-    return next(filter(None, map(str.lstrip, source.blocks())), "").startswith("[")
-
-
-def looks_like_json(start: str) -> bool:
-    """By a file's first characters. "[1] A note" and "[sic]" are plain text."""
-    start = start.lstrip()
+def looks_like_json(head: str) -> bool:
+    """Whether a file that starts with `head` is JSON. "[1] A note" and "[sic]" are plain text."""
+    head = head.lstrip()
+    if not head.startswith(("[", "{")):
+        return False
     try:
-        value, end = _DECODER.raw_decode(start) if start[:1] in "[{" else (None, 0)
-    except (ValueError, RecursionError):  # it may only be longer than these characters
-        return bool(re.match(r'\[\s*(\{\s*"[^"]*"\s*:|\[\s*["\d]|"[^"\n]*"\s*,\s*")', start))
+        value, end = _DECODER.raw_decode(head)
+    except (ValueError, RecursionError):  # the value may just be longer than `head`
+        return bool(_ARRAY_START.match(head))
     if isinstance(value, list):
-        return not start[end:].strip() and any(isinstance(x, dict | list | str) for x in value)
-    return (
-        isinstance(value, dict)
-        and "\n" not in start[:end]
-        and not start[end:].partition("\n")[0].strip()
-    )
+        has_rows = any(isinstance(item, dict | list | str) for item in value)
+        return has_rows and not head[end:].strip()
+    # An object must fill exactly one line, as in JSON Lines.
+    rest_of_line = head[end:].partition("\n")[0]
+    return "\n" not in head[:end] and not rest_of_line.strip()
+
+
+def _starts_with_bracket(source: Source) -> bool:
+    for block in source.blocks():
+        text = block.lstrip()
+        if text:
+            return text.startswith("[")
+    return False
+
+
+def _cause(error: ValueError) -> object:
+    """A parser's message without its position, which is not a position in the file."""
+    return getattr(error, "msg", error)
 
 
 def _skip_space(text: str, start: int) -> int:
-    found = _SPACE.match(text, start)
-    return found.end() if found else start
+    match = _SPACE.match(text, start)
+    return match.end() if match else start
 
 
-def _at_least(size: int, blocks: Iterator[str]) -> str:
-    taken = []
-    while size > 0 and (block := next(blocks, None)) is not None:
-        taken.append(block)
-        size -= len(block)
-    return "".join(taken)
+def _read_at_least(characters: int, blocks: Iterator[str]) -> str:
+    """Join the next blocks until they have this many characters, or the file ends."""
+    parts = []
+    for block in blocks:
+        parts.append(block)
+        characters -= len(block)
+        if characters <= 0:
+            break
+    return "".join(parts)
 
 
 def _is_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(DEEPEST_JSON):
-        nested = (
-            x.values() if isinstance(x, dict) else x for x in level if isinstance(x, dict | list)
-        )
-        if not (level := [item for items in nested for item in items]):
+        children: list[object] = []
+        for item in level:
+            if isinstance(item, dict):
+                children += item.values()
+            elif isinstance(item, list):
+                children += item
+        if not children:
             return False
+        level = children
     return True
 
 
-def _kind(value: object) -> str:
+def _type_name(value: object) -> str:
     if isinstance(value, bool):
         return "bool"
     if isinstance(value, int):
         return "int64" if -(2**63) <= value < 2**63 else "string"
-    return "null" if value is None else "float64" if isinstance(value, float) else "string"
+    if value is None:
+        return "null"
+    return "float64" if isinstance(value, float) else "string"

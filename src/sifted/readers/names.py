@@ -1,10 +1,11 @@
-"""What people call their columns, and what a column's cells look like."""
+"""Familiar column names, and a test for cells that hold prose."""
 
 import re
 from collections.abc import Iterable
 
 from sifted.common.tables import is_number
 
+# All names are in the normalised form that `plain` returns.
 TEXT = ("text", "texts", "sentence", "sentences", "notetext", "note", "notes", "content", "body")
 PAIRS = (
     ("sentence1", "sentence2"),
@@ -17,31 +18,33 @@ PAIRS = (
     ("s1", "s2"),
     ("left", "right"),
 )
-# In order of preference. `compare` keeps a file's own "score" as "input_score".
+# In order of preference. `compare` keeps an input file's "score" column as "input_score".
 GOLD = ("inputscore", "gold", "score", "relatednessscore", "similarity", "quality", "label")
 ENTAILMENT = ("premise", "hypothesis")
 LABEL = ("entailmentjudgment", "goldlabel", "label")
 ID = "id"
 TERM = ("term", "abbreviation", "abbr", "acronym", "shorthand", "shortform", "word", "code")
 EXPANSION = ("expansion", "meaning", "definition", "longform", "description")
+# The names that mark a row as a header in any file.
 FAMILIAR = {ID, *TEXT, *GOLD, *(name for pair in PAIRS for name in pair)}
-LONGEST_NAME = 1000
+
+MAX_NAME_CHARACTERS = 1000
 
 
 def plain(name: str) -> str:
-    """The form in which "Sentence 1", "sentence_1" and " SENTENCE1" are one name."""
+    """Normalise a column name, so that "Sentence 1", "sentence_1" and " SENTENCE1" are equal."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def known_names(given: Iterable[str]) -> set[str]:
-    """The familiar names and those that the user gave, in plain form. A number is no name."""
-    return FAMILIAR | {plain(name) for name in given if not name.isdecimal()}
+def known_names(user_names: Iterable[str]) -> set[str]:
+    """The familiar names plus the user's, normalised. Column numbers are left out."""
+    return FAMILIAR | {plain(name) for name in user_names if not name.isdecimal()}
 
 
 def is_prose(cell: object) -> bool:
-    """Several words, a finished sentence, or a run of a script that has no spaces."""
+    """Whether a cell has three or more words, ends a sentence, or is in a script without spaces."""
     if not isinstance(cell, str) or is_number(cell):
         return False
-    if len(cell) > LONGEST_NAME:
+    if len(cell) > MAX_NAME_CHARACTERS:
         return True
     return len(cell.split()) > 2 or bool(re.search(r"\w\w[.!?]$|[\u0e00-\ud7af]{5}", cell))

@@ -1,4 +1,4 @@
-"""Pairs of texts with the scores that people gave them."""
+"""Read pairs of texts with their gold similarity scores."""
 
 import glob
 import math
@@ -12,13 +12,14 @@ import numpy as np
 from sifted.common.arrays import Floats
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.files.streams import PathLike, Source
-from sifted.readers.columns import gold_column, pair_columns
+from sifted.readers.columns import MAX_COLUMNS_IN_MESSAGE, gold_column, pair_columns
 from sifted.readers.corpus import cells_as_texts
 from sifted.readers.inputs import ReadOptions, open_table
 from sifted.readers.table import InputTable
 from sifted.text.inputs import Texts, as_sequence, as_text, check_aligned
 
-_UNSCORED = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_MISSING_SCORES = ("", "na", "n/a", "#n/a", "nan", "null", "none", "-")
+_MIN_PAIRS = 3
 
 
 @dataclass(frozen=True)
@@ -36,45 +37,64 @@ def read_scored_pairs(
     gold: str | None = None,
     gold_file: PathLike | None = None,
 ) -> ScoredPairs:
-    """Scores come from `gold_file`, a column, or a score file named after the pairs' file.
+    """Read a file of pairs. Pairs without a score are left out, with a warning.
 
-    Pairs without a score are left out, with a warning.
+    The scores come from `gold_file`, else from a column (which `gold` may name), else from the
+    file that `score_file_of` finds.
     """
     table = open_table(path, options, [*columns, gold], has_columns=True)
-    texts = pair_columns(table, columns)
-    scored_in = None if gold_file else gold_column(table, gold, texts)
-    wanted = texts if scored_in is None else [*texts, scored_in]
-    read: list[list[object]] = [[] for _ in wanted]
-    for batch in table.batches(wanted, "Reading"):
-        for cells, more in zip(read, batch, strict=True):
-            cells += more
-    left, right = (cells_as_texts(table, at, cells) for at, cells in zip(texts, read, strict=False))
-    if scored_in is None:
-        scores = _scores_beside(table, gold_file or score_file_of(path), len(left))
+    text_columns = pair_columns(table, columns)
+    score_column = None if gold_file else gold_column(table, gold, text_columns)
+    needed = text_columns if score_column is None else [*text_columns, score_column]
+    cells = _read_columns(table, needed)
+    left = cells_as_texts(table, text_columns[0], cells[0])
+    right = cells_as_texts(table, text_columns[1], cells[1])
+    if score_column is None:
+        scores = _read_score_file(table, gold_file or score_file_of(path), len(left))
     else:
-        scores = [_score(cell, table.name, row) for row, cell in enumerate(read[2], 1)]
+        scores = _parse_scores(cells[2], table.name)
     return _without_unscored(table.name, left, right, scores)
 
 
 def scored_pairs_of(name: str, left: Texts, right: Texts, gold: Iterable[object]) -> ScoredPairs:
-    """From columns in memory. A score of None or NaN leaves its pair out, with a warning."""
+    """Pairs from columns in memory. A pair scored None or NaN is left out, with a warning."""
     left_texts = [as_text(text) for text in as_sequence(left)]
     right_texts = [as_text(text) for text in as_sequence(right)]
     check_aligned(left_texts, right_texts)
-    scores = [_score(cell, name, row) for row, cell in enumerate(gold, 1)]
+    scores = _parse_scores(gold, name)
     if len(scores) != len(left_texts):
         raise SiftedError(f"There are {len(left_texts):,} pairs. Give a score for each.")
     return _without_unscored(name, left_texts, right_texts, scores)
 
 
+def score_file_of(path: PathLike) -> Path | None:
+    """The file of scores that is published beside a file of pairs, if there is exactly one.
+
+    That is SemEval's STS.gs.x.txt for STS.input.x.txt, or ClinicalSTS's x.gs.sim.txt for x.txt.
+    """
+    path = Path(path)
+    candidates = list(path.parent.glob(f"{glob.escape(path.stem)}.gs.*"))
+    if ".input." in path.name:
+        candidates.append(path.with_name(path.name.replace(".input.", ".gs.")))
+    return candidates[0] if len(candidates) == 1 and candidates[0].is_file() else None
+
+
+def _read_columns(table: InputTable, columns: Sequence[int]) -> list[list[object]]:
+    whole_columns: list[list[object]] = [[] for _ in columns]
+    for batch in table.batches(columns, "Reading"):
+        for whole_column, cells in zip(whole_columns, batch, strict=True):
+            whole_column += cells
+    return whole_columns
+
+
 def _without_unscored(
     name: str, left: Sequence[str], right: Sequence[str], scores: list[float]
 ) -> ScoredPairs:
-    kept = [at for at, score in enumerate(scores) if not math.isnan(score)]
-    if len({scores[at] for at in kept}) < 2 or len(kept) < 3:
+    kept = [i for i, score in enumerate(scores) if not math.isnan(score)]
+    if len({scores[i] for i in kept}) < 2 or len(kept) < _MIN_PAIRS:
         raise SiftedError(
             f"{name} has {pluralise(len(kept), 'scored pair')}. A correlation needs at least "
-            "3, and scores that differ."
+            f"{_MIN_PAIRS}, and scores that differ."
         )
     if len(kept) < len(scores):
         warn(f"{name}: left out {pluralise(len(scores) - len(kept), 'pair')} with no score.")
@@ -83,45 +103,43 @@ def _without_unscored(
     )
 
 
-def score_file_of(path: PathLike) -> Path | None:
-    """SemEval's STS.gs.x.txt for STS.input.x.txt, or ClinicalSTS's x.gs.sim.txt for x.txt."""
-    pairs = Path(path)
-    found = list(pairs.parent.glob(f"{glob.escape(pairs.stem)}.gs.*"))
-    if ".input." in pairs.name:
-        found.append(pairs.with_name(pairs.name.replace(".input.", ".gs.")))
-    return found[0] if len(found) == 1 and found[0].is_file() else None
-
-
-def _scores_beside(table: InputTable, path: PathLike | None, pairs: int) -> list[float]:
+def _read_score_file(table: InputTable, path: PathLike | None, pair_count: int) -> list[float]:
     if path is None:
+        columns = ", ".join(table.columns[:MAX_COLUMNS_IN_MESSAGE])
         raise SiftedError(
-            f"{table.name}: cannot tell which of {', '.join(table.columns[:20])} holds the scores. "
+            f"{table.name}: cannot tell which of {columns} holds the scores. "
             "Give --gold-column, or --gold with a file of one score a line."
         )
     source = Source(path)
-    scores = [_score(line, source.name, row) for row, line in enumerate(source.lines(), 1)]
-    while len(scores) > pairs and math.isnan(scores[-1]):
+    scores = _parse_scores(source.lines(), source.name)
+    while len(scores) > pair_count and math.isnan(scores[-1]):
         scores.pop()
-    if len(scores) != pairs:
+    if len(scores) != pair_count:
         raise SiftedError(
             f"{source.name} has {pluralise(len(scores), 'line')}, but {table.name} has "
-            f"{pluralise(pairs, 'pair')}. Give a line for each pair; an empty one means no score."
+            f"{pluralise(pair_count, 'pair')}. Give a line for each pair; an empty one means no "
+            "score."
         )
     return scores
 
 
-def _score(cell: object, name: str, row: int) -> float:
-    """A number, with a decimal point or comma. NaN means that there is none."""
+def _parse_scores(cells: Iterable[object], name: str) -> list[float]:
+    return [_parse_score(cell, name, row) for row, cell in enumerate(cells, 1)]
+
+
+def _parse_score(cell: object, name: str, row: int) -> float:
+    """Parse a number with a decimal point or comma. A missing score is NaN."""
     text = str(int(cell) if isinstance(cell, bool) else cell)
-    text = unicodedata.normalize("NFKC", text).strip().replace("\u2212", "-")
-    if text.lower() in _UNSCORED:
+    text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
+    if text.lower() in _MISSING_SCORES:
         return math.nan
     try:
-        if math.isfinite(score := float(text.replace(",", "."))):
-            return score
+        score = float(text.replace(",", "."))
     except ValueError:
-        pass
-    raise SiftedError(
-        f"{name}, row {row}: the score {text[:40]!r} is not a number. Mend it, leave it empty, or "
-        "choose another column with --gold-column."
-    )
+        score = math.nan
+    if not math.isfinite(score):
+        raise SiftedError(
+            f"{name}, row {row}: the score {text[:40]!r} is not a number. Mend it, leave it empty, "
+            "or choose another column with --gold-column."
+        )
+    return score

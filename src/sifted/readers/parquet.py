@@ -1,22 +1,21 @@
-"""Parquet input."""
+"""Read Parquet files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import pyarrow
-from pyarrow.parquet import ParquetFile
+from pyarrow.parquet import FileMetaData, ParquetFile
 
 from sifted.common.tables import Columns
 from sifted.common.terminal import progress
 from sifted.errors import SiftedError
-from sifted.files.streams import BLOCK, Source
+from sifted.files.streams import BLOCK_BYTES, Source, progress_label
 from sifted.readers.table import BATCH_CHARACTERS, BATCH_ROWS, InputTable
 from sifted.text.packed import PackedTexts
 
 
-class Parquet(InputTable):
+class ParquetTable(InputTable):
     def __init__(self, source: Source) -> None:
         super().__init__(source.name)
         self.source = source
@@ -26,39 +25,49 @@ class Parquet(InputTable):
         if len(set(self.columns)) < len(self.columns):
             raise SiftedError(f"{self.name} has columns of the same name. Rename them.")
 
-    def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
-        for batch in self.batches(range(len(self.columns)), doing):
+    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
+        for batch in self.batches(range(len(self.columns)), activity):
             yield from zip(*batch, strict=True)
 
-    def batches(self, columns: Sequence[int], doing: str | None = None) -> Iterator[Columns]:
+    def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
         names = [self.columns[column] for column in columns]
         with self._open() as file:
-            meta, done = file.metadata, 0
-            size = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
-            rows = max(1, min(BATCH_ROWS, BATCH_CHARACTERS * meta.num_rows // max(size, 1)))
-            with progress(doing and f"{doing} {Path(self.name).name}", meta.num_rows) as report:
-                for batch in file.iter_batches(rows, columns=set(names), use_threads=False):
+            batch_size = _batch_size(file.metadata)
+            rows_read = 0
+            with progress(progress_label(activity, self.name), file.metadata.num_rows) as report:
+                for batch in file.iter_batches(batch_size, columns=set(names), use_threads=False):
                     yield [_values(batch[name]) for name in names]
-                    report(done := done + len(batch))
+                    rows_read += len(batch)
+                    report(rows_read)
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
-        kind = self._schema.types[column]
-        return kind.value_type if pyarrow.types.is_dictionary(kind) else kind
+        data_type = self._schema.types[column]
+        return data_type.value_type if pyarrow.types.is_dictionary(data_type) else data_type
 
     @contextmanager
     def _open(self) -> Iterator[ParquetFile]:
         with self.source.open() as stream:
             try:
-                yield ParquetFile(stream, buffer_size=BLOCK, pre_buffer=False)
+                yield ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
             except (pyarrow.ArrowException, OSError, UnicodeError, KeyError) as error:
                 raise SiftedError(
                     f"{self.name} is not a whole Parquet file ({error}). Copy or write it again."
                 ) from None
 
 
+def _batch_size(metadata: FileMetaData) -> int:
+    """How many rows of this file's average size fit in a batch."""
+    total_bytes = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
+    rows = BATCH_CHARACTERS * metadata.num_rows // max(total_bytes, 1)
+    return max(1, min(BATCH_ROWS, rows))
+
+
 def _values(column: pyarrow.Array) -> Sequence[Any]:
-    if not column.null_count and (texts := PackedTexts.of_arrow(column)):
-        return texts
+    """A column as Python values, or as packed texts if it holds only strings."""
+    if not column.null_count:
+        texts = PackedTexts.of_arrow(column)
+        if texts:
+            return texts
     try:
         return list(column.to_pylist())
     except (ValueError, OverflowError):  # a time that Python's datetime cannot hold

@@ -1,4 +1,4 @@
-"""What every input file is to a command: named columns that can be read in batches."""
+"""The interface of every input file: named columns that can be read in batches."""
 
 from __future__ import annotations
 
@@ -17,21 +17,28 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = 16_384
 BATCH_CHARACTERS = 8_000_000
+_ROWS_PER_SIZE_CHECK = 64
+_SAMPLE_ROWS = 100
 
 
 class InputTable(ABC):
+    """A table that can be read any number of times.
+
+    Given an `activity`, such as "Reading", its methods show a progress bar with that label.
+    """
+
     columns: list[str]
 
     def __init__(self, name: str) -> None:
         self.name = name
 
     @abstractmethod
-    def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
+    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
         """Every row, with a value for each column."""
 
-    def batches(self, columns: Sequence[int], doing: str | None = None) -> Iterator[Columns]:
-        """The columns at these positions, a bounded amount at a time."""
-        return in_batches(self.rows(doing), columns)
+    def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
+        """The columns with these indices, in batches of a limited size."""
+        return _batch_columns(self.rows(activity), columns)
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
         import pyarrow
@@ -40,41 +47,44 @@ class InputTable(ABC):
 
     @cached_property
     def sample(self) -> list[Sequence[Any]]:
-        return list(islice(self.rows(), 100))
+        """The first rows, from which the columns' roles are guessed."""
+        return list(islice(self.rows(), _SAMPLE_ROWS))
 
 
-class Lines(InputTable):
-    """Plain text: each line is a row, empty or not."""
+class LineTable(InputTable):
+    """A plain text file. Each line is a row, even an empty one."""
 
     def __init__(self, source: Source) -> None:
         super().__init__(source.name)
         self.source = source
         self.columns = ["text"]
 
-    def rows(self, doing: str | None = None) -> Iterator[Sequence[Any]]:
-        return ((line.rstrip("\r\n"),) for line in self.source.lines(doing))
+    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
+        return ((line.rstrip("\r\n"),) for line in self.source.lines(activity))
 
-    def batches(self, columns: Sequence[int], doing: str | None = None) -> Iterator[Columns]:
-        for lines in self.source.whole_lines(doing):
+    def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
+        for lines in self.source.line_blocks(activity):
             texts = PackedTexts.of_lines(lines.encode(errors="replace"))
             for start in range(0, len(texts), BATCH_ROWS):
                 yield [texts[start : start + BATCH_ROWS]] * len(columns)
 
 
-def in_batches(rows: Iterator[Sequence[Any]], columns: Sequence[int]) -> Iterator[Columns]:
-    batch = [list[Any]() for _ in columns]
+def _batch_columns(rows: Iterator[Sequence[Any]], columns: Sequence[int]) -> Iterator[Columns]:
+    """Transpose rows into batches of columns, of about `BATCH_ROWS` or `BATCH_CHARACTERS`."""
+    batch: list[list[Any]] = [[] for _ in columns]
     characters = 0
-    while more := list(islice(rows, 64)):
+    while chunk := list(islice(rows, _ROWS_PER_SIZE_CHECK)):
         for values, column in zip(batch, columns, strict=True):
-            added = [row[column] for row in more]
-            characters += _characters(added)
-            values += added
+            cells = [row[column] for row in chunk]
+            characters += _count_characters(cells)
+            values += cells
         if len(batch[0]) >= BATCH_ROWS or characters >= BATCH_CHARACTERS:
             yield batch
-            batch, characters = [[] for _ in columns], 0
+            batch = [[] for _ in columns]
+            characters = 0
     if batch[0]:
         yield batch
 
 
-def _characters(values: Iterable[object]) -> int:
+def _count_characters(values: Iterable[object]) -> int:
     return sum(len(value) for value in values if isinstance(value, str))

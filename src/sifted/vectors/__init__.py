@@ -1,4 +1,4 @@
-"""Token tables, and the places that they come from."""
+"""Load token tables from files, model folders, the Hugging Face hub, or objects in memory."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from sifted.errors import SiftedError
 from sifted.files.streams import Source, archive_of
 from sifted.vectors.default import default_table
 from sifted.vectors.fasttext import is_fasttext, read_fasttext
-from sifted.vectors.folders import folder_table, in_folder
+from sifted.vectors.folders import folder_table, local_fetcher
 from sifted.vectors.in_memory import memory_table
 from sifted.vectors.spacy_vectors import installed_pipeline
 from sifted.vectors.table import Table, fingerprint, word_table
@@ -18,11 +18,12 @@ from sifted.vectors.word_text import read_word_text
 __all__ = ["Table", "fingerprint", "load_table"]
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_FILE_ENDINGS = (".txt", ".gz", ".zip", ".vec", ".bin")
+_FILE_SUFFIXES = (".txt", ".gz", ".zip", ".vec", ".bin")
+_FORMAT_DETECTION_BYTES = 1 << 16
 
 
 def load_table(vectors: object, *, lowercase: bool) -> Table:
-    """The table of "default", a file, a folder, a spaCy package, a hub model or an object."""
+    """Load "default", or the table of a file, folder, spaCy package, hub model or object."""
     if isinstance(vectors, Table):
         return vectors
     if not isinstance(vectors, str | os.PathLike):
@@ -31,11 +32,12 @@ def load_table(vectors: object, *, lowercase: bool) -> Table:
         return default_table(lowercase=lowercase)
     path = Path(vectors).expanduser()
     if path.is_dir():
-        return folder_table(str(path), in_folder(path), lowercase=lowercase)
+        return folder_table(str(path), local_fetcher(path), lowercase=lowercase)
     if path.exists() or archive_of(path):
         return _file_table(Source(path), lowercase)
-    if folder := installed_pipeline(str(vectors)):
-        return folder_table(str(vectors), in_folder(folder), lowercase=lowercase)
+    pipeline_folder = installed_pipeline(str(vectors))
+    if pipeline_folder:
+        return folder_table(str(vectors), local_fetcher(pipeline_folder), lowercase=lowercase)
     if isinstance(vectors, str) and _is_hub_name(vectors):
         from sifted.vectors.hub import hub_table
 
@@ -47,14 +49,16 @@ def load_table(vectors: object, *, lowercase: bool) -> Table:
 
 
 def _file_table(source: Source, lowercase: bool) -> Table:
-    """The content tells the format, as `.bin` can be either binary one."""
-    head = source.head(1 << 16)
+    """Read a vector file. Its content decides the format, as `.bin` is word2vec or fastText."""
+    head = source.head(_FORMAT_DETECTION_BYTES)
     if is_fasttext(head):
-        return word_table(source.name, *read_fasttext(source), lowercase=lowercase)
+        words, vectors, ngrams = read_fasttext(source)
+        return word_table(source.name, words, vectors, ngrams, lowercase=lowercase)
     read = read_word2vec_binary if is_word2vec_binary(head) else read_word_text
-    return word_table(source.name, *read(source), lowercase=lowercase)
+    words, vectors = read(source)
+    return word_table(source.name, words, vectors, lowercase=lowercase)
 
 
 def _is_hub_name(name: str) -> bool:
-    """A mistyped file name must not be sent to the hub."""
-    return bool(_HUB_NAME.fullmatch(name)) and not name.lower().endswith(_FILE_ENDINGS)
+    """Whether a name is like `owner/model`. A mistyped file name must not be sent to the hub."""
+    return bool(_HUB_NAME.fullmatch(name)) and not name.lower().endswith(_FILE_SUFFIXES)

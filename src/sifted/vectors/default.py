@@ -16,12 +16,13 @@ def default_table(*, lowercase: bool) -> Table:
 
     try:
         # The package is never imported: its compiled modules crash on some processors.
-        site = Path(str(distribution("wordllama").locate_file("")))
-        vectors = Tensors(site / _WEIGHTS)["embedding.weight"]
-        source = (site / _TOKENIZER).read_text(encoding="utf-8")
+        site_packages = Path(str(distribution("wordllama").locate_file("")))
+        vectors = Tensors(site_packages / _WEIGHTS)["embedding.weight"]
+        tokenizer_json = (site_packages / _TOKENIZER).read_text(encoding="utf-8")
     except (PackageNotFoundError, OSError, ValueError) as error:
         raise SiftedError(
             f"The default vectors cannot be read ({error}). "
             "Run: pip install --force-reinstall --no-deps 'wordllama>=0.4,<0.5'"
         ) from None
-    return Table("default", vectors, SubwordTokenizer(source, lowercase=lowercase), nested=True)
+    tokenizer = SubwordTokenizer(tokenizer_json, lowercase=lowercase)
+    return Table("default", vectors, tokenizer, nested=True)

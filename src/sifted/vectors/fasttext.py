@@ -1,4 +1,4 @@
-"""fastText's `.bin` models, in the current layout and the one from before 2017."""
+"""Read fastText's `.bin` models, in the current layout and the one from before 2017."""
 
 import struct
 from itertools import islice
@@ -9,31 +9,37 @@ import numpy as np
 from sifted.common.arrays import Float32s
 from sifted.common.limits import check_table
 from sifted.errors import SiftedError
-from sifted.files.streams import BLOCK, Source
+from sifted.files.streams import BLOCK_BYTES, Source
 from sifted.linear.statistics import row_blocks
+from sifted.vectors.collector import VectorCollector, decode_word
 from sifted.vectors.ngrams import Ngrams
-from sifted.vectors.word_list import WordList, decoded
 
 _MAGIC = struct.pack("<i", 793712314)
+_MAX_VERSION = 12
 # dim, ws, epoch, minCount, neg, wordNgrams, loss, model, bucket, minn, maxn, lrUpdateRate, t
 _ARGUMENTS = "<12id"
+_FIRST_ARGUMENTS = "<8i"  # from dim to model
+_LOSSES = (1, 2, 3)  # hierarchical softmax, negative sampling, softmax
+_MODELS = (1, 2, 3)  # CBOW, skip-gram, supervised
 _SUPERVISED = 3
 
 
 def is_fasttext(head: bytes) -> bool:
     if head.startswith(_MAGIC):
         return True
-    # The old layout has no mark, but starts with small numbers, which text does not.
-    numbers = struct.unpack_from("<8i", head) if len(head) >= 32 else (0,) * 8
-    return 0 < numbers[0] < 1 << 16 and numbers[6] in (1, 2, 3) and numbers[7] in (1, 2, 3)
+    # The old layout has no magic number, but it starts with small integers, which text does not.
+    if len(head) < struct.calcsize(_FIRST_ARGUMENTS):
+        return False
+    width, *_, loss, model = struct.unpack_from(_FIRST_ARGUMENTS, head)
+    return 0 < width < 1 << 16 and loss in _LOSSES and model in _MODELS
 
 
 def read_fasttext(source: Source) -> tuple[list[str], Float32s, Ngrams | None]:
     """The words, their full vectors, and the n-gram rows if the model has any."""
-    versioned = source.head(4) == _MAGIC
+    has_version = source.head(len(_MAGIC)) == _MAGIC
     with source.open("Loading") as file:
         try:
-            words, matrix, shortest, longest = _read(file, source.name, versioned)
+            words, word_rows, ngrams = _read_model(file, source.name, has_version)
         except SiftedError:
             raise
         except (struct.error, ValueError) as error:
@@ -42,44 +48,65 @@ def read_fasttext(source: Source) -> tuple[list[str], Float32s, Ngrams | None]:
                 f"{source.name} cannot be read as a fastText model: {cause}. "
                 "Get the full .bin file again, or give the .vec file."
             ) from None
-    own, buckets = matrix[: len(words)], matrix[len(words) :]
-    ngrams = Ngrams(buckets, shortest, longest) if len(buckets) and longest > 0 else None
-    rows = WordList(source.name, matrix.shape[1], declared=None)
+    collector = VectorCollector(source.name, word_rows.shape[1], declared_rows=None)
     for block in row_blocks(len(words)):
-        vectors = own[block]
-        if ngrams:  # a known word is the mean of its own row and those of its n-grams
-            sums, counts = ngrams.sums_of(list(map(decoded, words[block])))
+        vectors = word_rows[block]
+        if ngrams:  # a known word's vector is the mean of its own row and those of its n-grams
+            sums, counts = ngrams.sums_of(list(map(decode_word, words[block])))
             vectors = np.divide(vectors + sums, counts[:, None] + 1, dtype=np.float32)
-        rows.extend(words[block], vectors)
-    return *rows.finish(), ngrams
+        collector.extend(words[block], vectors)
+    distinct_words, vectors = collector.finish()
+    return distinct_words, vectors, ngrams
 
 
-def _read(file: IO[bytes], name: str, versioned: bool) -> tuple[list[bytes], Float32s, int, int]:
-    def take(layout: str) -> tuple[Any, ...]:
-        return struct.unpack(layout, file.read(struct.calcsize(layout)))
-
-    version = take("<4si")[1] if versioned else 0
-    width, *_, model, buckets, shortest, longest, _, _ = take(_ARGUMENTS)
-    if version > 12:
-        raise ValueError(f"its version is {version}, and the newest known is 12")
+def _read_model(
+    file: IO[bytes], name: str, has_version: bool
+) -> tuple[list[bytes], Float32s, Ngrams | None]:
+    """The words, their rows of the input matrix, and the n-gram rows that follow those."""
+    version = _unpack(file, "<4si")[1] if has_version else 0
+    width, *_, model, buckets, shortest, longest, _, _ = _unpack(file, _ARGUMENTS)
+    buckets = max(buckets, 0)
+    if version > _MAX_VERSION:
+        raise ValueError(f"its version is {version}, and the newest known is {_MAX_VERSION}")
     if version == 11 and model == _SUPERVISED:
         longest = 0  # as fastText does: these models were trained without n-grams
-    entries, count, _, _ = take("<3iq")
-    check_table(name, max(count, 0) + max(buckets, 0), width)
-    pruned = versioned and take("<q")[0] >= 0
-    words = []
-    for _ in range(entries):  # the words come first, then a classifier's labels
-        words.append(b"".join(islice(iter(lambda: take("c")[0], b"\0"), BLOCK)))
-        take("<qb")
-    if pruned or (versioned and take("?")[0]):
+
+    entry_count, word_count, _, _ = _unpack(file, "<3iq")
+    check_table(name, max(word_count, 0) + buckets, width)
+    is_pruned = has_version and _unpack(file, "<q")[0] >= 0
+    # The dictionary lists the words first, and then a classifier's labels.
+    entries = [_read_dictionary_entry(file) for _ in range(entry_count)]
+    if is_pruned or (has_version and _unpack(file, "?")[0]):
         raise ValueError("it is quantised")
-    shape = take("<2q")
-    if not 0 < count <= min(entries, shape[0]) or shape[1] != width or width < 1:
+
+    rows, columns = _unpack(file, "<2q")
+    if not 0 < word_count <= min(entry_count, rows) or columns != width or width < 1:
         raise ValueError("its sizes do not agree")
-    check_table(name, *shape)
-    # Read piece by piece, so that a false size cannot claim memory that the file does not fill.
-    values, size = bytearray(), 4 * shape[0] * width
-    while len(values) < size:
-        values += take(f"{min(BLOCK, size - len(values))}s")[0]
-    matrix = np.frombuffer(values, "<f4").reshape(shape)
-    return words[:count], matrix[: count + max(buckets, 0)], shortest, longest
+    check_table(name, rows, width)
+    matrix = _read_matrix(file, rows, width)
+    ngram_rows = matrix[word_count : word_count + buckets]
+    ngrams = Ngrams(ngram_rows, shortest, longest) if len(ngram_rows) and longest > 0 else None
+    return entries[:word_count], matrix[:word_count], ngrams
+
+
+def _read_dictionary_entry(file: IO[bytes]) -> bytes:
+    """Read a zero-terminated word, and skip its count and type."""
+    word_bytes = iter(lambda: _unpack(file, "c")[0], b"\0")
+    word = b"".join(islice(word_bytes, BLOCK_BYTES))
+    _unpack(file, "<qb")
+    return word
+
+
+def _read_matrix(file: IO[bytes], rows: int, width: int) -> Float32s:
+    """Read in blocks, so that a false size cannot allocate more memory than the file fills."""
+    size = rows * width * np.dtype("<f4").itemsize
+    data = bytearray()
+    while len(data) < size:
+        block_size = min(BLOCK_BYTES, size - len(data))
+        data += _unpack(file, f"{block_size}s")[0]
+    return np.frombuffer(data, "<f4").reshape(rows, width)
+
+
+def _unpack(file: IO[bytes], layout: str) -> tuple[Any, ...]:
+    """Read values in a `struct` layout. Raises `struct.error` if the file ends first."""
+    return struct.unpack(layout, file.read(struct.calcsize(layout)))

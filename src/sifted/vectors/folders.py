@@ -1,4 +1,4 @@
-"""Tables in model folders: transformers, model2vec, sentence-transformers and spaCy."""
+"""Read the table in a model folder: transformers, model2vec, sentence-transformers and spaCy."""
 
 import json
 from collections.abc import Callable
@@ -14,10 +14,12 @@ from sifted.text import SubwordTokenizer
 from sifted.vectors import spacy_vectors
 from sifted.vectors.table import Table, checked_table, word_table
 
-# Gives a folder's file by its relative name, or None. It hides whether the folder is on the hub.
+# Returns the local path of a file in a model's folder, or None if there is no such file. The folder
+# may be on this machine or on the hub.
 Fetch: TypeAlias = Callable[[str], Path | None]
 
-_TABLE_NAMES = (
+# How the name of the array of token vectors ends, in order of preference.
+_TABLE_NAME_SUFFIXES = (
     ".embeddings",  # model2vec
     ".word_embeddings.weight",  # BERT and its relatives
     ".tok_embeddings.weight",  # ModernBERT
@@ -33,25 +35,13 @@ class MissingFile(SiftedError):
     """The folder lacks a file that is needed."""
 
 
-def in_folder(folder: Path) -> Fetch:
+def local_fetcher(folder: Path) -> Fetch:
     return lambda name: folder / name if (folder / name).is_file() else None
 
 
 def folder_table(name: str, fetch: Fetch, *, lowercase: bool) -> Table:
     try:
-        if fetch("sifted.json"):
-            raise SiftedError(f"{name} is a sifted model. Open it with --model or sifted.load.")
-        if strings := fetch(spacy_vectors.FILES[0]):
-            if not all([fetch(file) for file in spacy_vectors.FILES][:3]):
-                raise MissingFile(f"{name} has no word vectors. Give one such as en_core_web_lg.")
-            return spacy_vectors.pipeline_table(name, strings.parent, lowercase=lowercase)
-        fetch = _first_module(fetch)
-        if words := _json(fetch("whitespacetokenizer_config.json")):
-            return word_table(name, words["vocab"], _token_rows(name, fetch), lowercase=lowercase)
-        tokenizer = SubwordTokenizer(_tokenizer_source(name, fetch), lowercase=lowercase)
-        tokenizer.library  # noqa: B018 (the library checks the file)
-        # Transformers often pad their table with rows that no token has.
-        return checked_table(name, _token_rows(name, fetch)[: tokenizer.size], tokenizer)
+        return _read_folder(name, fetch, lowercase)
     except SiftedError:
         raise
     except MALFORMED_DATA_ERRORS as error:
@@ -60,24 +50,54 @@ def folder_table(name: str, fetch: Fetch, *, lowercase: bool) -> Table:
         ) from None
 
 
-def _json(path: Path | None) -> Any:
+def _read_folder(name: str, fetch: Fetch, lowercase: bool) -> Table:
+    if fetch("sifted.json"):
+        raise SiftedError(f"{name} is a sifted model. Open it with --model or sifted.load.")
+    spacy_strings = fetch(spacy_vectors.STRINGS_FILE)
+    if spacy_strings:
+        _fetch_spacy_vectors(name, fetch)
+        return spacy_vectors.pipeline_table(name, spacy_strings.parent, lowercase=lowercase)
+    fetch = _first_module_fetcher(fetch)
+    word_config = _read_json(fetch("whitespacetokenizer_config.json"))
+    if word_config:
+        words = word_config["vocab"]
+        return word_table(name, words, _token_vectors(name, fetch), lowercase=lowercase)
+    tokenizer = SubwordTokenizer(_tokenizer_json(name, fetch), lowercase=lowercase)
+    tokenizer.library  # noqa: B018 (loading it makes `tokenizers` validate the file)
+    # Transformers often pad their table with rows that belong to no token.
+    return checked_table(name, _token_vectors(name, fetch)[: tokenizer.size], tokenizer)
+
+
+def _fetch_spacy_vectors(name: str, fetch: Fetch) -> None:
+    """Make sure that the files which spaCy will read are on this machine."""
+    required = [fetch(file) for file in spacy_vectors.REQUIRED_FILES]
+    fetch(spacy_vectors.OPTIONAL_CONFIG_FILE)
+    if not all(required):
+        raise MissingFile(f"{name} has no word vectors. Give one such as en_core_web_lg.")
+
+
+def _read_json(path: Path | None) -> Any:
     return json.loads(path.read_bytes()) if path else None
 
 
-def _first_module(fetch: Fetch) -> Fetch:
-    """A sentence-transformers model may keep its table in a subfolder."""
-    modules = _json(fetch("modules.json"))
+def _first_module_fetcher(fetch: Fetch) -> Fetch:
+    """Fetch from the subfolder in which a sentence-transformers model may keep its table."""
+    modules = _read_json(fetch("modules.json"))
     folder = Path(modules[0]["path"] if modules else "").name
-    return (lambda name: fetch(f"{folder}/{name}")) if folder else fetch
+    if not folder:
+        return fetch
+    return lambda name: fetch(f"{folder}/{name}")
 
 
-def _tokenizer_source(name: str, fetch: Fetch) -> str:
-    if path := fetch("tokenizer.json"):
+def _tokenizer_json(name: str, fetch: Fetch) -> str:
+    path = fetch("tokenizer.json")
+    if path:
         return path.read_text(encoding="utf-8")
-    if path := fetch("vocab.txt"):
+    path = fetch("vocab.txt")
+    if path:
         from tokenizers import BertWordPieceTokenizer
 
-        config = _json(fetch("tokenizer_config.json")) or {}
+        config = _read_json(fetch("tokenizer_config.json")) or {}
         lowercase = config.get("do_lower_case", True)
         return str(BertWordPieceTokenizer(str(path), lowercase=lowercase).to_str())
     raise MissingFile(
@@ -86,31 +106,42 @@ def _tokenizer_source(name: str, fetch: Fetch) -> str:
     )
 
 
-def _token_rows(name: str, fetch: Fetch) -> Floats:
+def _weights_file(name: str, fetch: Fetch) -> Path:
+    """The model's safetensors file or, if it is sharded, the shard that holds the table."""
     path = fetch("model.safetensors")
-    if not path and (index := _json(fetch("model.safetensors.index.json"))):
-        shards = index["weight_map"]
-        path = fetch(Path(shards[_table_name(name, list(shards))]).name)
+    if not path:
+        index = _read_json(fetch("model.safetensors.index.json"))
+        if index:
+            shard_by_array = index["weight_map"]
+            shard = shard_by_array[_table_array_name(name, list(shard_by_array))]
+            path = fetch(Path(shard).name)
     if not path:
         raise MissingFile(
             f"{name} has no model.safetensors. Pickled weights are not read, as they can run "
             "code: load the model with its own library and save it again as safetensors."
         )
-    tensors = Tensors(path)
-    rows: Floats = np.array(tensors[_table_name(name, tensors.names)])
-    if (mapping := tensors.get("mapping")) is not None:
+    return path
+
+
+def _token_vectors(name: str, fetch: Fetch) -> Floats:
+    tensors = Tensors(_weights_file(name, fetch))
+    rows: Floats = np.array(tensors[_table_array_name(name, tensors.names)])
+    # model2vec may share rows between tokens, and give each token a weight.
+    mapping = tensors.get("mapping")
+    if mapping is not None:
         rows = rows[mapping]
-    if (weights := tensors.get("weights")) is not None:
+    weights = tensors.get("weights")
+    if weights is not None:
         rows = rows * weights.astype(np.float32)[:, None]
     return rows
 
 
-def _table_name(name: str, arrays: list[str]) -> str:
-    for ending in _TABLE_NAMES:
-        for array in arrays:
-            if f".{array}".endswith(ending):
-                return array
+def _table_array_name(name: str, array_names: list[str]) -> str:
+    for suffix in _TABLE_NAME_SUFFIXES:
+        for array_name in array_names:
+            if f".{array_name}".endswith(suffix):
+                return array_name
     raise SiftedError(
-        f"{name} has no table of token vectors among its arrays ({', '.join(arrays[:5])}). "
+        f"{name} has no table of token vectors among its arrays ({', '.join(array_names[:5])}). "
         "Give a text model."
     )

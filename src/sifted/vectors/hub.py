@@ -1,4 +1,4 @@
-"""Model folders on the Hugging Face hub."""
+"""Read the table of a model on the Hugging Face hub."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,26 +14,26 @@ from sifted.vectors.table import Table
 def hub_table(name: str, *, lowercase: bool) -> Table:
     """Read from the hub's cache on this machine; connect only if the model is not there."""
 
-    def cached(file: str) -> Path | None:
-        with _hub_errors(name):
+    def fetch_cached(file: str) -> Path | None:
+        with _reporting_hub_errors(name):
             path = try_to_load_from_cache(name, file)
         return Path(path) if isinstance(path, str) else None
 
     with suppress(MissingFile):
-        return folder_table(name, cached, lowercase=lowercase)
+        return folder_table(name, fetch_cached, lowercase=lowercase)
 
-    with _hub_errors(name):
+    with _reporting_hub_errors(name):
         files = list_repo_files(name)
 
     def download(file: str) -> Path | None:
-        with _hub_errors(name):
+        with _reporting_hub_errors(name):
             return Path(hf_hub_download(name, file)) if file in files else None
 
     return folder_table(name, download, lowercase=lowercase)
 
 
 @contextmanager
-def _hub_errors(name: str) -> Iterator[None]:
+def _reporting_hub_errors(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # the errors of the hub's HTTP clients share no narrower type

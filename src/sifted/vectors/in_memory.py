@@ -1,4 +1,4 @@
-"""Tables from objects in memory. They are known by their attributes, so no library is imported."""
+"""Tables from objects in memory. Duck typing avoids importing gensim or spaCy."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,7 +16,7 @@ _NAME = "vectors in memory"
 
 
 def memory_table(source: Any, *, lowercase: bool) -> Table:
-    """The values are copied, so later changes to the source do not reach the model."""
+    """Copy an object's vectors into a table, so that later changes to it have no effect."""
     source = getattr(source, "wv", source)  # a whole gensim model
     if hasattr(source, "index_to_key"):
         return _gensim_table(source, lowercase)
@@ -24,7 +24,7 @@ def memory_table(source: Any, *, lowercase: bool) -> Table:
     if hasattr(getattr(vocab, "vectors", None), "key2row"):
         return vocab_table("spaCy vectors", vocab, lowercase=lowercase)
     if isinstance(source, Mapping):
-        source = list(source), list(source.values())
+        source = (list(source), list(source.values()))
     if not (isinstance(source, tuple) and len(source) == 2):
         raise SiftedError(
             f"vectors cannot be a {type(source).__name__}. Give 'default', a path, a hub name, "
@@ -33,23 +33,33 @@ def memory_table(source: Any, *, lowercase: bool) -> Table:
     tokens, rows = source
     if hasattr(tokens, "to_str"):  # a tokenizers.Tokenizer
         tokenizer = SubwordTokenizer(tokens.to_str(), lowercase=lowercase)
-        return checked_table(_NAME, _copied(rows), tokenizer)
+        return checked_table(_NAME, _copy_as_float32(rows), tokenizer)
     if isinstance(tokens, str) or not all(isinstance(word, str) for word in tokens):
         raise SiftedError("The words of the vectors must be a list of str. Give (words, array).")
-    return word_table(_NAME, list(map(str, tokens)), _copied(rows), lowercase=lowercase)
+    return word_table(_NAME, list(map(str, tokens)), _copy_as_float32(rows), lowercase=lowercase)
 
 
-def _gensim_table(keyed: Any, lowercase: bool) -> Table:
+def _gensim_table(keyed_vectors: Any, lowercase: bool) -> Table:
     ngrams = None
-    if getattr(keyed, "bucket", 0) and keyed.max_n >= keyed.min_n:
-        ngrams = Ngrams(_copied(keyed.vectors_ngrams), int(keyed.min_n), int(keyed.max_n))
-    words = list(map(str, keyed.index_to_key))
-    return word_table("gensim vectors", words, _copied(keyed.vectors), ngrams, lowercase=lowercase)
+    if getattr(keyed_vectors, "bucket", 0) and keyed_vectors.max_n >= keyed_vectors.min_n:
+        ngrams = Ngrams(
+            _copy_as_float32(keyed_vectors.vectors_ngrams),
+            int(keyed_vectors.min_n),
+            int(keyed_vectors.max_n),
+        )
+    words = list(map(str, keyed_vectors.index_to_key))
+    return word_table(
+        "gensim vectors",
+        words,
+        _copy_as_float32(keyed_vectors.vectors),
+        ngrams,
+        lowercase=lowercase,
+    )
 
 
-def _copied(rows: Any) -> Float32s:
+def _copy_as_float32(rows: Any) -> Float32s:
     try:
-        with np.errstate(over="ignore"):  # the table's own check names the word
+        with np.errstate(over="ignore"):  # `checked_table` reports the overflow, with its word
             return np.array(rows, np.float32, order="C")
     except (TypeError, ValueError) as error:
         raise SiftedError(

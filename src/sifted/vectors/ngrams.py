@@ -7,53 +7,71 @@ import numpy as np
 
 from sifted.common.arrays import Float32s, Int64s
 
-# Far beyond any real word. It bounds the work that one run of letters can ask for.
-LONGEST_WORD = 256
+# Far beyond any real word. It limits the work that one long run of letters can cause.
+MAX_WORD_CHARACTERS = 256
+_FNV_OFFSET_BASIS = 2166136261
+_FNV_PRIME = 16777619
 
 
 @dataclass(frozen=True)
 class Ngrams:
-    """A word is the mean of the rows that the character n-grams of "<word>" hash to."""
+    """A word's vector is the mean of the rows that the character n-grams of "<word>" hash to."""
 
     rows: Float32s  # (buckets, d)
-    shortest: int
+    shortest: int  # n-gram length, in characters
     longest: int
 
     def vectors_of(self, words: Sequence[str]) -> Float32s:
-        sums, counts = self.sums_of([word if len(word) <= LONGEST_WORD else "" for word in words])
+        """The vector of each word (words, d). It is zero for a word that is too long."""
+        sums, counts = self.sums_of(
+            [word if len(word) <= MAX_WORD_CHARACTERS else "" for word in words]
+        )
         return np.divide(sums, np.maximum(counts, 1)[:, None], dtype=np.float32)
 
     def sums_of(self, words: Sequence[str]) -> tuple[Float32s, Int64s]:
-        """The sum of each word's rows (words, d), and how many they are (words,)."""
+        """The sum of each word's n-gram rows (words, d), and their number (words,)."""
         from scipy.sparse import coo_array
 
-        owners, buckets = self._buckets(words)
-        ones = np.ones(len(owners), np.float32)
-        chosen = coo_array((ones, (owners, buckets)), (len(words), len(self.rows))).tocsr()
-        return chosen @ self.rows, np.bincount(owners, minlength=len(words))
+        word_ids, buckets = self._hash_ngrams(words)
+        ones = np.ones(len(word_ids), np.float32)
+        counts = coo_array((ones, (word_ids, buckets)), (len(words), len(self.rows))).tocsr()
+        return counts @ self.rows, np.bincount(word_ids, minlength=len(words))
 
-    def _buckets(self, words: Sequence[str]) -> tuple[Int64s, Int64s]:
-        """The word and the bucket of every n-gram. All n-grams grow together, a byte at a time."""
-        marked = [f"<{word}>".encode() if word else b"" for word in words]
-        sizes = np.array([len(word) for word in marked], np.int64)
+    def _hash_ngrams(self, words: Sequence[str]) -> tuple[Int64s, Int64s]:
+        """The word index and the bucket of every n-gram of the words.
+
+        One hash starts at each character, and all of them advance together, a byte at a time.
+        """
+        bracketed = [f"<{word}>".encode() if word else b"" for word in words]
+        sizes = np.array([len(word) for word in bracketed], np.int64)
         # fastText's FNV-1a hash takes the bytes as signed.
-        text = np.frombuffer(b"".join(marked) + b" ", np.int8).astype(np.uint32)
-        begins_character = text & 0xC0 != 0x80
-        at = np.flatnonzero(begins_character[:-1])
-        owner = np.repeat(np.arange(len(words)), sizes)[at]
-        end = np.cumsum(sizes)[owner]
-        is_mark = (at == end - sizes[owner]) | (at == end - 1)  # "<" or ">" alone is no n-gram
-        hashes, characters = np.full(len(at), 2166136261, np.uint32), np.zeros(len(at), np.int64)
-        owners, buckets = [owner[:0]], [owner[:0]]
-        while len(at):
-            hashes = (hashes ^ text[at]) * np.uint32(16777619)
-            at = at + 1
-            characters += begins_character[at]
-            whole = begins_character[at] & (characters >= self.shortest)
-            whole &= ~(is_mark & (characters == 1))
-            owners.append(owner[whole])
-            buckets.append(hashes[whole].astype(np.int64) % len(self.rows))
-            growing = (at < end) & (characters < self.longest)
-            at, owner, end = at[growing], owner[growing], end[growing]
-            is_mark, hashes, characters = is_mark[growing], hashes[growing], characters[growing]
-        return np.concatenate(owners), np.concatenate(buckets)
+        text = np.frombuffer(b"".join(bracketed) + b" ", np.int8).astype(np.uint32)
+        begins_character = (text & 0xC0) != 0x80  # not a UTF-8 continuation byte
+
+        # These arrays have an element for each hash that is still advancing.
+        position = np.flatnonzero(begins_character[:-1])
+        word_id = np.repeat(np.arange(len(words)), sizes)[position]
+        word_end = np.cumsum(sizes)[word_id]
+        starts_at_bracket = (position == word_end - sizes[word_id]) | (position == word_end - 1)
+        hashes = np.full(len(position), _FNV_OFFSET_BASIS, np.uint32)
+        characters = np.zeros(len(position), np.int64)
+
+        word_ids = [np.empty(0, np.int64)]
+        buckets = [np.empty(0, np.int64)]
+        while len(position):
+            hashes = (hashes ^ text[position]) * np.uint32(_FNV_PRIME)
+            position = position + 1
+            characters += begins_character[position]
+            is_ngram = begins_character[position] & (characters >= self.shortest)
+            is_ngram &= ~(starts_at_bracket & (characters == 1))  # "<" or ">" alone does not count
+            word_ids.append(word_id[is_ngram])
+            buckets.append(hashes[is_ngram].astype(np.int64) % len(self.rows))
+
+            advancing = (position < word_end) & (characters < self.longest)
+            position = position[advancing]
+            word_id = word_id[advancing]
+            word_end = word_end[advancing]
+            starts_at_bracket = starts_at_bracket[advancing]
+            hashes = hashes[advancing]
+            characters = characters[advancing]
+        return np.concatenate(word_ids), np.concatenate(buckets)

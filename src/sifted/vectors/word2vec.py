@@ -1,4 +1,7 @@
-"""word2vec's binary format: "rows width", then for each row a word, a space and float32s."""
+"""Read word2vec's binary format.
+
+It has a line "ROWS WIDTH", and then for each row a word, a space, and WIDTH float32 values.
+"""
 
 import re
 
@@ -6,41 +9,59 @@ import numpy as np
 
 from sifted.common.arrays import Float32s
 from sifted.errors import SiftedError
-from sifted.files.streams import BLOCK, Source
-from sifted.vectors.word_list import WordList
+from sifted.files.streams import BLOCK_BYTES, Source
+from sifted.vectors.collector import VectorCollector
 
 _HEADER = re.compile(rb"(\d{1,12}) ([1-9]\d{0,5})\s*?\n")
-_LONGEST_WORD = 1 << 16
+_MAX_WORD_BYTES = 1 << 16
+_FLOAT_BYTES = 4
 
 
 def is_word2vec_binary(head: bytes) -> bool:
-    """Text has the same header, but only digits and signs where this has its first vector."""
-    if not (header := _HEADER.match(head)):
+    """Whether a file is in the binary format. The text format has the same header."""
+    header = _HEADER.match(head)
+    if not header:
         return False
-    first = re.match(rb"\s*\S*[ \t](.*)", head[header.end() :], re.DOTALL)
-    vector = first[1][: 4 * int(header[2])] if first else b""
-    numbers = head[header.end() :].lstrip().split(b"\n")[0].split()[-int(header[2]) :]
-    as_text = len(numbers) == int(header[2]) and re.fullmatch(rb"[-+.\deE]+", b"".join(numbers))
-    return not as_text and re.search(rb"[^\t\n\r -~]", vector) is not None
+    width = int(header[2])
+    body = head[header.end() :]
+    first_line = body.lstrip().split(b"\n")[0]
+    numbers = first_line.split()[-width:]
+    if len(numbers) == width and re.fullmatch(rb"[-+.\deE]+", b"".join(numbers)):
+        return False
+    after_word = re.match(rb"\s*\S*[ \t](.*)", body, re.DOTALL)
+    first_vector = after_word[1][: _FLOAT_BYTES * width] if after_word else b""
+    unprintable_byte = re.search(rb"[^\t\n\r -~]", first_vector)
+    return unprintable_byte is not None
 
 
 def read_word2vec_binary(source: Source) -> tuple[list[str], Float32s]:
     with source.open("Loading") as file:
-        declared, width = map(int, file.readline().split())
-        rows = WordList(source.name, width, declared)
-        size, held, count = 4 * width, b"", 0
-        while (block := file.read(BLOCK)) and len(held) < size + _LONGEST_WORD:
-            held += block
-            words, values, at = [], [], 0
-            while 0 <= (space := held.find(b" ", at)) < len(held) - size:
-                words.append(held[at:space].lstrip(b"\n"))  # some writers end each row with one
-                at = space + 1 + size
-                values.append(held[space + 1 : at])
-            rows.extend(words, np.frombuffer(b"".join(values), "<f4").reshape(-1, width))
-            held, count = held[at:], count + len(words)
-    if held.strip():
+        declared_rows, width = map(int, file.readline().split())
+        collector = VectorCollector(source.name, width, declared_rows)
+        max_row_bytes = _FLOAT_BYTES * width + _MAX_WORD_BYTES
+        unparsed = b""
+        while block := file.read(BLOCK_BYTES):
+            if len(unparsed) >= max_row_bytes:
+                break
+            words, vectors, unparsed = _parse_rows(unparsed + block, width)
+            collector.extend(words, vectors)
+    if unparsed.strip():
         raise SiftedError(
-            f"{source.name} breaks off in row {count + 1:,} of {declared:,}. "
+            f"{source.name} breaks off in row {collector.count + 1:,} of {declared_rows:,}. "
             "The file is damaged or cut short: get it again."
         )
-    return rows.finish()
+    return collector.finish()
+
+
+def _parse_rows(buffer: bytes, width: int) -> tuple[list[bytes], Float32s, bytes]:
+    """The words and vectors of a buffer's complete rows, and the bytes that are left over."""
+    vector_bytes = _FLOAT_BYTES * width
+    words, vectors = [], []
+    start = 0
+    space = buffer.find(b" ")
+    while 0 <= space < len(buffer) - vector_bytes:
+        words.append(buffer[start:space].lstrip(b"\n"))  # some writers end each row with a newline
+        start = space + 1 + vector_bytes
+        vectors.append(buffer[space + 1 : start])
+        space = buffer.find(b" ", start)
+    return words, np.frombuffer(b"".join(vectors), "<f4").reshape(-1, width), buffer[start:]

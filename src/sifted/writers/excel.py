@@ -10,24 +10,29 @@ from openpyxl.cell import WriteOnlyCell
 
 from sifted.errors import SiftedError
 
-MOST_ROWS, LONGEST_CELL = 1_048_576, 32_767
-# XML has no room for most control codes, so a workbook writes them as _x000D_.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# Excel's own limits.
+MAX_ROWS = 1_048_576
+MAX_CELL_CHARACTERS = 32_767
+# XML cannot hold most control codes, so a workbook escapes them, as in _x000D_. Text that already
+# looks like such an escape has its first underscore escaped.
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
-    """Cells are text, numbers, truth values or None. Text is marked as such, so it never runs."""
+    """Write rows of strings, numbers, booleans or None. A string never becomes a formula."""
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("sifted")
     sheet.freeze_panes = "A2"
     try:
         for number, row in enumerate(rows, 1):
-            if number > MOST_ROWS or any(len(x) > LONGEST_CELL for x in row if isinstance(x, str)):
+            texts = (cell for cell in row if isinstance(cell, str))
+            if number > MAX_ROWS or any(len(text) > MAX_CELL_CHARACTERS for text in texts):
                 raise SiftedError(
-                    f"Row {number:,} does not fit: a sheet has {MOST_ROWS:,} rows, and a cell "
-                    f"{LONGEST_CELL:,} characters. Write .csv or .parquet."
+                    f"Row {number:,} does not fit: a sheet has {MAX_ROWS:,} rows, and a cell "
+                    f"{MAX_CELL_CHARACTERS:,} characters. Write .csv or .parquet."
                 )
-            sheet.append([_text_cell(sheet, x) if isinstance(x, str) else x for x in row])
+            cells = [_text_cell(sheet, cell) if isinstance(cell, str) else cell for cell in row]
+            sheet.append(cells)
     except BaseException:
         sheet.close()
         raise
@@ -36,7 +41,7 @@ def write_xlsx(path: Path, rows: Iterable[Sequence[object]]) -> None:
 
 def _text_cell(sheet: Any, text: str) -> Any:
     cell = WriteOnlyCell(sheet)
-    # Not by `value`, which cuts the escaped text short and takes "=" for a formula.
-    cell._value = _UNWRITABLE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)  # noqa: SLF001
+    # Setting `value` would truncate the escaped text, and treat a leading "=" as a formula.
+    cell._value = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)  # noqa: SLF001
     cell.data_type = "s"
     return cell

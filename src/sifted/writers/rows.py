@@ -1,4 +1,4 @@
-"""Writes rows of results: CSV, TSV, JSON Lines, Parquet, Excel, or a table on a terminal."""
+"""Write rows of results as CSV, TSV, JSON Lines, Parquet, Excel, or a table on a terminal."""
 
 from __future__ import annotations
 
@@ -20,9 +20,11 @@ from sifted.files.streams import PathLike
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 _FORMULA = re.compile(r"\s*[-=+@]")
+_MAX_EXCEL_NUMBER = 1e15  # exclusive; Excel keeps only 15 digits
 
 
 def check_row_output(path: Path | None, inputs: Iterable[PathLike | None]) -> None:
+    """Refuse an output with an unknown suffix, or one that `check_output` refuses."""
     if path is None:
         return
     if path.suffix.lower() not in SUFFIXES:
@@ -58,7 +60,7 @@ def _write_file(path: Path, suffix: str, table: TableStream, raw: bool) -> None:
         from sifted.writers.excel import write_xlsx
 
         rows = (row for batch in table.batches for row in zip(*batch, strict=True))
-        write_xlsx(path, chain([table.names], (list(map(_for_excel, row)) for row in rows)))
+        write_xlsx(path, chain([table.names], (list(map(_excel_value, row)) for row in rows)))
         return
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         if suffix == ".jsonl":
@@ -69,48 +71,52 @@ def _write_file(path: Path, suffix: str, table: TableStream, raw: bool) -> None:
 
 
 def json_line(record: Mapping[str, Any]) -> str:
-    """Strict JSON in ASCII, so that no control code reaches a terminal. NaN is null."""
-    return json.dumps(_finite(record), default=str)
+    """A record as strict JSON, with NaN as null. It is ASCII, so it is safe on a terminal."""
+    return json.dumps(_replace_non_finite(record), default=str)
 
 
-def _finite(value: Any) -> Any:
+def _replace_non_finite(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _finite(item) for key, item in value.items()}
+        return {key: _replace_non_finite(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_finite, value))
+        return list(map(_replace_non_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _for_excel(value: object) -> object:
-    """A sheet's numbers have 15 digits, so a longer id goes as text."""
-    if isinstance(value, int | float) and not abs(value) < 1e15:
+def _excel_value(value: object) -> object:
+    """A value that a workbook can hold. A number that Excel would round, such as an id, is text."""
+    if isinstance(value, int | float) and not abs(value) < _MAX_EXCEL_NUMBER:
         return str(value)
     return value if isinstance(value, int | float | None) else cell_text(value)
 
 
-def _cells(values: Sequence[Any], raw: bool) -> Sequence[Any]:
-    """A spreadsheet runs a cell that starts with = + - or @, and shows one after an apostrophe."""
-    kinds = set(map(type, values))
-    if kinds <= {int, float, type(None)}:
+def _delimited_cells(values: Sequence[Any], raw: bool) -> Sequence[Any]:
+    """A column's cells for CSV or TSV, with formulas escaped unless `raw` is set.
+
+    A spreadsheet runs a cell that starts with = + - or @. A leading apostrophe prevents that.
+    """
+    types = set(map(type, values))
+    if types <= {int, float, type(None)}:
         return values
-    texts = values if kinds == {str} else list(map(cell_text, values))
+    texts = values if types == {str} else list(map(cell_text, values))
     if raw:
         return texts
-    return [f"'{x}" if _FORMULA.match(x) and not is_number(x) else x for x in texts]
+    return [f"'{text}" if _FORMULA.match(text) and not is_number(text) else text for text in texts]
 
 
 def _write_delimited(
     file: IO[str], names: list[str], batches: Iterable[Columns], delimiter: str, raw: bool
 ) -> None:
     # The csv module quotes a lone CR only if that is part of its line ending.
-    writer = csv.writer(_LineFeeds(file), delimiter=delimiter, lineterminator="\r\n")
-    writer.writerow(_cells(names, raw))
+    writer = csv.writer(_LineFeedFile(file), delimiter=delimiter, lineterminator="\r\n")
+    writer.writerow(_delimited_cells(names, raw))
     for batch in batches:
-        writer.writerows(zip(*(_cells(values, raw) for values in batch), strict=True))
+        columns = [_delimited_cells(values, raw) for values in batch]
+        writer.writerows(zip(*columns, strict=True))
 
 
-class _LineFeeds:
-    """Ends each row with LF in place of CRLF."""
+class _LineFeedFile:
+    """Wrap a file for `csv.writer`, replacing each row's final CRLF with LF."""
 
     def __init__(self, file: IO[str]) -> None:
         self._file = file

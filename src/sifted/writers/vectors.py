@@ -1,4 +1,4 @@
-"""Streams vectors to a NumPy or Parquet file."""
+"""Write vectors to a NumPy or Parquet file, one batch at a time."""
 
 from __future__ import annotations
 
@@ -14,16 +14,17 @@ from numpy.lib import format as npy
 from sifted.common.arrays import Array
 from sifted.common.tables import ColumnType, TableStream, arrow_array
 
-# Takes a batch: the values of each label, such as the ids, and the vectors.
-Write: TypeAlias = Callable[[list[Sequence[Any]], Array], None]
+# Writes one batch, given its label columns (such as the ids) and its vectors.
+WriteBatch: TypeAlias = Callable[[list[Sequence[Any]], Array], None]
 
 
 @contextmanager
-def npy_writer(path: Path, like: Array) -> Iterator[Write]:
-    """`like` has the type and the width of the vectors. The labels are not kept."""
-    header, rows = npy.header_data_from_array_1_0(like), 0
+def npy_writer(path: Path, like: Array) -> Iterator[WriteBatch]:
+    """Write a .npy file of vectors with the dtype and width of `like`. Labels are dropped."""
+    header = npy.header_data_from_array_1_0(like)
+    rows = 0
 
-    def write(_: object, vectors: Array) -> None:
+    def write(_labels: object, vectors: Array) -> None:
         nonlocal rows
         file.write(vectors.data)
         rows += len(vectors)
@@ -31,58 +32,60 @@ def npy_writer(path: Path, like: Array) -> Iterator[Write]:
     with path.open("wb") as file:
         # NumPy pads the header so that the row count can grow in place.
         npy.write_array_header_1_0(file, header)
-        with _behind(write, path) as behind:
-            yield behind
+        with _in_background(write, path) as submit:
+            yield submit
         file.seek(0)
         npy.write_array_header_1_0(file, header | {"shape": (rows, like.shape[1])})
 
 
 @contextmanager
-def parquet_writer(path: Path, like: Array, labels: dict[str, ColumnType]) -> Iterator[Write]:
-    """The columns are the `labels`, and `embedding`, a list of fixed size."""
+def parquet_writer(path: Path, like: Array, labels: dict[str, ColumnType]) -> Iterator[WriteBatch]:
+    """Write a Parquet file with the columns in `labels`, and a fixed-size list `embedding`."""
     import pyarrow.parquet
 
-    kind = pyarrow.list_(pyarrow.from_numpy_dtype(like.dtype), like.shape[1])
+    embedding_type = pyarrow.list_(pyarrow.from_numpy_dtype(like.dtype), like.shape[1])
     label_schema = TableStream(list(labels.items()), ()).schema()
-    schema = label_schema.append(pyarrow.field("embedding", kind))
-    # Floats neither repeat nor compress, and trying takes most of the time. Parquet keeps a byte
-    # in four, which a dictionary undoes.
+    schema = label_schema.append(pyarrow.field("embedding", embedding_type))
+    # Floats neither repeat nor compress, and trying would take most of the time. Parquet stores
+    # a one-byte integer in four bytes, and dictionary encoding wins that space back.
     options = {
         "use_dictionary": ["embedding.list.element"] if like.itemsize == 1 else False,
         "write_statistics": ["id"],
         "compression": {"id": "snappy"},
     }
 
-    def write(values: list[Sequence[Any]], vectors: Array) -> None:
-        rows = pyarrow.FixedSizeListArray.from_arrays(vectors.reshape(-1), type=kind)
-        columns = map(arrow_array, values, label_schema.types)
-        writer.write_batch(pyarrow.record_batch([*columns, rows], schema))
+    def write(label_columns: list[Sequence[Any]], vectors: Array) -> None:
+        embeddings = pyarrow.FixedSizeListArray.from_arrays(
+            vectors.reshape(-1), type=embedding_type
+        )
+        columns = map(arrow_array, label_columns, label_schema.types)
+        writer.write_batch(pyarrow.record_batch([*columns, embeddings], schema))
 
     with (
         pyarrow.parquet.ParquetWriter(path, schema, **options) as writer,
-        _behind(write, path) as behind,
+        _in_background(write, path) as submit,
     ):
-        yield behind
+        yield submit
 
 
 @contextmanager
-def _behind(write: Write, path: Path) -> Iterator[Write]:
-    """Writes one batch while the caller makes the next."""
-    last: Future[None] | None = None
+def _in_background(write: WriteBatch, path: Path) -> Iterator[WriteBatch]:
+    """Run `write` on another thread, so that the caller can compute the next batch meanwhile."""
+    pending: Future[None] | None = None
 
-    def written(values: list[Sequence[Any]], vectors: Array) -> None:
-        write(values, vectors)
+    def write_and_flush(label_columns: list[Sequence[Any]], vectors: Array) -> None:
+        write(label_columns, vectors)
         if hasattr(os, "posix_fadvise"):
-            # This starts the disk now, and frees the cached pages that it has finished with.
+            # Start writing to the disk now, and drop the cached pages that are already written.
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
-    def submit(values: list[Sequence[Any]], vectors: Array) -> None:
-        nonlocal last
-        if last:
-            last.result()
-        last = thread.submit(written, values, vectors)
+    def submit(label_columns: list[Sequence[Any]], vectors: Array) -> None:
+        nonlocal pending
+        if pending:
+            pending.result()
+        pending = executor.submit(write_and_flush, label_columns, vectors)
 
-    with path.open("rb") as file, ThreadPoolExecutor(1) as thread:
+    with path.open("rb") as file, ThreadPoolExecutor(1) as executor:
         yield submit
-        if last:
-            last.result()
+        if pending:
+            pending.result()
