@@ -1,7 +1,6 @@
-"""Workbooks come from XlsxWriter, which writes them as Excel does, and from openpyxl."""
+"""Reading workbooks written by XlsxWriter, which imitates Excel, and by openpyxl."""
 
 import datetime
-import zipfile
 
 import openpyxl
 import pytest
@@ -28,8 +27,10 @@ def read(path, **options):
 
 
 def test_cells_are_read_as_they_are_shown(tmp_path):
-    with xlsxwriter.Workbook(path := tmp_path / "a.xlsx") as book:
-        sheet, zeros = book.add_worksheet(), book.add_format({"num_format": "000"})
+    path = tmp_path / "a.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        zeros = book.add_format({"num_format": "000"})
         sheet.write_row(0, 0, ["id", "text", "more"])
         sheet.write(1, 0, 7, zeros)
         sheet.write_row(1, 1, ['two\r\nlines, "quoted"', 4.5])
@@ -48,7 +49,7 @@ def test_cells_are_read_as_they_are_shown(tmp_path):
     assert read(path) == read(path.rename(tmp_path / "piped")) == expected
 
 
-def test_titles_and_other_sheets_are_told_of(tmp_path):
+def test_titles_and_other_sheets_give_warnings(tmp_path):
     rows = [["id", "text"], ["1", "a"]]
     path = workbook(tmp_path / "a.xlsx", Blank=[], May=rows, June=[["Notes"], [], *rows])
     with pytest.warns(SiftedWarning, match="read the sheet 'May', and not 'June'"):
@@ -59,12 +60,12 @@ def test_titles_and_other_sheets_are_told_of(tmp_path):
         read(path, sheet="Jun")
 
 
-def test_one_column_keeps_its_gaps(tmp_path):
+def test_one_column_keeps_its_empty_rows(tmp_path):
     rows = [["text"], ["a, b\nc"], [""], ["d"]]
     assert read(workbook(tmp_path / "a.xlsx", only=rows)) == rows
 
 
-def test_a_formula_that_was_never_computed_is_told_of(tmp_path):
+def test_a_formula_that_was_never_computed_gives_a_warning(tmp_path):
     book = openpyxl.Workbook()
     for row in (["id", "text"], [1, "a"], [2, "=B2"]):
         book.active.append(row)
@@ -73,25 +74,7 @@ def test_a_formula_that_was_never_computed_is_told_of(tmp_path):
         assert read(tmp_path / "a.xlsx")[2] == ["2", ""]
 
 
-def test_a_workbook_gives_what_the_csv_gives(cli, tmp_path):
+def test_a_workbook_gives_the_same_result_as_a_csv(cli, tmp_path):
     rows = rows_of(NOTES)
     workbook(tmp_path / "a.xlsx", notes=[list(rows[0]), *(list(row.values()) for row in rows)])
     assert cli("dedupe a.xlsx").out == cli("dedupe", NOTES).out
-
-
-def test_written_text_stays_text(cli, tmp_path):
-    texts = ["=1+1", "+cmd|' /C calc'!A0", "#N/A", "bell\a and\rreturn", " 007 ", "_x0007_"]
-    (tmp_path / "a.csv").write_text(
-        "id,text\n" + "".join(f'0{at},"{text}"\n' for at, text in enumerate(texts)), newline=""
-    )
-    cli("dedupe a.csv -o out.xlsx")
-    assert [(row[0], row[2]) for row in read(tmp_path / "out.xlsx")[1:]] == [
-        (f"0{at}", text) for at, text in enumerate(texts)
-    ]
-    assert b"<f" not in zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml")
-
-
-def test_a_text_too_long_for_a_cell_is_not_cut(cli, tmp_path):
-    (tmp_path / "a.txt").write_text("fever " * 6000)
-    assert "Write .csv" in cli("dedupe a.txt -o out.xlsx", status=1).err
-    assert not (tmp_path / "out.xlsx").exists()

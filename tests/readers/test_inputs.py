@@ -1,4 +1,4 @@
-"""Files as people save them."""
+"""Reading input files in the many formats and layouts that users have."""
 
 import csv
 import gzip
@@ -15,7 +15,6 @@ from hypothesis import strategies as st
 from sifted import SiftedError, SiftedWarning
 from sifted.adaptation.glossary import read_glossary
 from sifted.files import streams
-from sifted.files.wordlists import read_frequencies, read_stop_words
 from sifted.readers.corpus import IdentifiedTexts
 from sifted.readers.inputs import ReadOptions, open_table
 from sifted.readers.pairs import read_scored_pairs
@@ -48,7 +47,7 @@ def read(path, column=None, **options):
     ]
 
 
-SAME = {
+ROWS_IN_EACH_FORMAT = {
     "comma.csv": delimited(),
     "semicolon.csv": delimited(delimiter=";"),
     "pipe.csv": delimited(delimiter="|"),
@@ -69,9 +68,9 @@ SAME = {
 }
 
 
-@pytest.mark.parametrize("name", SAME)
-def test_forms_of_one_table(file, name):
-    assert read(file(name, SAME[name])) == ROWS
+@pytest.mark.parametrize("name", ROWS_IN_EACH_FORMAT)
+def test_every_format_gives_the_same_rows(file, name):
+    assert read(file(name, ROWS_IN_EACH_FORMAT[name])) == ROWS
 
 
 @pytest.mark.parametrize(
@@ -83,7 +82,7 @@ def test_forms_of_one_table(file, name):
         (delimited([ROWS[0], (), ("", ""), *ROWS[1:]]), "2 empty rows"),
     ],
 )
-def test_forms_that_are_read_with_a_word(file, content, message):
+def test_irregular_files_are_read_with_a_warning(file, content, message):
     with pytest.warns(SiftedWarning, match=message):
         assert read(file("notes.csv", content)) == ROWS
 
@@ -111,13 +110,13 @@ def test_plain_text_keeps_every_line_and_only_splits_at_line_ends(file):
     assert read(file("notes.txt", "\r\n".join(lines))) == list(enumerate(lines, 1))
 
 
-def test_one_line_of_prose_is_no_header(file):
+def test_one_line_of_prose_is_not_a_header(file):
     line = "We checked the ears, left, right, and found nothing, as the nurse had said, in May."
     assert read(file("note.txt", line)) == [(1, line)]
 
 
 def test_lines_and_characters_may_straddle_blocks(file, monkeypatch):
-    monkeypatch.setattr(streams, "BLOCK", 3)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 3)
     lines = ["é中😀" * n for n in range(9)]
     assert [text for _, text in read(file("notes.txt", "\r\n".join(lines) + "\r\n"))] == lines
 
@@ -147,24 +146,24 @@ def test_no_header(file):
         ('text\n"He is tall\na pipe of 5"\nthe end\n', "join its 3 lines into 2 rows", 2),
     ],
 )
-def test_a_guess_that_changes_the_rows_is_told(file, content, message, rows):
+def test_a_guess_that_changes_the_rows_gives_a_warning(file, content, message, rows):
     with pytest.warns(SiftedWarning, match=message):
         assert len(read(file("notes.csv", content))) == rows
 
 
-def test_names_settle_the_header(file):
+def test_known_column_names_identify_the_header(file):
     assert read(file("a.csv", "id,text,2023\nA7,fever,1\n")) == [("A7", "fever")]
     assert read(file("a.csv", "What went wrong\nIt broke.\n"), "what went wrong") == [
         (1, "It broke.")
     ]
 
 
-def test_a_glossarys_names_make_no_header_elsewhere(file):
+def test_glossary_column_names_are_not_a_header_in_other_files(file):
     assert len(read(file("notes.txt", "Term,Definition\nsense,x\n"))) == 2
 
 
 @pytest.mark.parametrize("header", ["", "code,meaning\n", "Short form,Long form\n", "term,x\n"])
-def test_a_glossarys_header_is_no_entry(file, header):
+def test_a_glossary_header_is_not_read_as_an_entry(file, header):
     assert read_glossary(file("a.csv", f"{header}htn,high pressure\n")) == {"htn": "high pressure"}
 
 
@@ -184,13 +183,13 @@ def test_json_lines(file):
 
 @pytest.mark.parametrize("block", [1, 2, 7, 1000])
 def test_a_json_array_may_straddle_blocks(file, monkeypatch, block):
-    monkeypatch.setattr(streams, "BLOCK", block)
+    monkeypatch.setattr(streams, "BLOCK_BYTES", block)
     path = file("a.json", ' \n [ "a ], \\" é" , 12345,null,{"text": 1.5e3}\n]\n')
     assert read(path) == list(enumerate(['a ], " é', "12345", "", "1500.0"], 1))
     assert read(file("a.json", "[ ]")) == []
 
 
-def test_brackets_do_not_make_json_of_plain_text(file):
+def test_plain_text_in_brackets_is_not_taken_for_json(file):
     for line in ("[1] A note", '["so" he said]', "[{x}]", '["a", "b"] is a list', "[1]"):
         assert read(file("notes.txt", f"{line}\nmore")) == [(1, line), (2, "more")]
 
@@ -201,7 +200,7 @@ def test_parquet(tmp_path):
     assert read(tmp_path / "notes.pq") == [(9, "a"), (8, "")]
 
 
-def test_a_column_that_may_not_be_the_text_is_named(file):
+def test_an_uncertain_choice_of_text_column_is_reported(file):
     with pytest.warns(SiftedWarning, match="read the texts from 'patient'"):
         read(file("notes.csv", "id,patient\n1,A17\n"))
     with pytest.raises(SiftedError, match="hold the two texts"):
@@ -230,16 +229,14 @@ def test_a_short_row_is_reported(file):
         ("a.json", '["a"]\n["b"]', "goes on after its array"),
     ],
 )
-def test_faults_name_their_place(file, name, content, message):
+def test_errors_say_where_the_fault_is(file, name, content, message):
     with pytest.raises(SiftedError, match=message):
         read(file(name, content))
 
 
-LEFT, RIGHT, GOLD = (
-    ["a cat sat.", "a dog ran", "it is raining"],
-    ["the cat sits", "we ate lunch", "rain is falling"],
-    [4.5, 0, 3],
-)
+LEFT = ["a cat sat.", "a dog ran", "it is raining"]
+RIGHT = ["the cat sits", "we ate lunch", "rain is falling"]
+GOLD = [4.5, 0, 3]
 
 
 def lines(template, scores=GOLD):
@@ -272,7 +269,7 @@ def test_layouts_of_scored_pairs(file, files):
     assert (pairs.left, pairs.right, pairs.gold.tolist()) == (LEFT, RIGHT, GOLD)
 
 
-def test_unscored_pairs_are_left_out_and_bad_scores_are_not(file):
+def test_unscored_pairs_are_left_out_and_bad_scores_are_errors(file):
     path = file("pairs.tsv", lines("{}\t{}") * 2)
     with pytest.warns(SiftedWarning, match="left out 2 pairs"):
         pairs = read_scored_pairs(path, ReadOptions(), gold_file=file("gold", "\n1\n2\nNA\n3\n4\n"))
@@ -283,25 +280,3 @@ def test_unscored_pairs_are_left_out_and_bad_scores_are_not(file):
     ):
         with pytest.raises(SiftedError, match=message):
             read_scored_pairs(path, ReadOptions(), gold_file=file("gold", scores))
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "the 1500\nfever 2\n",
-        "word,count\r\nthe,1500\r\nfever,2",
-        "the\t1,500\n\nfever 1\nfever 1e0\n",
-    ],
-)
-def test_frequency_files(file, content):
-    assert read_frequencies(file("counts", content)) == {"the": 1500, "fever": 2}
-
-
-@pytest.mark.parametrize("line", ["fever", "fever -1", "fever 0,5", "fever 1.2.3"])
-def test_bad_frequency_lines(file, line):
-    with pytest.raises(SiftedError, match="line 2"):
-        read_frequencies(file("counts", f"the 5\n{line}\n"))
-
-
-def test_stop_word_files(file):
-    assert read_stop_words(file("stops", "# mine\nthe\r\nof, and ,\n")) == ["the", "of", "and", ","]

@@ -1,4 +1,4 @@
-"""Vector files, against gensim where it can read them."""
+"""Reading vector files. The results are compared with gensim's where it can read them."""
 
 import gzip
 import struct
@@ -45,7 +45,8 @@ def fasttext(gensim, corpus, tmp_path_factory):
         "max_n": 4,
         "workers": 1,
     }
-    trained, path = gensim.FastText(texts, **options), tmp_path_factory.mktemp("ft") / "model.bin"
+    trained = gensim.FastText(texts, **options)
+    path = tmp_path_factory.mktemp("ft") / "model.bin"
     gensim.fasttext.save_facebook_model(trained, str(path))
     return trained, path
 
@@ -83,10 +84,10 @@ def test_a_token_may_hold_spaces(file):
     assert list(read(file("".join(f"{word} 1 2\n" for word in words).encode()))) == words
 
 
-def test_faults_that_can_be_read_past_share_one_warning(file):
+def test_recoverable_faults_share_one_warning(file):
     with pytest.warns(SiftedWarning) as caught:
-        found = read(file(b"9 2\na 1 2\ncaf\xc3 3 4\na 5 6\n"))
-    assert found == {"a": [1, 2], "caf\\xc3": [3, 4]}
+        loaded = read(file(b"9 2\na 1 2\ncaf\xc3 3 4\na 5 6\n"))
+    assert loaded == {"a": [1, 2], "caf\\xc3": [3, 4]}
     (message,) = [str(warning.message) for warning in caught]
     for fault in ("1 word with broken UTF-8", "1 repeated word", "3 rows where its header says 9"):
         assert fault in message
@@ -182,9 +183,9 @@ def test_every_sample_format_has_gensims_values(gensim, data):
                 limit=1 if path.name == "pretrained.vec" else None,  # its header is wrong
                 unicode_errors="backslashreplace",
             )
-        found = read(path)
-        assert list(found) == keyed.index_to_key, path.name
-        np.testing.assert_allclose(list(found.values()), keyed.vectors, rtol=1e-4, atol=1e-6)
+        loaded = read(path)
+        assert list(loaded) == keyed.index_to_key, path.name
+        np.testing.assert_allclose(list(loaded.values()), keyed.vectors, rtol=1e-4, atol=1e-6)
 
 
 def test_arrays_in_memory_are_copied(vectors, corpus):

@@ -30,15 +30,15 @@ def check(tmp_path, monkeypatch):
     """Checks the model in tmp_path/model by its path, and by name from the hub's cache."""
 
     def check(texts, expected):
-        found = Embedder(tmp_path / "model", "mean").encode(texts)
-        np.testing.assert_allclose(found, unit(np.asarray(expected)), atol=1e-5)
+        encoded = Embedder(tmp_path / "model", "mean").encode(texts)
+        np.testing.assert_allclose(encoded, unit(np.asarray(expected)), atol=1e-5)
         cached = tmp_path / "hub" / "models--example--model"
         shutil.copytree(tmp_path / "model", cached / "snapshots" / ("0" * 40))
         (cached / "refs").mkdir()
         (cached / "refs" / "main").write_text("0" * 40)
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
         monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-        assert np.array_equal(Embedder("example/model", "mean").encode(texts), found)
+        assert np.array_equal(Embedder("example/model", "mean").encode(texts), encoded)
 
     return check
 
@@ -88,7 +88,8 @@ def test_word_embeddings(modules, vectors, corpus, tmp_path, check):
 
 @pytest.mark.parametrize("layout", ["whole", "bfloat16 shards", "vocab.txt"])
 def test_a_transformers_input_table(tokenizer, rows, notes, tmp_path, check, layout):
-    transformers, folder = pytest.importorskip("transformers"), tmp_path / "model"
+    transformers = pytest.importorskip("transformers")
+    folder = tmp_path / "model"
     sizes = {
         "hidden_size": 16,
         "num_hidden_layers": 1,
@@ -106,7 +107,8 @@ def test_a_transformers_input_table(tokenizer, rows, notes, tmp_path, check, lay
     else:
         tokenizer.save(str(folder / "tokenizer.json"))
     table = bert.get_input_embeddings().weight.detach().float().numpy()
-    check(notes, [table[tokenizer.encode(x, add_special_tokens=False).ids].sum(0) for x in notes])
+    token_ids = [tokenizer.encode(note, add_special_tokens=False).ids for note in notes]
+    check(notes, [table[ids].sum(0) for ids in token_ids])
 
 
 def test_spacy(vectors, corpus, tmp_path, check, monkeypatch):
@@ -142,7 +144,7 @@ print(sifted.Embedder(sys.argv[1]).encode("fever").shape, "torch" in sys.modules
     assert python(code, MINILM).stdout == "(384,) False\n"
 
 
-def test_a_hub_name_that_cannot_be_had(tmp_path):
+def test_an_unavailable_hub_model_is_an_error(tmp_path):
     code = """
 import sifted
 try:
