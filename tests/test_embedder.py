@@ -36,27 +36,27 @@ def test_compare_is_the_cosine(model, notes):
 
 
 def test_a_vector_is_the_same_bits_in_any_batch(model, notes, monkeypatch):
-    monkeypatch.setattr(state_of(model).kernel, "batch_texts", inputs.BATCH_TEXTS)
+    monkeypatch.setattr(state_of(model).kernel, "batch_size", inputs.MAX_BATCH_TEXTS)
     alone = np.array([model.encode(note) for note in notes])
-    many = notes[::-1] * (inputs.BATCH_TEXTS // len(notes) + 2)
+    many = notes[::-1] * (inputs.MAX_BATCH_TEXTS // len(notes) + 2)
     assert np.array_equal(model.encode(many)[::-1][: len(notes)], alone)
 
 
 @pytest.mark.parametrize("precision", ["float32", "float16", "int8"])
 @pytest.mark.parametrize("dtype", ["float32", np.float16, "int8", "binary"])
-def test_every_precision_is_near_the_full_one_and_keeps_zeros(
+def test_every_precision_is_close_to_float32_and_keeps_zeros(
     glove, corpus, tmp_path, precision, dtype
 ):
     full = Embedder(glove, "sif").fit(corpus).encode(corpus)
     small = Embedder(glove, "sif", precision=precision).fit(corpus)
     small.save(tmp_path)
-    found = sifted.load(tmp_path).encode([*corpus, "", " ", "?!", "unknown"], dtype=dtype)
-    assert np.array_equal(found[0], small.encode(corpus[0], dtype=dtype))
-    assert not found[-4:].any()
+    encoded = sifted.load(tmp_path).encode([*corpus, "", " ", "?!", "unknown"], dtype=dtype)
+    assert np.array_equal(encoded[0], small.encode(corpus[0], dtype=dtype))
+    assert not encoded[-4:].any()
     if dtype == "binary":
-        assert (np.unpackbits(found[:-4], axis=1)[:, :12] == (full > 0)).mean() > 0.99
+        assert (np.unpackbits(encoded[:-4], axis=1)[:, :12] == (full > 0)).mean() > 0.99
     else:
-        np.testing.assert_allclose(found[:-4] / (127 if dtype == "int8" else 1), full, atol=0.02)
+        np.testing.assert_allclose(encoded[:-4] / (127 if dtype == "int8" else 1), full, atol=0.02)
     assert sifted.load(tmp_path).partial_fit(corpus).info()["precision"] == precision
 
 
@@ -75,7 +75,7 @@ def test_texts_without_tokens_give_zeros(model, glove):
     assert model.score("?!", "?!") == pytest.approx(1)
 
 
-def test_nothing_is_cut_from_a_long_text(model):
+def test_a_long_text_is_not_truncated(model):
     start = "the patient is stable " * 400
     assert not np.allclose(model.encode(start + "fever"), model.encode(start + "fracture"))
 
@@ -117,7 +117,7 @@ def test_any_column_works_also_for_a_two_pass_fit(glove, corpus, column):
     assert np.array_equal(model.encode(column(texts)), expected)
 
 
-def test_an_iterable_that_only_seems_to_restart_is_caught(glove, corpus):
+def test_a_two_pass_fit_refuses_an_iterable_that_does_not_restart(glove, corpus):
     class Once:
         texts = iter(corpus)
 
@@ -159,25 +159,34 @@ def test_a_pickle_gives_the_same_vectors_and_is_small(model, notes):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda v: Embedder(v, "conceptr"), "Did you mean 'conceptor'"),
-        (lambda v: Embedder(v, "sif", a=0), "a cannot be 0"),
-        (lambda v: Embedder(v, "conceptor", alpha=float("nan")), "alpha cannot be nan"),
-        (lambda v: Embedder(v, "conceptor", alpha=1, relative_aperture=4), "only one"),
-        (lambda v: Embedder(v, "conceptor", learn_from="words"), "occurrences, distinct"),
-        (lambda v: Embedder(v, "conceptor", stop_share=2), "from 0 to 1"),
-        (lambda v: Embedder(v, "sif", directions=1.5), "whole number"),
-        (lambda v: Embedder(v, "abtt", directions=12).encode("the"), "leave nothing"),
-        (lambda v: Embedder(v, "sif", frequencies={"the": -1}), "zero or more"),
-        (lambda v: Embedder(v, "sif", frequencies={"zebra": 1}), "no word that the vectors"),
-        (lambda v: Embedder(v, dimensions=13), "has 12 dimensions"),
-        (lambda v: Embedder(v, precision="int4"), "Did you mean 'int8'"),
-        (lambda v: Embedder(v).encode("the", dtype=float), "dtype cannot be 'float64'"),
-        (lambda v: Embedder(v, threads=0), "threads cannot be 0"),
-        (lambda v: Embedder(v, "sif").encode("the"), r"Call fit\(texts\) first"),
-        (lambda v: Embedder(v).fit("notes.txt"), "got one str"),
-        (lambda v: Embedder(v).encode([b"the"]), "Decode it"),
-        (lambda v: Embedder(v).encode(pd.DataFrame({"text": ["the"]})), "Pass the column"),
-        (lambda v: Embedder(v).compare(["a", "b"], ["a"]), "2 texts on the left and 1"),
+        (lambda vectors: Embedder(vectors, "conceptr"), "Did you mean 'conceptor'"),
+        (lambda vectors: Embedder(vectors, "sif", a=0), "a cannot be 0"),
+        (lambda vectors: Embedder(vectors, "conceptor", alpha=float("nan")), "alpha cannot be nan"),
+        (lambda vectors: Embedder(vectors, "conceptor", alpha=1, relative_aperture=4), "only one"),
+        (
+            lambda vectors: Embedder(vectors, "conceptor", learn_from="words"),
+            "occurrences, distinct",
+        ),
+        (lambda vectors: Embedder(vectors, "conceptor", stop_share=2), "from 0 to 1"),
+        (lambda vectors: Embedder(vectors, "sif", directions=1.5), "whole number"),
+        (lambda vectors: Embedder(vectors, "abtt", directions=12).encode("the"), "leave nothing"),
+        (lambda vectors: Embedder(vectors, "sif", frequencies={"the": -1}), "zero or more"),
+        (
+            lambda vectors: Embedder(vectors, "sif", frequencies={"zebra": 1}),
+            "no word that the vectors",
+        ),
+        (lambda vectors: Embedder(vectors, dimensions=13), "has 12 dimensions"),
+        (lambda vectors: Embedder(vectors, precision="int4"), "Did you mean 'int8'"),
+        (lambda vectors: Embedder(vectors).encode("the", dtype=float), "dtype cannot be 'float64'"),
+        (lambda vectors: Embedder(vectors, threads=0), "threads cannot be 0"),
+        (lambda vectors: Embedder(vectors, "sif").encode("the"), r"Call fit\(texts\) first"),
+        (lambda vectors: Embedder(vectors).fit("notes.txt"), "got one str"),
+        (lambda vectors: Embedder(vectors).encode([b"the"]), "Decode it"),
+        (
+            lambda vectors: Embedder(vectors).encode(pd.DataFrame({"text": ["the"]})),
+            "Pass the column",
+        ),
+        (lambda vectors: Embedder(vectors).compare(["a", "b"], ["a"]), "2 texts on the left and 1"),
     ],
 )
 def test_bad_input_names_cause_and_remedy(glove, call, message):
@@ -185,7 +194,7 @@ def test_bad_input_names_cause_and_remedy(glove, call, message):
         call(glove)
 
 
-def test_no_keyword_is_ignored_in_silence(glove):
+def test_no_keyword_is_silently_ignored(glove):
     with pytest.raises(TypeError, match="Did you mean 'alpha'"):
         Embedder(glove, alfa=2)
     with pytest.warns(SiftedWarning, match="auto does not use alpha") as caught:
@@ -212,7 +221,7 @@ def test_encoding_imports_nothing_heavy():
     assert not heavy & set(done.stdout.split())
 
 
-def test_int8_warns_of_a_table_that_it_cannot_hold(vectors):
+def test_int8_warns_if_row_lengths_differ_too_much(vectors):
     uneven = WORDS, vectors * np.where(np.arange(len(WORDS)) == 9, 1e5, 1)[:, None]
     with pytest.warns(SiftedWarning, match="Use float16"):
         Embedder(uneven, "mean", precision="int8").encode("the")

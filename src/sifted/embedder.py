@@ -20,8 +20,8 @@ from sifted.model import ModelState, Setup, storage
 from sifted.model.data import describe
 from sifted.model.fitting import Frequencies, StopWords, build_background
 from sifted.model.pickling import pickled_values, unpickled_state
-from sifted.model.scoring import ALIGNMENT_SHARE, WordMatches, WordPairs, blend, cosines
-from sifted.model.tuning import checked_gold, tuned
+from sifted.model.scoring import ALIGNMENT_SHARE, WordMatches, WordPairs, blend, pair_cosines
+from sifted.model.tuning import checked_gold, tuned_fit
 from sifted.text.inputs import Texts, aligned_pairs, as_sequence, check_aligned
 from sifted.vectors import load_table
 from sifted.vectors.table import reduce_dimensions
@@ -29,6 +29,8 @@ from sifted.vectors.table import reduce_dimensions
 if TYPE_CHECKING:
     from sifted.adaptation.glossary import Glossary
     from sifted.adaptation.jargon import Terms
+
+MAX_THREADS = 1024
 
 
 class Embedder:
@@ -96,11 +98,16 @@ class Embedder:
         settings = usable_settings(method, given)
         precision = checked_precision(precision)
         table = load_table(vectors, lowercase=bool(lowercase))
-        table = table if dimensions is None else reduce_dimensions(table, dimensions)
+        if dimensions is not None:
+            table = reduce_dimensions(table, dimensions)
         kernel = kernel_for(table.tokenizer)
-        lists = {name: settings.get(name) for name in ("stop_words", "frequencies")}
-        background = build_background(kernel, **lists)
-        settings |= {name: _name_of(words) for name, words in lists.items() if words is not None}
+        background = build_background(
+            kernel, settings.get("stop_words"), settings.get("frequencies")
+        )
+        # The background now holds these word lists, so the settings keep only their names.
+        for name in ("stop_words", "frequencies"):
+            if name in settings:
+                settings[name] = _word_list_name(settings[name])
         setup = Setup(table, method, settings, background, precision)
         # The state is only ever replaced whole, so another thread never sees half of a change.
         self._state = ModelState(setup, None, threads, kernel)
@@ -164,14 +171,15 @@ class Embedder:
         >>> sifted.Embedder().tune(left, right, [5, 0] * 10)["scale"]
         [0.0, 5.0]
         """
-        left, right = as_sequence(left), as_sequence(right)
+        left = as_sequence(left)
+        right = as_sequence(right)
         check_aligned(left, right)
         gold = checked_gold(scores, len(left))
         state = self._state
         if state.existing_fit is None or not state.fit.statistics.texts:
             state = state.fitted_on([*left, *right])
         pairs = WordPairs(left, right, state.table.tokenizer)
-        self._state = state.with_fit(tuned(state, pairs, gold))
+        self._state = state.with_fit(tuned_fit(state, pairs, gold))
         return dict(self.info()["tuning"])
 
     def learn_terms(
@@ -249,7 +257,10 @@ class Embedder:
         True
         """
         pooling = self._state.pooling
-        batches = [cosines(pooling, *sides) for sides in aligned_pairs(left, right)]
+        batches = [
+            pair_cosines(pooling, left_batch, right_batch)
+            for left_batch, right_batch in aligned_pairs(left, right)
+        ]
         return _shaped_like_input(np.concatenate(batches), left, right)
 
     def score(self, left: str | Texts, right: str | Texts) -> Float32s:
@@ -274,11 +285,14 @@ class Embedder:
         tuning = state.fit.tuning
         share = tuning.alignment_share if tuning else ALIGNMENT_SHARE
         batches = []
-        for sides in aligned_pairs(left, right):
-            pairs = WordPairs(*sides, state.table.tokenizer)
-            batches.append(blend(*pairs.signals(state.pooling), share))
+        for left_batch, right_batch in aligned_pairs(left, right):
+            pairs = WordPairs(left_batch, right_batch, state.table.tokenizer)
+            cosines, alignments = pairs.cosines_and_alignments(state.pooling)
+            batches.append(blend(cosines, alignments, share))
         scores = np.concatenate(batches)
-        return _shaped_like_input(tuning.calibration(scores) if tuning else scores, left, right)
+        if tuning:
+            scores = tuning.calibration(scores)
+        return _shaped_like_input(scores, left, right)
 
     def explain(self, left: str, right: str) -> WordMatches:
         """List the words that carry one pair's score, the highest weight first.
@@ -297,7 +311,7 @@ class Embedder:
         'discomfort'
         """
         state = self._state
-        return WordPairs([left], [right], state.table.tokenizer).matches(state.pooling, 0)
+        return WordPairs([left], [right], state.table.tokenizer).matches(state.pooling, pair=0)
 
     def save(self, folder: PathLike) -> None:
         """Write the model, whole or not at all. It holds token counts and terms, but no text.
@@ -373,10 +387,10 @@ def embedder_of(state: ModelState) -> Embedder:
 def _checked_threads(threads: int | None) -> int:
     if threads is None:
         return available_threads()
-    return min(checked_int("threads", threads), 1024)
+    return min(checked_int("threads", threads), MAX_THREADS)
 
 
-def _name_of(words: object) -> str:
+def _word_list_name(words: object) -> str:
     return Path(words).name if isinstance(words, str | os.PathLike) else "given in memory"
 
 

@@ -8,21 +8,44 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-# What taking apart a file of the wrong structure can raise. The kernel's casts and JSON that is
-# nested too deeply raise RuntimeError.
+# The exceptions that parsing a malformed file can raise. RuntimeError comes from the kernel's type
+# conversions, and from JSON that is nested too deeply.
 MALFORMED_DATA_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RuntimeError)
+
+_MAX_LISTED_CHOICES = 20
 
 
 class SiftedError(ValueError):
-    """Input or settings that sifted cannot work with."""
+    """Raised for input or settings that sifted cannot work with.
+
+    It is a `ValueError`. Its message names the cause and a remedy.
+
+    >>> import sifted
+    >>> try:
+    ...     sifted.Embedder(threads=0)
+    ... except sifted.SiftedError as error:
+    ...     print(error)
+    threads cannot be 0. Give a whole number, 1 or more.
+    """
 
 
 class MissingExtra(SiftedError, ImportError):
-    pass
+    """Raised when a feature needs an optional dependency that is not installed."""
 
 
 class SiftedWarning(UserWarning):
-    """The work went on, but its result may not be what was meant."""
+    """Issued when sifted carries on, but the result may not be what you intended.
+
+    It is a `UserWarning`, so the `warnings` module can silence it or turn it into an error.
+
+    >>> import sifted
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always", sifted.SiftedWarning)
+    ...     model = sifted.Embedder(method="mean", alpha=2)
+    >>> print(caught[0].message)
+    The method mean does not use alpha. Leave it out, or choose from: conceptor, usif-conceptor.
+    """
 
 
 def warn(message: str) -> None:
@@ -30,13 +53,14 @@ def warn(message: str) -> None:
     frame: FrameType | None = inspect.currentframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("sifted."):
-        frame, level = frame.f_back, level + 1
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, SiftedWarning, stacklevel=level)
 
 
 @contextmanager
 def requires_extra(extra: str) -> Iterator[None]:
-    """Around the import of a package that only an extra installs."""
+    """Turn a failed import in this block into an error that says which extra to install."""
     try:
         yield
     except ModuleNotFoundError as error:
@@ -47,11 +71,13 @@ def requires_extra(extra: str) -> Iterator[None]:
 
 
 def suggest_choices(wrong: object, known: Iterable[str]) -> str:
-    """The remedy for a wrong name: the likeliest right one, and the others."""
+    """Build the end of an error message: the closest known name, and the list of choices."""
     names = list(known)
-    listed = ", ".join(names[:20]) + (", ..." if len(names) > 20 else "")
-    close = difflib.get_close_matches(str(wrong), names, n=1)
-    guess = f"Did you mean {close[0]!r}? " if close else ""
+    listed = ", ".join(names[:_MAX_LISTED_CHOICES])
+    if len(names) > _MAX_LISTED_CHOICES:
+        listed += ", ..."
+    closest = difflib.get_close_matches(str(wrong), names, n=1)
+    guess = f"Did you mean {closest[0]!r}? " if closest else ""
     return f"{guess}Choose from: {listed}."
 
 
@@ -62,5 +88,7 @@ def checked_int(name: str, value: object, least: int = 1) -> int:
 
 
 def pluralise(number: int, noun: str, plural: str = "") -> str:
-    """'1 row', '1,200 rows'."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Format a count with its noun: '1 row', '1,200 rows'."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"

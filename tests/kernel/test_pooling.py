@@ -1,4 +1,4 @@
-"""The compiled sums against the NumPy twin's."""
+"""The compiled kernel against the NumPy reference implementation."""
 
 import os
 import time
@@ -12,10 +12,10 @@ from support import WORDS, python
 
 import sifted
 from sifted.kernel import _native
-from sifted.kernel.compiled import Pooler, Scanner
-from sifted.kernel.twin import Twin
+from sifted.kernel.compiled import CompiledKernel, CompiledSumKernel
+from sifted.kernel.reference import ReferenceKernel
 from sifted.linear.precision import (
-    OUTPUTS,
+    OUTPUT_DTYPES,
     PRECISIONS,
     Rows,
     empty_output,
@@ -39,19 +39,23 @@ def random_table(rows, width):
 
 @pytest.mark.parametrize("width", [1, 3, 16, 17, 50, 256, 300, 384, 511, 1024])
 @pytest.mark.parametrize("unit", [True, False])
-def test_every_instruction_set_gives_the_twins_vectors(corpus, width, unit):
-    table, texts = random_table(len(WORDS), width), [*corpus, "", "?", " ".join(corpus * 7)]
+def test_every_instruction_set_matches_the_reference(corpus, width, unit):
+    table = random_table(len(WORDS), width)
+    texts = [*corpus, "", "?", " ".join(corpus * 7)]
     results = []
-    for kernel in (Scanner(TOKENIZER), Pooler(TOKENIZER)):
-        for kernel.simd in _native.instruction_sets():
+    for kernel in (CompiledKernel(TOKENIZER), CompiledSumKernel(TOKENIZER)):
+        for simd in _native.instruction_sets():
+            kernel.simd = simd
             results.append(pooled(kernel, texts, table, unit, threads=3))
-    np.testing.assert_allclose(results[0], pooled(Twin(TOKENIZER), texts, table, unit), atol=2e-6)
+    np.testing.assert_allclose(
+        results[0], pooled(ReferenceKernel(TOKENIZER), texts, table, unit), atol=2e-6
+    )
     assert all(result.tobytes() == results[0].tobytes() for result in results)
 
 
 @pytest.mark.parametrize("width", [2, 7, 17, 256, 300, 1100])
 @pytest.mark.parametrize("precision", PRECISIONS)
-def test_small_tables_and_outputs_give_the_twins_vectors(corpus, width, precision):
+def test_quantised_tables_and_outputs_match_the_reference(corpus, width, precision):
     spread = 3 if precision == "int8" else 1e7
     table = (
         random_table(len(WORDS), width)
@@ -59,44 +63,52 @@ def test_small_tables_and_outputs_give_the_twins_vectors(corpus, width, precisio
     )
     table[:, 1::2] *= 1e-5  # below the normal range of float16
     table[3] = 0
-    rows, texts = quantise_table(precision, table), [*corpus, "", "we", " ".join(corpus * 7)]
-    assert (
-        np.abs(rows.floats() - table).max(1)
-        <= np.abs(table).max(1) / 250 + rows.step / 2 * (precision == "int8")
-    ).all()
+    rows = quantise_table(precision, table)
+    texts = [*corpus, "", "we", " ".join(corpus * 7)]
+    half_step = rows.step / 2 if precision == "int8" else 0
+    errors = np.abs(rows.floats() - table).max(1)
+    assert (errors <= np.abs(table).max(1) / 250 + half_step).all()
 
     def encoded(kernel, dtype):
-        kernel.pool(texts, rows, out := empty_output(len(texts), width, dtype), True, 2)
+        out = empty_output(len(texts), width, dtype)
+        kernel.pool(texts, rows, out, unit=True, threads=2)
         return out
 
-    kernel = Scanner(TOKENIZER)
+    kernel = CompiledKernel(TOKENIZER)
     units = encoded(kernel, "float32")
-    np.testing.assert_allclose(units, encoded(Twin(TOKENIZER), "float32"), atol=1e-5)
-    for kernel.simd in _native.instruction_sets():
-        for name, dtype in OUTPUTS.items():
+    np.testing.assert_allclose(units, encoded(ReferenceKernel(TOKENIZER), "float32"), atol=1e-5)
+    for simd in _native.instruction_sets():
+        kernel.simd = simd
+        for name, dtype in OUTPUT_DTYPES.items():
             assert encoded(kernel, name).tobytes() == quantise_vectors(units, dtype).tobytes()
 
 
 @pytest.fixture(scope="module", params=["default_table", "minilm_table"])
-def real(request):
+def kernels_and_table(request):
     table = request.getfixturevalue(request.param)
-    return Scanner(table.tokenizer), Twin(table.tokenizer), table.vectors.astype(np.float32)
+    return (
+        CompiledKernel(table.tokenizer),
+        ReferenceKernel(table.tokenizer),
+        table.vectors.astype(np.float32),
+    )
 
 
 @given(st.lists(st.text(st.characters(), max_size=60) | st.none(), max_size=8))
-def test_vectors_and_counts_of_random_text_equal_the_twins(real, texts):
-    compiled, twin, table = real
+def test_vectors_and_counts_of_random_text_match_the_reference(kernels_and_table, texts):
+    compiled, reference, table = kernels_and_table
     np.testing.assert_allclose(
-        pooled(compiled, texts, table), pooled(twin, texts, table), atol=1e-7
+        pooled(compiled, texts, table), pooled(reference, texts, table), atol=1e-7
     )
     counts = np.zeros((2, len(table)), np.int64)
     compiled.count(texts, counts[0], 2)
-    twin.count(texts, counts[1], 2)
+    reference.count(texts, counts[1], 2)
     assert np.array_equal(*counts)
 
 
 def test_threads_change_neither_counts_nor_bits(corpus):
-    kernel, table, texts = Scanner(TOKENIZER), random_table(len(WORDS), 40), corpus * 100
+    kernel = CompiledKernel(TOKENIZER)
+    table = random_table(len(WORDS), 40)
+    texts = corpus * 100
     counts = np.zeros((2, len(WORDS)), np.int64)
     kernel.count(texts, counts[0], 1)
     kernel.count(texts, counts[1], 5)
@@ -106,7 +118,7 @@ def test_threads_change_neither_counts_nor_bits(corpus):
 
 def test_a_text_of_millions_of_tokens_keeps_its_precision():
     table = np.full((len(WORDS), 4), 0.1, np.float32)
-    mean = pooled(Scanner(TOKENIZER), ["the " * 3_000_000], table, unit=False)
+    mean = pooled(CompiledKernel(TOKENIZER), ["the " * 3_000_000], table, unit=False)
     np.testing.assert_allclose(mean, 0.1, rtol=1e-4)
 
 
@@ -117,8 +129,8 @@ def test_one_model_serves_many_threads(default_table, notes):
     ]
     expected = list(map(sifted.Embedder(default_table).encode, batches))
     with ThreadPoolExecutor(8) as threads:
-        found = list(threads.map(sifted.Embedder(default_table).encode, batches))
-    assert np.array_equal(found, expected)
+        encoded = list(threads.map(sifted.Embedder(default_table).encode, batches))
+    assert np.array_equal(encoded, expected)
 
 
 def test_encoding_goes_on_while_another_thread_changes_the_model(default_table, shorthand):
@@ -133,18 +145,19 @@ def test_encoding_goes_on_while_another_thread_changes_the_model(default_table, 
 
 
 def test_the_kernel_refuses_arrays_that_do_not_fit():
-    table, out = random_table(len(WORDS), 4), np.zeros((1, 4), np.float32)
+    table = random_table(len(WORDS), 4)
+    out = np.zeros((1, 4), np.float32)
     with pytest.raises(ValueError, match="does not match"):
-        Scanner(TOKENIZER).pool(["the"], Rows(table[:3]), out, True, 1)
+        CompiledKernel(TOKENIZER).pool(["the"], Rows(table[:3]), out, True, 1)
     with pytest.raises(ValueError, match="wrong shape"):
-        Scanner(TOKENIZER).pool(["the", "of"], Rows(table), out, True, 1)
+        CompiledKernel(TOKENIZER).pool(["the", "of"], Rows(table), out, True, 1)
     with pytest.raises(ValueError, match="beyond the table"):
         _native.pool_ids(
             np.uint32([99]), np.int64([0, 1]), _native.Table(Rows(table), "plain"), out, True, 1
         )
 
 
-def test_the_plain_path_can_be_chosen(glove, monkeypatch):
+def test_the_base_instruction_set_can_be_chosen(glove, monkeypatch):
     monkeypatch.setenv("SIFTED_SIMD", "plain")
     assert sifted.Embedder(glove).info()["kernel"] == "compiled (plain)"
     monkeypatch.setenv("SIFTED_SIMD", "mmx")
@@ -159,13 +172,14 @@ import os, numpy, sifted
 texts = ["chest pain and fièvre"] * 20000
 model = sifted.Embedder(threads=2).fit(texts)
 before = model.encode(texts)
-if not (child := os.fork()):
+child = os.fork()
+if child == 0:
     os._exit(not numpy.array_equal(model.encode(texts), before))
 assert os.waitpid(child, 0)[1] == 0
 """)
 
 
-def test_without_the_module_the_twin_runs_and_warns_once(model, notes, tmp_path):
+def test_without_the_compiled_module_the_reference_runs_and_warns_once(model, notes, tmp_path):
     model.save(tmp_path / "model")
     code = """
 import sys, warnings

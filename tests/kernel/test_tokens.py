@@ -9,7 +9,7 @@ import tokenizers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sifted.kernel.compiled import Scanner
+from sifted.kernel.compiled import CompiledKernel
 from sifted.text import SubwordTokenizer, TermTokenizer, WordTokenizer
 from sifted.text.normalise import normalise
 from sifted.text.terms import Meaning
@@ -98,10 +98,10 @@ def subwords(request, default_table, notes):
 
     tokenizer = SubwordTokenizer(source, lowercase=lowercase)
     assert tokenizer.family in ("bpe", "wordpiece")
-    return Scanner(tokenizer), expected
+    return CompiledKernel(tokenizer), expected
 
 
-def lists(kernel, texts):
+def ids_by_text(kernel, texts):
     ids, offsets = kernel.tokenize(texts)
     return [ids[start:end].tolist() for start, end in pairwise(offsets)]
 
@@ -116,22 +116,22 @@ def with_terms(request, default_table, notes):
         "wordpiece": lambda: SubwordTokenizer(trained_wordpiece(notes), lowercase=True),
         "words": lambda: WordTokenizer(["the", "'s", "n't", "u.s.", "beta", "1"], lowercase=True),
     }[request.param]()
-    terms = {term: Meaning((base.size + at,) * (1 + at % 9), None) for at, term in enumerate(TERMS)}
-    return Scanner(TermTokenizer(base, terms, base.size + len(terms)))
+    terms = {term: Meaning((base.size + i,) * (1 + i % 9), None) for i, term in enumerate(TERMS)}
+    return CompiledKernel(TermTokenizer(base, terms, base.size + len(terms)))
 
 
 @settings(max_examples=200)
 @given(TEXTS)
 def test_terms_get_the_same_ids_as_in_python(with_terms, texts):
-    assert lists(with_terms, texts) == with_terms.tokenizer.tokenize(texts)
+    assert ids_by_text(with_terms, texts) == with_terms.tokenizer.tokenize(texts)
 
 
 @settings(max_examples=200)
 @given(TEXTS)
 def test_ids_equal_those_of_tokenizers(subwords, texts):
     kernel, expected = subwords
-    assert lists(kernel, texts) == expected(texts)
-    assert lists(kernel, texts) == expected(texts), "from the word cache"
+    assert ids_by_text(kernel, texts) == expected(texts)
+    assert ids_by_text(kernel, texts) == expected(texts), "from the word cache"
     assert kernel.tokenizer.tokenize(texts) == expected(texts)
 
 
@@ -139,13 +139,13 @@ def test_characters_from_all_of_unicode(subwords):
     kernel, expected = subwords
     points = [*range(0x3100), *range(0x3100, sys.maxunicode + 1, 97)]
     texts = [f"a{chr(point)}b {chr(point)}" for point in points]
-    assert lists(kernel, texts) == expected(texts)
+    assert ids_by_text(kernel, texts) == expected(texts)
 
 
 def test_every_length_around_the_block_sizes(subwords):
     kernel, expected = subwords
     texts = [(pattern * 200)[:n] for pattern in ("ab, ", "a", " ", "é ") for n in range(200)]
-    assert lists(kernel, texts) == expected(texts)
+    assert ids_by_text(kernel, texts) == expected(texts)
 
 
 def test_more_words_than_the_cache_holds(subwords):
@@ -154,19 +154,19 @@ def test_more_words_than_the_cache_holds(subwords):
     words = letters.view("U6").ravel().tolist()
     texts = [" ".join(words[start : start + 1000]) for start in range(0, len(words), 1000)]
     kernel.tokenize(texts)
-    assert lists(kernel, texts[::8]) == expected(texts[::8])
+    assert ids_by_text(kernel, texts[::8]) == expected(texts[::8])
 
 
 def test_one_very_long_word(subwords):
     kernel, expected = subwords
     texts = ["thethereanother" * 4_000]
-    assert lists(kernel, texts) == expected(texts)
+    assert ids_by_text(kernel, texts) == expected(texts)
 
 
 @pytest.mark.parametrize("lowercase", [True, False])
 @settings(max_examples=300)
 @given(TEXTS)
-def test_word_ids_equal_the_twins(lowercase, texts):
+def test_word_ids_equal_those_of_the_python_tokenizer(lowercase, texts):
     known = "the patient Patient 's n't N'T does DOES u.s. b i d 1 5 1.5 1,000 beta é οδος 中文 e s"
     tokenizer = WordTokenizer(known.split(), lowercase=lowercase)
-    assert lists(Scanner(tokenizer), texts) == tokenizer.tokenize(texts)
+    assert ids_by_text(CompiledKernel(tokenizer), texts) == tokenizer.tokenize(texts)

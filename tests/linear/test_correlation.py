@@ -31,7 +31,7 @@ def test_intervals_agree_with_scipys_bootstrap(scores):
         assert estimate.interval == pytest.approx(list(expected.confidence_interval), abs=0.012)
 
 
-def test_the_paired_test_sees_a_gain_that_the_intervals_hide(scores):
+def test_the_paired_test_detects_a_gain_although_the_intervals_overlap(scores):
     predicted, gold = scores
     predicted = predicted + np.random.default_rng(1).normal(0, 0.3, len(gold))
     worse, better = (correlations(predicted + share * gold, gold, 500)[0] for share in (0, 0.1))

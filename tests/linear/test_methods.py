@@ -26,14 +26,16 @@ def averages(vectors, ids, weights):
     return np.array([(weights[i, None] * vectors[i]).mean(axis=0) for i in ids])
 
 
-def negation(rows, inverse_square):
-    r, eye = rows.T.astype(float) @ rows / len(rows), np.eye(rows.shape[1])
+def negated_conceptor(rows, inverse_square):
+    r = rows.T.astype(float) @ rows / len(rows)
+    eye = np.eye(rows.shape[1])
     return eye - r @ np.linalg.inv(r + inverse_square * eye)
 
 
 def usif_weights(ids):
     p = np.array(list(COUNTS.values())) / sum(COUNTS.values())
-    size, n = len(p), np.mean([len(i) for i in ids])
+    size = len(p)
+    n = np.mean([len(i) for i in ids])
     q = np.mean(p > 1 - (1 - 1 / size) ** n)
     a = (1 - q) / (q * size / 2)
     return a / (P + a / 2)
@@ -42,8 +44,8 @@ def usif_weights(ids):
 @pytest.fixture
 def check(glove, corpus):
     def check(expected, method, **settings):
-        found = Embedder(glove, method, **settings).fit(corpus).encode(corpus)
-        np.testing.assert_allclose(found, unit(expected), atol=2e-5)
+        encoded = Embedder(glove, method, **settings).fit(corpus).encode(corpus)
+        np.testing.assert_allclose(encoded, unit(expected), atol=2e-5)
 
     return check
 
@@ -96,14 +98,14 @@ def test_conceptor(check, vectors, ids, method, learn_from, alpha):
         "learn_from": learn_from,
         "alpha": alpha,
     }
-    check(rows @ negation(data, (alpha or 1) ** -2), method, **settings)
+    check(rows @ negated_conceptor(data, (alpha or 1) ** -2), method, **settings)
 
 
 def test_stop_share_and_relative_aperture(check, vectors, ids):
     seen = np.concatenate(ids)
     # As many stop words as corpus words are a share of one half.
     data = vectors[[*seen, *seen, *[0, WORDS.index("w52")] * len(seen)]]
-    rows = averages(vectors, ids, 1e-3 / (1e-3 + P)) @ negation(data, 4 * np.mean(data**2))
+    rows = averages(vectors, ids, 1e-3 / (1e-3 + P)) @ negated_conceptor(data, 4 * np.mean(data**2))
     settings = {"stop_words": STOPS, "stop_share": 0.5, "relative_aperture": 4}
     check(rows, "conceptor", frequencies=COUNTS, **settings)
 
@@ -122,7 +124,7 @@ def test_without_a_file_frequencies_are_the_counts_plus_a_prior(check, vectors, 
     check(averages(vectors, ids, 1e-3 / (1e-3 + p)), "sif", stop_words=STOPS, directions=0)
 
 
-def test_a_list_of_words_does_not_make_punctuation_rare(default_table):
+def test_punctuation_missing_from_the_frequencies_counts_as_frequent(default_table):
     settings = {"frequencies": {"the": 900, "fever": 1}, "directions": 0}
     model = Embedder(default_table, "sif", **settings).fit(["fever"])
     assert model.compare("the, the, the, cough.", "cough") > 0.9999
@@ -138,10 +140,8 @@ def test_a_list_of_words_does_not_make_punctuation_rare(default_table):
     ],
 )
 def test_partial_fits_of_a_word_conceptor_equal_one_fit(glove, corpus, method, settings):
-    whole, parts = (
-        Embedder(glove, method, **settings).fit(corpus),
-        Embedder(glove, method, **settings),
-    )
+    whole = Embedder(glove, method, **settings).fit(corpus)
+    parts = Embedder(glove, method, **settings)
     for start in range(0, len(corpus), 70):
         parts.partial_fit(corpus[start : start + 70])
     assert np.array_equal(parts.encode(corpus), whole.encode(corpus))
@@ -162,7 +162,9 @@ def test_partial_fit_of_sif_keeps_the_first_weights_and_adds_the_sentences(
 @pytest.mark.parametrize("method", METHODS)
 def test_a_zero_row_and_a_constant_column_give_no_nan(vectors, corpus, method):
     table = vectors.copy()
-    table[:, 2], table[:, 3], table[1] = 5, 0, 0
+    table[:, 2] = 5
+    table[:, 3] = 0
+    table[1] = 0
     model = Embedder((WORDS, table), method).fit(corpus)
     assert np.isfinite(model.encode(corpus)).all()
     assert np.isfinite(model.score(corpus, corpus[::-1])).all()
@@ -194,7 +196,7 @@ def test_auto_keeps_near_copies_close_in_a_repetitive_corpus(default_table, note
         assert model.compare(*pair) > plain - 0.05
 
 
-def test_an_empty_first_fit_does_not_fix_the_weights(glove, corpus):
+def test_an_empty_first_fit_does_not_freeze_the_weights(glove, corpus):
     with pytest.warns(sifted.SiftedWarning):
         model = Embedder(glove, "usif").fit([])
     expected = Embedder(glove, "usif").fit(corpus).encode(corpus)

@@ -19,7 +19,7 @@ def test_score_is_half_cosine_and_half_alignment():
     assert model.score("a b unknown", "a c") == pytest.approx(cosine / 2 + (left + right) / 4)
 
 
-def test_a_long_pair_scores_as_its_short_form():
+def test_repeating_a_text_many_times_does_not_change_its_score():
     model = Embedder(TOY, "mean")
     assert model.score("a b " * 3000, "a c") == pytest.approx(model.score("a b", "a c"), abs=1e-5)
 
@@ -32,20 +32,20 @@ def test_score_is_symmetric_and_one_for_a_copy(model, notes):
 
 
 def test_explain_gives_each_word_its_weight_and_match():
-    found = Embedder(TOY, "mean").explain("a b", "A c!")
-    assert [(x["side"], x["word"], x["match"]) for x in found] == [
+    rows = Embedder(TOY, "mean").explain("a b", "A c!")
+    assert [(row["side"], row["word"], row["match"]) for row in rows] == [
         ("right", "c", "b"),
         ("left", "a", "a"),
         ("left", "b", "c"),
         ("right", "a", "a"),
     ]
-    assert [x["weight"] for x in found] == pytest.approx([5 / 7, 2 / 3, 1 / 3, 2 / 7])
-    assert [x["cosine"] for x in found] == pytest.approx([0.6, 1, 0.6, 1])
+    assert [row["weight"] for row in rows] == pytest.approx([5 / 7, 2 / 3, 1 / 3, 2 / 7])
+    assert [row["cosine"] for row in rows] == pytest.approx([0.6, 1, 0.6, 1])
     assert Embedder(TOY, "mean").explain("a", "")[0]["match"] is None
 
 
 def test_explain_keeps_words_whole(model):
-    words = {x["word"] for x in model.explain("Warfarin 1.5 mg, isn't it?", "हिन्दी 中文")}
+    words = {row["word"] for row in model.explain("Warfarin 1.5 mg, isn't it?", "हिन्दी 中文")}
     assert words == {"warfarin", "1.5", "mg", "isn't", "it", "हिन्दी", "中", "文"}
 
 
@@ -62,11 +62,12 @@ def test_tuning_finds_the_setting_that_made_the_scores(glove, corpus):
 
 
 def test_the_held_out_figure_is_not_inflated_by_the_search(glove):
-    random, figures = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    figures = []
     for _ in range(12):
         left, right = ([" ".join(random.choice(WORDS, 4)) for _ in range(40)] for _ in "lr")
         gold = random.random(40)
-        for direction in (gold, -gold):  # noise that falls with every setting is refused
+        for direction in (gold, -gold):  # refused if no setting correlates positively
             try:
                 figures.append(Embedder(glove).tune(left, right, direction)["spearman"])
                 break
@@ -96,7 +97,7 @@ def test_a_given_setting_is_not_tuned(glove, corpus):
     assert "a = 0.002" in model.info()["recipe"]
 
 
-def test_tuning_outlasts_saving_and_partial_fit_but_not_fit(default_table, pairs, notes, tmp_path):
+def test_tuning_survives_saving_and_partial_fit_but_not_fit(default_table, pairs, notes, tmp_path):
     model = Embedder(default_table)
     report = model.tune(*pairs)
     model.save(tmp_path / "model")
@@ -107,8 +108,9 @@ def test_tuning_outlasts_saving_and_partial_fit_but_not_fit(default_table, pairs
     assert loaded.fit(notes).info()["tuning"] is None
 
 
-def test_bad_scores(glove, corpus):
-    model, left, right = Embedder(glove, "mean"), corpus, corpus[::-1]
+def test_bad_gold_scores_give_a_clear_error(glove, corpus):
+    model = Embedder(glove, "mean")
+    left, right = corpus, corpus[::-1]
     with pytest.raises(SiftedError, match="at least 20 pairs"):
         model.tune(left[:5], right[:5], range(5))
     with pytest.raises(SiftedError, match="a number for each pair"):

@@ -26,8 +26,9 @@ def contents(folder):
 
 
 @pytest.mark.parametrize("method", METHODS)
-def test_a_loaded_model_encodes_and_fits_on_without_its_files(glove, corpus, tmp_path, method):
-    copy, counts = Path(shutil.copy(glove, tmp_path)), tmp_path / "counts.txt"
+def test_a_loaded_model_encodes_and_fits_without_its_source_files(glove, corpus, tmp_path, method):
+    copy = Path(shutil.copy(glove, tmp_path))
+    counts = tmp_path / "counts.txt"
     counts.write_text("the 90\nof 9\nw1 1\n")
     settings = {} if method in ("auto", "mean", "abtt") else {"frequencies": counts}
     model = Embedder(copy, method, **settings).fit(corpus[:100])
@@ -37,7 +38,7 @@ def test_a_loaded_model_encodes_and_fits_on_without_its_files(glove, corpus, tmp
     loaded = sifted.load(tmp_path / "model")
     assert loaded.info() == model.info()
     assert np.array_equal(loaded.encode(corpus), model.encode(corpus))
-    further = [x.partial_fit(corpus[100:]).encode(corpus) for x in (loaded, model)]
+    further = [each.partial_fit(corpus[100:]).encode(corpus) for each in (loaded, model)]
     np.testing.assert_allclose(*further, atol=1e-6)
 
 
@@ -85,7 +86,7 @@ def test_saving_over_a_model_in_use_keeps_it_and_other_files(folder, corpus):
     assert (folder / "notes.md").read_text() == "mine"
 
 
-def test_a_folder_of_other_things_is_refused(glove, tmp_path):
+def test_saving_over_unrelated_files_is_refused(glove, tmp_path):
     (tmp_path / "thesis.tex").write_text("mine")
     for place in (tmp_path, tmp_path / "thesis.tex"):
         with pytest.raises(SiftedError, match="not a sifted model"):
@@ -95,7 +96,7 @@ def test_a_folder_of_other_things_is_refused(glove, tmp_path):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a limit on file size")
 @pytest.mark.parametrize("name", ["model", "new"])
-def test_a_full_disk_leaves_what_was_there(folder, name):
+def test_a_full_disk_leaves_existing_files_unchanged(folder, name):
     before = contents(folder.parent)
     code = """
 import resource, sys, sifted
@@ -112,7 +113,9 @@ except sifted.SiftedError as error:
 
 @pytest.mark.parametrize("steps", range(8))
 def test_a_save_that_stops_at_any_step_leaves_the_earlier_model(folder, corpus, monkeypatch, steps):
-    before, publish, done = sifted.load(folder).encode(corpus), storage.publish, []
+    before = sifted.load(folder).encode(corpus)
+    publish = storage.publish
+    done = []
 
     def stopping(*paths):
         if len(done) == steps:
@@ -156,7 +159,7 @@ def test_a_wrong_manifest_gives_a_clear_error(folder, change, message):
 @pytest.mark.parametrize(
     "name", ["1-words-tuned", "1-wordpiece-usif", "1-ngrams", "2-terms", "2-int8"]
 )
-def test_models_of_every_format_version_open_whole(name):
+def test_models_of_every_format_version_load_and_give_the_saved_results(name):
     expected = json.loads((SAVED / f"{name}.json").read_text(encoding="utf-8"))
     model, texts = sifted.load(SAVED / name), expected["texts"]
     np.testing.assert_allclose(model.encode(texts), expected["vectors"], atol=1e-5)
@@ -164,7 +167,7 @@ def test_models_of_every_format_version_open_whole(name):
     assert model.partial_fit(texts).info()["texts"] == expected["fitted_on"] + len(texts)
 
 
-def test_an_index_is_named_but_a_model_beside_its_file_opens(folder):
+def test_an_index_is_refused_but_a_model_next_to_an_index_file_loads(folder):
     with pytest.raises(SiftedError, match="is an index"):
         sifted.load(SAVED / "1-index")
     (folder / "index.sqlite").touch()

@@ -12,14 +12,20 @@ from sifted.text import normalise
 from sifted.text.inputs import batches
 from sifted.text.packed import PackedTexts
 
-KINDS = [pa.string(), pa.large_string(), pa.string_view(), pa.dictionary(pa.int32(), pa.string())]
+ARROW_TYPES = [
+    pa.string(),
+    pa.large_string(),
+    pa.string_view(),
+    pa.dictionary(pa.int32(), pa.string()),
+]
 
 
-@given(st.lists(st.text() | st.none(), max_size=9), st.sampled_from(KINDS), st.integers(0, 2))
-def test_a_column_gives_what_its_list_does(model, texts, kind, start):
-    column, texts = pa.array(texts, kind)[start:], texts[start:]
+@given(st.lists(st.text() | st.none(), max_size=9), st.sampled_from(ARROW_TYPES), st.integers(0, 2))
+def test_an_arrow_column_gives_the_same_vectors_as_a_list(model, texts, arrow_type, start):
+    column = pa.array(texts, arrow_type)[start:]
+    texts = texts[start:]
     assert np.array_equal(model.encode(column), model.encode(texts))
-    assert [text for batch in batches(column) for text in batch] == [x or "" for x in texts]
+    assert [text for batch in batches(column) for text in batch] == [text or "" for text in texts]
 
 
 @pytest.mark.parametrize("wrap", [pa.array, lambda x: pa.chunked_array([x]), pd.ArrowDtype])
@@ -30,7 +36,7 @@ def test_the_text_is_not_copied(notes, wrap):
     assert batch.data.ctypes.data == column.buffers()[2].address
 
 
-def test_a_null_may_hide_bytes(model):
+def test_the_bytes_of_a_null_entry_are_ignored(model):
     buffers = [pa.py_buffer(b"\2"), *pa.array(["secret", "fever"]).buffers()[1:]]
     column = pa.Array.from_buffers(pa.string(), 2, buffers)
     assert np.array_equal(model.encode(column), model.encode([None, "fever"]))
@@ -46,9 +52,9 @@ def test_lines_of_any_bytes_read_as_python_reads_them(model, parts):
     assert np.array_equal(model.encode(packed), model.encode(lines))
 
 
-def test_a_long_text_is_spelled_in_stretches_to_the_same_end(model, notes, monkeypatch):
+def test_splitting_a_long_text_into_chunks_changes_nothing(model, notes, monkeypatch):
     text = " e\u0301 \n".join(notes)
     expected = model.encode(text), state_of(model).kernel.tokenizer.tokenize([text])
-    monkeypatch.setattr(normalise, "_STRETCH", 50)
+    monkeypatch.setattr(normalise, "_MAX_CHUNK_LENGTH", 50)
     assert np.array_equal(model.encode(text), expected[0])
     assert state_of(model).kernel.tokenizer.tokenize([text]) == expected[1]

@@ -17,19 +17,19 @@ from sifted.text.normalise import normalise
         "I'm sure you've read the doctors' notes: BP 120/80 -- stable?",
     ],
 )
-def test_words_are_nltks_without_punctuation(sentence):
+def test_words_match_nltk_without_punctuation(sentence):
     expected = [
         t for t in NLTKWordTokenizer().tokenize(sentence.lower()) if any(map(str.isalnum, t))
     ]
     assert list(WordTokenizer(expected, lowercase=True).words(sentence)) == expected
 
 
-def test_an_unknown_compound_falls_into_its_parts():
+def test_an_unknown_compound_is_split_into_its_parts():
     tokenizer = WordTokenizer(["beta", "blocker", "x-ray", "ray"], lowercase=True)
     assert tokenizer.tokenize(["Beta-blocker, X-ray—«ray»"]) == [[0, 1, 2, 3]]
 
 
-def test_a_capitalised_row_answers_only_where_there_is_no_other():
+def test_a_capitalised_row_is_used_only_if_there_is_no_lower_case_row():
     words = ["Apple", "Paris", "apple"]
     assert WordTokenizer(words, lowercase=True).tokenize(["Apple paris"]) == [[2, 1]]
     assert WordTokenizer(words, lowercase=False).tokenize(["Apple paris"]) == [[0]]
@@ -52,7 +52,7 @@ def test_a_unigram_tokenizer_adds_no_padding_unknown_or_special_token():
     assert tokenizer.tokenize(["a a a b中", "<s>"]) == [[4, 4, 4, 3, 8], [3, 5, 6, 7]]
 
 
-def test_a_tokenizer_that_the_kernel_does_not_model_goes_through_the_library(notes):
+def test_a_tokenizer_that_the_kernel_lacks_goes_through_the_library(notes):
     library = Tokenizer(models.BPE())
     library.pre_tokenizer = pre_tokenizers.ByteLevel()
     library.train_from_iterator(notes, trainers.BpeTrainer(vocab_size=300, show_progress=False))

@@ -1,23 +1,27 @@
-"""The one hot loop: scan a text, look up its tokens, sum their rows, scale the sum."""
+"""The encoding loop: tokenize a text, sum its tokens' rows, and scale the sum."""
 
 import os
 from functools import cache
+from typing import TypeAlias
 
 from sifted.errors import warn
-from sifted.kernel.twin import Twin as Kernel
+from sifted.kernel.reference import ReferenceKernel
 from sifted.text import Tokenizer
 
 __all__ = ["Kernel", "available_threads", "kernel_for"]
 
+# The compiled kernels subclass the reference implementation, so it is also their common type.
+Kernel: TypeAlias = ReferenceKernel
+
 
 def kernel_for(tokenizer: Tokenizer) -> Kernel:
-    """The compiled kernel, or the NumPy twin where that is not installed."""
+    """The compiled kernel, or the NumPy reference implementation if that is not installed."""
     try:
-        from sifted.kernel.compiled import fastest
+        from sifted.kernel.compiled import fastest_kernel
     except ImportError as error:
         _warn_once(str(error))
-        return Kernel(tokenizer)
-    return fastest(tokenizer)
+        return ReferenceKernel(tokenizer)
+    return fastest_kernel(tokenizer)
 
 
 def available_threads() -> int:

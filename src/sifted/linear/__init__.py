@@ -1,1 +1,1 @@
-"""The mathematics: from a corpus's statistics to a weight per token and one matrix. No I/O."""
+"""The embedding methods in NumPy: from corpus statistics to weights and a matrix. No I/O."""

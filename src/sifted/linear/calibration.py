@@ -1,4 +1,4 @@
-"""A rising curve from a model's raw scores to the scale that people scored on."""
+"""Map a model's raw scores to the scale of gold scores, with an increasing curve."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,14 @@ import numpy as np
 
 from sifted.common.arrays import Floats
 
+PAIRS_PER_BIN = 25
+MIN_BINS = 2
+MAX_BINS = 10
+
 
 @dataclass(frozen=True)
 class Calibration:
-    """Straight lines between knots."""
+    """A piecewise linear curve through the knots `(raw[i], scaled[i])`."""
 
     raw: list[float]
     scaled: list[float]
@@ -19,16 +23,21 @@ class Calibration:
 
 
 def calibrate(raw: Floats, gold: Floats) -> Calibration:
-    """Knots at the means of equal-sized bins, pooled where they would not rise.
+    """Fit the curve by isotonic regression on the means of equal-sized bins.
 
-    The ends of the raw range go to the ends of the gold scale.
+    The ends of the raw range map to the ends of the gold scale.
     """
     from scipy.optimize import isotonic_regression
 
-    bins = np.array_split(np.argsort(raw, kind="stable"), int(np.clip(len(raw) // 25, 2, 10)))
-    xs, ys = (np.array([values[members].mean() for members in bins]) for values in (raw, gold))
-    rising = isotonic_regression(ys)
-    starts, sizes = rising.blocks[:-1], np.diff(rising.blocks)
-    knots = [min(0.0, raw.min()), *(np.add.reduceat(xs, starts) / sizes), 1.0]
-    values = [gold.min(), *rising.x[starts], gold.max()]
-    return Calibration(list(map(float, knots)), list(map(float, values)))
+    bin_count = int(np.clip(len(raw) // PAIRS_PER_BIN, MIN_BINS, MAX_BINS))
+    bins = np.array_split(np.argsort(raw, kind="stable"), bin_count)
+    raw_means = np.array([raw[members].mean() for members in bins])
+    gold_means = np.array([gold[members].mean() for members in bins])
+
+    # The regression merges neighbouring bins into blocks. Each block gives one knot.
+    regression = isotonic_regression(gold_means)
+    block_starts = regression.blocks[:-1]
+    block_means = np.add.reduceat(raw_means, block_starts) / np.diff(regression.blocks)
+    raw_knots = [min(0.0, raw.min()), *block_means, 1.0]
+    scaled_knots = [gold.min(), *regression.x[block_starts], gold.max()]
+    return Calibration(list(map(float, raw_knots)), list(map(float, scaled_knots)))

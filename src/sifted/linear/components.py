@@ -1,20 +1,25 @@
-"""Removal of principal directions, whole or in part."""
+"""Remove principal directions, fully or partly."""
 
 import numpy as np
 
 from sifted.common.arrays import Floats
 from sifted.linear.statistics import eigen
 
+# An eigenvalue below this fraction of the largest is rounding error.
+_MIN_RELATIVE_EIGENVALUE = 1e-10
 
-def removal(moment: Floats, directions: int, *, partial: bool = False) -> Floats:
-    """`I - U L U'` for the top directions `U` of `moment` (d, d).
 
-    `L` is the identity, or with `partial` each direction's share of their variance, as in uSIF.
-    A direction that the data does not have is never removed.
+def removal_matrix(moment: Floats, directions: int, *, partial: bool = False) -> Floats:
+    """Return `I - U L U'`, where `U` holds the top eigenvectors of `moment` (d, d).
+
+    `L` is the identity. With `partial`, it holds each direction's share of the variance of the top
+    directions, as in uSIF. A direction in which the data has no variance is never removed.
     """
     values, vectors = eigen(moment)
-    count = min(directions, int(np.sum(values > 1e-10 * abs(values[0]))))
-    values, vectors = values[:count], vectors[:, :count]
-    shares = values / values.sum() if partial else np.ones(count)
-    matrix: Floats = np.eye(len(moment)) - (vectors * shares) @ vectors.T
+    rank = int(np.sum(values > _MIN_RELATIVE_EIGENVALUE * abs(values[0])))
+    count = min(directions, rank)
+    top_values = values[:count]
+    top_vectors = vectors[:, :count]
+    shares = top_values / top_values.sum() if partial else np.ones(count)
+    matrix: Floats = np.eye(len(moment)) - (top_vectors * shares) @ top_vectors.T
     return matrix

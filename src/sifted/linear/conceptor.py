@@ -12,45 +12,82 @@ from sifted.common.arrays import Floats
 from sifted.errors import SiftedError
 from sifted.linear.statistics import eigen, second_moment
 
+# An eigenvalue below this fraction of the largest possible one counts as zero.
+_ZERO_EIGENVALUE = 1e-13
+# How far a given matrix may stray from what is required, to allow for rounding.
+_EIGENVALUE_TOLERANCE = 1e-6
+_SYMMETRY_TOLERANCE = 1e-5
+# Within these bounds, an aperture's inverse square neither overflows nor underflows.
+_MIN_APERTURE = 1e-100
+_MAX_APERTURE = 1e100
+
 
 class Conceptor:
     """A soft projection onto the directions that some data occupies.
 
-    It is a symmetric (d, d) matrix with eigenvalues from 0 to 1. `~C`, `C & B` and `C | B` are
-    not, and, or; `rows @ (~C).matrix` damps the data's directions in `rows`.
+    It is a symmetric (d, d) matrix with eigenvalues from 0 to 1. `~C`, `C & B` and `C | B` are the
+    logical NOT, AND and OR of conceptors. `rows @ (~C).matrix` damps the data's directions in
+    `rows`. To learn a conceptor, use `from_data` or `from_correlation`.
+
+    Args:
+        matrix: The conceptor's matrix, (d, d): symmetric, with eigenvalues from 0 to 1.
+
+    >>> import sifted
+    >>> conceptor = sifted.Conceptor([[0.9, 0.0], [0.0, 0.2]])
+    >>> (~conceptor).spectrum.round(2).tolist()
+    [0.8, 0.1]
     """
 
     def __init__(self, matrix: ArrayLike) -> None:
-        values, vectors = eigen(_symmetric(matrix, "A conceptor's matrix"))
-        if values[-1] < -1e-6 or values[0] > 1 + 1e-6:
+        values, vectors = eigen(_checked_symmetric(matrix, "A conceptor's matrix"))
+        if values[-1] < -_EIGENVALUE_TOLERANCE or values[0] > 1 + _EIGENVALUE_TOLERANCE:
             raise SiftedError(
                 f"A conceptor's eigenvalues lie from 0 to 1, but these run from {values[-1]:.3g} "
                 f"to {values[0]:.3g}. For a correlation matrix, use Conceptor.from_correlation."
             )
-        self._set(values, vectors)
+        self._set_eigen(values, vectors)
 
     @classmethod
     def from_data(cls, rows: ArrayLike, *, alpha: float = 1.0) -> Self:
-        """The `C` that minimises `mean |x - Cx|^2 + |C|^2 / alpha^2` over `rows` (n, d)."""
-        data = _matrix(rows, "The data")
+        """Learn the conceptor `C` that minimises `mean |x - Cx|^2 + |C|^2 / alpha^2`.
+
+        Args:
+            rows: The data, (n, d), with one vector `x` in each row.
+            alpha: The aperture. A larger one moves the eigenvalues towards 1.
+
+        >>> import sifted
+        >>> sifted.Conceptor.from_data([[2.0, 0.0], [-2.0, 0.0]]).spectrum.round(2).tolist()
+        [0.8, 0.0]
+        """
+        data = _checked_matrix(rows, "The data")
         return cls.from_correlation(second_moment(data) / len(data), alpha=alpha)
 
     @classmethod
     def from_correlation(cls, correlation: ArrayLike, *, alpha: float = 1.0) -> Self:
-        """`R (R + I / alpha^2)^-1` for the uncentred `R = X'X / n`, (d, d)."""
-        values, vectors = eigen(_symmetric(correlation, "A correlation matrix"))
-        if values[-1] < -1e-6 * abs(values[0]):
+        """Compute the conceptor `R (R + I / alpha^2)^-1` of a correlation matrix `R`.
+
+        Args:
+            correlation: The uncentred correlation matrix `R = X'X / n`, (d, d).
+            alpha: The aperture. A larger one moves the eigenvalues towards 1.
+
+        >>> import sifted
+        >>> sifted.Conceptor.from_correlation([[3.0, 0.0], [0.0, 1.0]]).spectrum.round(2).tolist()
+        [0.75, 0.5]
+        """
+        values, vectors = eigen(_checked_symmetric(correlation, "A correlation matrix"))
+        if values[-1] < -_EIGENVALUE_TOLERANCE * abs(values[0]):
             raise SiftedError(
                 f"A correlation matrix has no negative eigenvalue, but this has {values[-1]:.3g}. "
                 "For rows of data, use Conceptor.from_data."
             )
-        values = np.where(values > _ROUNDING * values[0], values, 0)
-        return cls._of(values / (values + _positive(alpha, "alpha") ** -2), vectors)
+        values = np.where(values > _ZERO_EIGENVALUE * values[0], values, 0)
+        inverse_square = _checked_aperture(alpha, "alpha") ** -2
+        return cls._from_eigen(values / (values + inverse_square), vectors)
 
     @property
     def matrix(self) -> Floats:
-        """(d, d)."""
-        return self._with_values(self._values)
+        """The conceptor as a matrix, (d, d)."""
+        return self._matrix_with_eigenvalues(self._values)
 
     @property
     def spectrum(self) -> Floats:
@@ -64,23 +101,32 @@ class Conceptor:
 
     @property
     def quota(self) -> float:
-        """The share of the space that it takes: `trace / d`."""
+        """The fraction of the space that the conceptor occupies: `trace / d`."""
         return float(self._values.mean())
 
     def scale_aperture(self, factor: float) -> Self:
-        """The conceptor of the same data at `factor` times the aperture."""
+        """Return the conceptor of the same data with another aperture.
+
+        Args:
+            factor: The positive number by which the aperture is multiplied.
+
+        >>> import sifted
+        >>> sifted.Conceptor([[0.5]]).scale_aperture(2).spectrum.round(2).tolist()
+        [0.8]
+        """
         values = self._values
-        shrink = _positive(factor, "factor") ** -2
-        return self._of(values / (values + shrink * (1 - values)), self._vectors)
+        inverse_square = _checked_aperture(factor, "factor") ** -2
+        return self._from_eigen(values / (values + inverse_square * (1 - values)), self._vectors)
 
     def __invert__(self) -> Self:
-        return self._of(1 - self._values[::-1], self._vectors[:, ::-1])
+        return self._from_eigen(1 - self._values[::-1], self._vectors[:, ::-1])
 
     def __and__(self, other: Conceptor) -> Self:
-        """`(C^-1 + B^-1 - I)^-1`, and its limit where either is singular.
+        """Return `(C^-1 + B^-1 - I)^-1`, or its limit if either conceptor is singular.
 
-        That is the parallel sum `P (P + Q)^+ Q` of `P = (C^-1 - I/2)^-1` and the like `Q`.
-        Their eigenvalues lie from 0 to 2, so no small eigenvalue of `C` or `B` is inverted.
+        It is computed as the parallel sum `P (P + Q)^+ Q`, with `P = (C^-1 - I/2)^-1` and
+        `Q = (B^-1 - I/2)^-1`. Their eigenvalues lie from 0 to 2, so no small eigenvalue of `C` or
+        `B` is inverted.
         """
         if not isinstance(other, Conceptor):
             return NotImplemented
@@ -89,15 +135,16 @@ class Conceptor:
                 f"These conceptors have {len(self._values)} and {len(other._values)} dimensions. "
                 "Learn both from vectors of one table."
             )
-        left, right = (c._with_values(c._values / (1 - c._values / 2)) for c in (self, other))
+        left = self._matrix_with_eigenvalues(self._values / (1 - self._values / 2))
+        right = other._matrix_with_eigenvalues(other._values / (1 - other._values / 2))
         values, vectors = eigen(left + right)
-        kept = values > _ROUNDING
-        values, vectors = values[kept], vectors[:, kept]
-        both = (left @ vectors / values) @ (vectors.T @ right)
-        return self._of(*eigen((both + both.T) / 2))
+        nonzero = values > _ZERO_EIGENVALUE
+        basis = vectors[:, nonzero]
+        parallel_sum = (left @ basis / values[nonzero]) @ (basis.T @ right)
+        return self._from_eigen(*eigen((parallel_sum + parallel_sum.T) / 2))
 
     def __or__(self, other: Conceptor) -> Self:
-        """At equal apertures, the conceptor of the sum of the two correlation matrices."""
+        """At equal apertures, this is the conceptor of the sum of the two correlation matrices."""
         if not isinstance(other, Conceptor):
             return NotImplemented
         return ~(~self & ~other)
@@ -106,24 +153,20 @@ class Conceptor:
         return f"Conceptor(dimensions={len(self._values)}, quota={self.quota:.3g})"
 
     @classmethod
-    def _of(cls, values: Floats, vectors: Floats) -> Self:
+    def _from_eigen(cls, values: Floats, vectors: Floats) -> Self:
         conceptor = cls.__new__(cls)
-        conceptor._set(values, vectors)
+        conceptor._set_eigen(values, vectors)
         return conceptor
 
-    def _set(self, values: Floats, vectors: Floats) -> None:
+    def _set_eigen(self, values: Floats, vectors: Floats) -> None:
         self._values: Floats = np.clip(values, 0, 1)
         self._vectors = vectors
 
-    def _with_values(self, values: Floats) -> Floats:
+    def _matrix_with_eigenvalues(self, values: Floats) -> Floats:
         return (self._vectors * values) @ self._vectors.T
 
 
-# An eigenvalue below this share of the largest possible one is taken for zero.
-_ROUNDING = 1e-13
-
-
-def _matrix(values: ArrayLike, name: str) -> Floats:
+def _checked_matrix(values: ArrayLike, name: str) -> Floats:
     matrix = np.asarray(values, np.float64)
     if matrix.ndim != 2 or not matrix.size:
         raise SiftedError(f"{name} has the shape {matrix.shape}. Give rows and columns.")
@@ -132,15 +175,16 @@ def _matrix(values: ArrayLike, name: str) -> Floats:
     return matrix
 
 
-def _symmetric(values: ArrayLike, name: str) -> Floats:
-    matrix = _matrix(values, name)
+def _checked_symmetric(values: ArrayLike, name: str) -> Floats:
+    matrix = _checked_matrix(values, name)
     rows, columns = matrix.shape
-    if rows != columns or np.abs(matrix - matrix.T).max() > 1e-5 * np.abs(matrix).max():
+    tolerance = _SYMMETRY_TOLERANCE * np.abs(matrix).max()
+    if rows != columns or np.abs(matrix - matrix.T).max() > tolerance:
         raise SiftedError(f"{name} must be symmetric. For rows of data, use Conceptor.from_data.")
     return (matrix + matrix.T) / 2
 
 
-def _positive(value: float, name: str) -> float:
-    if not (math.isfinite(value) and 1e-100 < value < 1e100):
+def _checked_aperture(value: float, name: str) -> float:
+    if not (math.isfinite(value) and _MIN_APERTURE < value < _MAX_APERTURE):
         raise SiftedError(f"{name} cannot be {value!r}. Give a positive number, such as 1.0.")
     return float(value)

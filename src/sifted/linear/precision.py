@@ -1,5 +1,6 @@
-"""Tables and vectors in fewer bits."""
+"""Quantise tables and output vectors."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +10,33 @@ from sifted.errors import SiftedError, suggest_choices, warn
 from sifted.linear.statistics import row_blocks
 
 PRECISIONS = ("float32", "float16", "int8")
-# Each output's type. Bits are packed into bytes.
-OUTPUTS = {name: np.dtype(name) for name in PRECISIONS} | {"binary": np.dtype(np.uint8)}
+# The NumPy type for each value of `encode`'s `dtype`. Binary output packs eight bits into a byte.
+OUTPUT_DTYPES = {name: np.dtype(name) for name in PRECISIONS} | {"binary": np.dtype(np.uint8)}
+
+_MAX_INT8_CELL = 127
+_MAX_INT8_SCALE = 128
+# A float16 row is scaled so that its largest cell lies just below 2 to this power.
+_FLOAT16_EXPONENT = 10
+# Keeps the scale of a row of zeros above zero.
+_MIN_MAGNITUDE = 1e-25
+# int8 gets a warning if more than this fraction of the rows span fewer than this many steps.
+_MAX_COARSE_ROW_FRACTION = 0.05
+_MIN_STEPS_PER_ROW = 8
 
 
 class Rows(NamedTuple):
-    """A table as the kernel reads it. Weights make rows differ widely, so each has a scale."""
+    """A folded table in the form that the kernel reads, possibly quantised.
+
+    Row `i` is `cells[i] * scales[i] * step`. Each row has a scale of its own, because the token
+    weights make rows differ widely in length.
+    """
 
     cells: Array  # (tokens, d)
     scales: Array | None = None  # (tokens,) for float16 a power of two, for int8 from 1 to 128
-    step: float = 1.0  # what a cell of 1 stands for at a scale of 1
+    step: float = 1.0  # the quantisation step at a scale of 1
 
     def floats(self, chosen: TokenIds | slice = slice(None)) -> Float32s:
+        """The chosen rows as float32."""
         cells = self.cells[chosen]
         if self.scales is None:
             return cells
@@ -28,17 +44,15 @@ class Rows(NamedTuple):
 
 
 def quantise_table(precision: str, table: Float32s) -> Rows:
-    """The scales are such that the kernel's sums are the same on any processor."""
+    """Quantise with scales for which the kernel's sums are the same on any processor."""
     if precision == "float32":
         return Rows(table)
-    largest = np.maximum(table.max(axis=1), -table.min(axis=1))
+    magnitudes = np.maximum(table.max(axis=1), -table.min(axis=1))
     if precision == "float16":
-        scales, step = np.ldexp(np.float32(1), np.frexp(largest.clip(1e-25))[1] - 10), 1.0
+        scales = _float16_scales(magnitudes)
+        step = 1.0
     else:
-        step = float(largest.max().clip(1e-25) / np.float32(127 * 128))
-        scales = np.ceil(largest / (127 * step) - 1e-3).clip(1, 128).astype(np.uint8)
-        if np.mean((largest > 0) & (largest < 8 * step)) > 0.05:
-            warn("This table's rows differ too much in length for int8. Use float16.")
+        scales, step = _int8_scales_and_step(magnitudes)
     cells = aligned_zeros(table.shape, precision)
     for block in row_blocks(len(table)):
         scaled = table[block] / (scales[block, None] * np.float32(step))
@@ -46,29 +60,53 @@ def quantise_table(precision: str, table: Float32s) -> Rows:
     return Rows(cells, scales, step)
 
 
+def _float16_scales(magnitudes: Float32s) -> Array:
+    _, exponents = np.frexp(magnitudes.clip(_MIN_MAGNITUDE))
+    scales: Array = np.ldexp(np.float32(1), exponents - _FLOAT16_EXPONENT)
+    return scales
+
+
+def _int8_scales_and_step(magnitudes: Float32s) -> tuple[Array, float]:
+    largest = magnitudes.max().clip(_MIN_MAGNITUDE)
+    step = float(largest / np.float32(_MAX_INT8_CELL * _MAX_INT8_SCALE))
+    # The margin stops a rounding error from raising a scale to the next integer.
+    scales = np.ceil(magnitudes / (_MAX_INT8_CELL * step) - 1e-3)
+    is_coarse = (magnitudes > 0) & (magnitudes < _MIN_STEPS_PER_ROW * step)
+    if np.mean(is_coarse) > _MAX_COARSE_ROW_FRACTION:
+        warn("This table's rows differ too much in length for int8. Use float16.")
+    return scales.clip(1, _MAX_INT8_SCALE).astype(np.uint8), step
+
+
 def checked_precision(precision: Any) -> str:
-    return _named("precision", precision, PRECISIONS)
+    return _checked_type_name("precision", precision, PRECISIONS)
 
 
 def checked_dtype(dtype: Any) -> str:
-    return _named("dtype", dtype, OUTPUTS)
+    return _checked_type_name("dtype", dtype, OUTPUT_DTYPES)
 
 
 def empty_output(count: int, width: int, dtype: Any) -> Array:
-    """An empty output for `count` vectors."""
+    """Allocate an array for `count` encoded vectors of `width` dimensions."""
     name = checked_dtype(dtype)
-    return np.empty((count, -(-width // 8) if name == "binary" else width), OUTPUTS[name])
+    columns = (width + 7) // 8 if name == "binary" else width
+    return np.empty((count, columns), OUTPUT_DTYPES[name])
 
 
-def quantise_vectors(units: Float32s, dtype: np.dtype[Any]) -> Array:
-    """Unit vectors as an output's type. int8 is 127 times the value; a bit is set if positive."""
+def quantise_vectors(unit_vectors: Float32s, dtype: np.dtype[Any]) -> Array:
+    """Convert unit vectors to one of OUTPUT_DTYPES.
+
+    int8 holds 127 times each value. Binary (uint8) holds a bit that is set for each positive value.
+    """
     if dtype == np.uint8:
-        return np.packbits(units > 0, axis=-1)
-    return (np.rint(127 * units.astype(np.float64)) if dtype == np.int8 else units).astype(dtype)
+        return np.packbits(unit_vectors > 0, axis=-1)
+    if dtype == np.int8:
+        rounded: Array = np.rint(_MAX_INT8_CELL * unit_vectors.astype(np.float64))
+        return rounded.astype(dtype)
+    return unit_vectors.astype(dtype)
 
 
-def _named(setting: str, given: Any, known: Any) -> str:
-    name = np.dtype(given).name if isinstance(given, type | np.dtype) else str(given)
-    if name not in known:
-        raise SiftedError(f"{setting} cannot be {name!r}. {suggest_choices(name, known)}")
+def _checked_type_name(setting: str, value: Any, choices: Collection[str]) -> str:
+    name = np.dtype(value).name if isinstance(value, type | np.dtype) else str(value)
+    if name not in choices:
+        raise SiftedError(f"{setting} cannot be {name!r}. {suggest_choices(name, choices)}")
     return name

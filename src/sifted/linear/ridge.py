@@ -1,4 +1,4 @@
-"""Ridge regression, with its strength chosen by leaving out one row at a time."""
+"""Ridge regression, with its strength chosen by leave-one-out cross-validation."""
 
 from typing import NamedTuple
 
@@ -6,14 +6,17 @@ import numpy as np
 
 from sifted.common.arrays import Floats
 
-# In units of the inputs' mean squared singular value, so that they suit any scale.
-STRENGTHS = tuple(10.0 ** np.arange(-5, 3.5, 0.5))
+# Relative to the inputs' mean squared singular value, so that they suit inputs of any scale.
+CANDIDATE_STRENGTHS = tuple(10.0 ** np.arange(-5, 3.5, 0.5))
+# These two prevent division by zero.
+_MIN_STRENGTH = 1e-12
+_MIN_DIVISOR = 1e-15
 
 
 class Ridge(NamedTuple):
     matrix: Floats  # (inputs, outputs)
     strength: float
-    held_out: Floats  # (n, outputs) each row's prediction by the fit on all the others
+    held_out: Floats  # (n, outputs) each row's leave-one-out prediction
 
 
 def fit_ridge(
@@ -24,29 +27,45 @@ def fit_ridge(
     near_identity: bool = False,
     centred: bool = False,
 ) -> Ridge:
-    """The `M` that minimises `|inputs M - targets|^2 + strength |M - M0|^2`.
+    """Find the matrix `M` that minimises `|inputs M - targets|^2 + strength |M - M0|^2`.
 
-    `M0` is zero, or with `near_identity` the best multiple of the identity. That is the better
-    guess when inputs and targets share a space, and it makes few rows safe. `centred` says that
-    the means were taken from these rows, which a row that is left out must not profit from.
+    Args:
+        inputs: (n, inputs).
+        targets: (n, outputs).
+        strength: By default, the candidate with the smallest leave-one-out error.
+        near_identity: Make `M0` the best multiple of the identity instead of zero. That is the
+            better prior when inputs and targets share a space, and it is safe with few rows.
+        centred: Whether these rows' own means were subtracted from them. The leave-one-out errors
+            then allow for each row's part in the means.
     """
-    inputs, targets = inputs.astype(np.float64), targets.astype(np.float64)
+    inputs = inputs.astype(np.float64)
+    targets = targets.astype(np.float64)
     prior = np.zeros((inputs.shape[1], targets.shape[1]))
     if near_identity and inputs.any():
         np.fill_diagonal(prior, np.vdot(inputs, targets) / np.vdot(inputs, inputs))
-    rest = targets - inputs @ prior
-    left, values, right = np.linalg.svd(inputs, full_matrices=False)
-    projected, squares, leverages = left.T @ rest, values**2, left**2
-    scale = squares.mean() or 1.0
+    residuals = targets - inputs @ prior
+    left_vectors, singular_values, right_vectors = np.linalg.svd(inputs, full_matrices=False)
+    projected = left_vectors.T @ residuals
+    squared_values = singular_values**2
+    leverages = left_vectors**2
+    mean_leverage = 1 / len(inputs) if centred else 0.0
+    scale = squared_values.mean() or 1.0
 
-    def errors(strength: float) -> Floats:
-        kept = squares / (squares + max(strength, 1e-12) * scale)
-        unexplained = np.maximum(1 - centred / len(inputs) - leverages @ kept, 1e-15)
-        found: Floats = (rest - left @ (kept[:, None] * projected)) / unexplained[:, None]
-        return found
+    def penalty(strength: float) -> float:
+        return max(strength, _MIN_STRENGTH) * scale
+
+    def leave_one_out_errors(strength: float) -> Floats:
+        shrinkage = squared_values / (squared_values + penalty(strength))
+        fitted = left_vectors @ (shrinkage[:, None] * projected)
+        divisors = np.maximum(1 - mean_leverage - leverages @ shrinkage, _MIN_DIVISOR)
+        errors: Floats = (residuals - fitted) / divisors[:, None]
+        return errors
+
+    def total_error(strength: float) -> float:
+        return float(np.linalg.norm(leave_one_out_errors(strength)))
 
     if strength is None:
-        strength = float(min(STRENGTHS, key=lambda tried: np.linalg.norm(errors(tried))))
-    gains = values / (squares + max(strength, 1e-12) * scale)
-    matrix = prior + right.T @ (gains[:, None] * projected)
-    return Ridge(matrix, strength, targets - errors(strength))
+        strength = float(min(CANDIDATE_STRENGTHS, key=total_error))
+    gains = singular_values / (squared_values + penalty(strength))
+    matrix = prior + right_vectors.T @ (gains[:, None] * projected)
+    return Ridge(matrix, strength, held_out=targets - leave_one_out_errors(strength))

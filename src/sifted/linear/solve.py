@@ -1,11 +1,11 @@
-"""From a recipe and a corpus's statistics to a correction."""
+"""Compute a correction from a recipe and a corpus's statistics."""
 
 import numpy as np
 
 from sifted.common.arrays import Floats, Int64s
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.linear import weights as weighting
-from sifted.linear.components import removal
+from sifted.linear.components import removal_matrix
 from sifted.linear.conceptor import Conceptor
 from sifted.linear.correction import Correction
 from sifted.linear.recipe import Recipe
@@ -17,21 +17,22 @@ from sifted.linear.statistics import (
     weighted_sum,
 )
 
-# With fewer texts, the top direction is their subject and not what all text has in common.
-FEWEST_TEXTS = 30
+# With fewer texts, the top direction captures their topic and not what all text has in common.
+MIN_TEXTS = 30
 
 
 def token_weights(recipe: Recipe, statistics: Statistics, background: Background) -> Floats | None:
+    """Each token's weight, (tokens,), or None if the recipe has no weighting."""
     if recipe.weighting == "none":
         return None
     if recipe.weighting == "prior":
         return weighting.sif_weights(weighting.prior_probabilities(background), recipe.a)
-    p = weighting.probabilities(statistics, background)
+    probabilities = weighting.token_probabilities(statistics, background)
     if recipe.weighting == "sif":
-        return weighting.sif_weights(p, recipe.a)
-    vocabulary = p if background.listed is None else background.listed
-    length = statistics.tokens / max(statistics.texts, 1)
-    return weighting.usif_weights(p, weighting.usif_a(vocabulary, length))
+        return weighting.sif_weights(probabilities, recipe.a)
+    vocabulary = probabilities if background.listed is None else background.listed
+    mean_length = statistics.tokens / max(statistics.texts, 1)
+    return weighting.usif_weights(probabilities, weighting.usif_a(vocabulary, mean_length))
 
 
 def solve(
@@ -41,20 +42,22 @@ def solve(
     statistics: Statistics,
     background: Background,
 ) -> Correction:
-    """The correction for `vectors` (tokens, d), given each token's weight."""
-    mean = matrix = None
+    """Compute the correction for `vectors` (tokens, d), given each token's weight."""
+    mean = None
+    matrix = None
     if recipe.correction == "conceptor":
         correlation = correlation_of(recipe, vectors, statistics, background)
         matrix = (~conceptor_of(recipe, correlation)).matrix
     elif recipe.correction == "abtt":
         mean = weighted_sum(vectors, np.full(len(vectors), 1 / len(vectors)))
         covariance = second_moment(vectors) / len(vectors) - np.outer(mean, mean)
-        matrix = removal(covariance, directions_of(recipe, len(mean)))
+        matrix = removal_matrix(covariance, directions_of(recipe, len(mean)))
     elif recipe.correction != "none":
-        matrix = _without_sentence_directions(recipe, statistics)
+        matrix = _sentence_removal_matrix(recipe, statistics)
     if recipe.centre and statistics.tokens:
-        mass = statistics.counts * (1.0 if weights is None else weights)
-        mean = weighted_sum(vectors, mass) / (mass.sum() + recipe.prior_tokens)
+        weighted_counts = statistics.counts * (1.0 if weights is None else weights)
+        total_weight = weighted_counts.sum() + recipe.prior_tokens
+        mean = weighted_sum(vectors, weighted_counts) / total_weight
     return Correction(weights, mean, matrix, recipe.length_power)
 
 
@@ -70,6 +73,7 @@ def directions_of(recipe: Recipe, dimensions: int) -> int:
 
 
 def conceptor_of(recipe: Recipe, correlation: Floats) -> Conceptor:
+    """The conceptor of the correlation matrix (d, d), at the recipe's aperture."""
     variance = np.trace(correlation) / len(correlation)
     if recipe.relative_aperture is None or variance == 0:
         return Conceptor.from_correlation(correlation, alpha=recipe.alpha)
@@ -79,7 +83,7 @@ def conceptor_of(recipe: Recipe, correlation: Floats) -> Conceptor:
 def correlation_of(
     recipe: Recipe, vectors: Floats, statistics: Statistics, background: Background
 ) -> Floats:
-    """`R = X'X / n` (d, d) for the words or sentences that the conceptor learns from."""
+    """The matrix `R = X'X / n` (d, d) of the words or sentences that the conceptor learns from."""
     stops = background.stops
     correlation: Floats
     if recipe.learn_from == "sentences":
@@ -91,32 +95,40 @@ def correlation_of(
             counts = counts + stops
         if recipe.learn_from == "distinct":
             counts = np.minimum(counts, 1)
-        correlation = _mean_moment(vectors, counts)
+        correlation = _mean_second_moment(vectors, counts)
     if recipe.prior_tokens:
-        even = np.eye(len(correlation)) * np.mean(sample_lengths(vectors) ** 2) / len(correlation)
-        prior = _mixed(even, _mean_moment(vectors, stops), weighting.STOP_SHARE)
+        prior = _prior_correlation(vectors, stops)
         share = recipe.prior_tokens / (statistics.tokens + recipe.prior_tokens)
-        correlation = _mixed(correlation, prior, share)
+        correlation = _interpolate(correlation, prior, share)
     if recipe.stop_share and stops.any():
-        correlation = _mixed(correlation, _mean_moment(vectors, stops), recipe.stop_share)
+        stop_correlation = _mean_second_moment(vectors, stops)
+        correlation = _interpolate(correlation, stop_correlation, recipe.stop_share)
     return correlation
 
 
-def _mean_moment(vectors: Floats, counts: Int64s) -> Floats:
+def _prior_correlation(vectors: Floats, stops: Int64s) -> Floats:
+    """`R` for general text: the stop words, mixed with equal variance in every direction."""
+    dimensions = vectors.shape[1]
+    isotropic = np.eye(dimensions) * np.mean(sample_lengths(vectors) ** 2) / dimensions
+    return _interpolate(isotropic, _mean_second_moment(vectors, stops), weighting.STOP_SHARE)
+
+
+def _mean_second_moment(vectors: Floats, counts: Int64s) -> Floats:
     return second_moment(vectors, counts) / max(int(counts.sum()), 1)
 
 
-def _mixed(first: Floats, second: Floats, share: float) -> Floats:
+def _interpolate(first: Floats, second: Floats, share: float) -> Floats:
     return (1 - share) * first + share * second
 
 
-def _without_sentence_directions(recipe: Recipe, statistics: Statistics) -> Floats:
+def _sentence_removal_matrix(recipe: Recipe, statistics: Statistics) -> Floats:
     assert statistics.moment is not None
     count = directions_of(recipe, len(statistics.moment))
-    if count and statistics.pooled < max(FEWEST_TEXTS, 2 * count):
+    min_texts = max(MIN_TEXTS, 2 * count)
+    if count and statistics.pooled < min_texts:
         warn(
             f"The corpus is too small for this method: the top direction of "
             f"{pluralise(statistics.pooled, 'text')} is their meaning, and it is removed. "
-            f"Fit on at least {max(FEWEST_TEXTS, 2 * count)}, or use the method auto."
+            f"Fit on at least {min_texts}, or use the method auto."
         )
-    return removal(statistics.moment, count, partial=recipe.correction == "partial")
+    return removal_matrix(statistics.moment, count, partial=recipe.correction == "partial")

@@ -1,4 +1,4 @@
-"""Everything that an `Embedder` knows, as plain data that can be saved or pickled."""
+"""The data classes that make up a model: its setup, its fit and its tuning."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -14,24 +14,24 @@ from sifted.vectors import Table
 
 @dataclass(frozen=True)
 class Setup:
-    """What is given before any text is seen."""
+    """The table and the settings, which are fixed before any text is seen."""
 
     table: Table
     method: str
-    settings: dict[str, Any]  # as given; files and word lists only by a name
+    settings: dict[str, Any]  # as the user gave them, but with only a name for a file or word list
     background: Background
     precision: str = "float32"  # of the folded table
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """What scored pairs taught a model about `score`."""
+    """The parameters of `score` that were learned from scored pairs."""
 
     alignment_share: float
     calibration: Calibration
-    held_out: dict[str, float]
+    held_out: dict[str, float]  # the cross-validated figures
 
-    def facts(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         scale = self.calibration.scaled
         return self.held_out | {
             "alignment_share": self.alignment_share,
@@ -44,16 +44,17 @@ class Fit:
     """What was learned from a corpus. Fitting replaces it whole, so encoding needs no lock."""
 
     recipe: Recipe
-    reasons: tuple[str, ...]  # why this recipe, where it was chosen and not given
+    reasons: tuple[str, ...]  # why `auto` or tuning chose this recipe
     statistics: Statistics
     correction: Correction
-    folded: Rows  # the table with the correction in it
+    folded: Rows  # the table with the correction applied
     tuning: Tuning | None
 
 
 def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
-    """The model's facts, as values that JSON can hold."""
-    table, statistics = setup.table, fit.statistics
+    """Summarise the model for `Embedder.info`, in values that JSON can hold."""
+    table = setup.table
+    statistics = fit.statistics
     return {
         "vectors": table.name,
         "vocabulary": table.vectors.shape[0],
@@ -69,5 +70,5 @@ def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
         "tokens": statistics.tokens,
         "distinct_tokens": int((statistics.counts > 0).sum()),
         "terms": len(tokenizer_terms(table.tokenizer)),
-        "tuning": fit.tuning and fit.tuning.facts(),
+        "tuning": fit.tuning.describe() if fit.tuning else None,
     }

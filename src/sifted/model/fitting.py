@@ -1,9 +1,8 @@
-"""The passes over a corpus: count, add, solve."""
+"""Fit a model: gather statistics in one or two passes over a corpus, then solve for the fit."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Protocol, TypeAlias
 
@@ -29,127 +28,151 @@ from sifted.text.inputs import Batch, Texts, batches, rereadable
 StopWords: TypeAlias = PathLike | Iterable[str]
 Frequencies: TypeAlias = PathLike | Mapping[str, float]
 
-# With or without the mark by which a token starts a word.
+# A punctuation token, with or without the marker that SentencePiece or GPT-2 puts before a word.
 _PUNCTUATION = re.compile("[\u2581\u0120.,;:!?'\"`()/-]+")
 
 
 def build_background(
     kernel: Kernel, stop_words: StopWords | None, frequencies: Frequencies | None
 ) -> Background:
-    """Turns lists of words into arrays over tokens, so that a model needs the files no more."""
+    """Convert the word lists to arrays over tokens, so that the model no longer needs the files."""
     if stop_words is None:
         stop_words = lexicon.stop_words()
     elif isinstance(stop_words, str | os.PathLike):
         stop_words = read_stop_words(stop_words)
-    stops = _count(kernel, batches(stop_words), 1).counts
+    stops = _count_tokens(kernel, batches(stop_words), threads=1).counts
     if frequencies is None:
         return Background(stops)
 
     if isinstance(frequencies, str | os.PathLike):
         frequencies = read_frequencies(frequencies)
-    counts = _checked_counts(frequencies)
+    token_probabilities, listed_probabilities = _probabilities_from(frequencies, kernel)
+    return Background(stops, token_probabilities, listed_probabilities)
+
+
+def _probabilities_from(frequencies: Mapping[str, float], kernel: Kernel) -> tuple[Floats, Floats]:
+    """Compute `Background.frequencies` and `Background.listed` from word counts."""
+    word_counts = _checked_counts(frequencies)
     ids, offsets = kernel.tokenize(list(frequencies))
-    pieces = np.diff(offsets)
-    # A word's count goes to each of its pieces. A word that the table lacks is still text.
-    total = counts @ np.maximum(pieces, 1)
-    shares = np.bincount(ids, np.repeat(counts, pieces), len(stops)) / total
-    if not shares.any():
+    tokens_per_word = np.diff(offsets)
+    # A word's count goes to each of its tokens. A word that the table lacks adds to the total only.
+    total = word_counts @ np.maximum(tokens_per_word, 1)
+    token_counts = np.bincount(ids, np.repeat(word_counts, tokens_per_word), kernel.tokenizer.size)
+    probabilities = token_counts / total
+    if not probabilities.any():
         raise SiftedError("The frequencies hold no word that the vectors have. Check the file.")
     if isinstance(base_tokenizer(kernel.tokenizer), WordTokenizer):
-        return Background(stops, shares, counts / counts.sum())
-    # Lists of words leave out punctuation, which a subword table has, and which is far from rare.
-    marks = np.array([bool(_PUNCTUATION.fullmatch(token)) for token in kernel.tokenizer.tokens])
-    return Background(
-        stops, np.where(marks & (shares == 0), shares.max(), shares), shares[shares > 0]
-    )
+        return probabilities, word_counts / word_counts.sum()
+
+    # Word lists leave out punctuation. A subword table has tokens for it, and they are frequent.
+    tokens = kernel.tokenizer.tokens
+    is_punctuation = np.array([bool(_PUNCTUATION.fullmatch(token)) for token in tokens])
+    is_unlisted = probabilities == 0
+    with_punctuation = np.where(is_punctuation & is_unlisted, probabilities.max(), probabilities)
+    return with_punctuation, probabilities[probabilities > 0]
 
 
 class Passes(Protocol):
-    """What fitting asks of a corpus, wherever that is."""
+    """The two passes that fitting makes over a corpus, in this process or on a cluster."""
 
-    def counts(self) -> Statistics: ...
-    def moment(self, weighted: Correction) -> Statistics: ...
+    def counts(self) -> Statistics:
+        """Count the texts and their tokens."""
+
+    def moment(self, weighted: Correction) -> Statistics:
+        """Sum the second moment of the texts' weighted mean vectors. Token counts stay at zero."""
 
 
 @dataclass(frozen=True)
 class LocalPasses:
+    """`Passes` in this process. Each call to `read` gives the corpus's batches from the start."""
+
     setup: Setup
     kernel: Kernel
     read: Callable[[], Iterable[Batch]]
     threads: int
 
     def counts(self) -> Statistics:
-        return _count(self.kernel, self.read(), self.threads)
+        return _count_tokens(self.kernel, self.read(), self.threads)
 
     def moment(self, weighted: Correction) -> Statistics:
-        """Of the texts' weighted means. It leaves the counts at zero."""
         table = self.setup.table
-        rows = Rows(weighted.fold(table.vectors))
-        pooling = Pooling(self.kernel, table, weighted, rows, self.threads)
-        size, width = table.vectors.shape
-        total = Statistics(0, np.zeros(size, np.int64), np.zeros((width, width)))
-        for means in map(pooling.means, self.read()):
+        folded = Rows(weighted.fold(table.vectors))
+        pooling = Pooling(self.kernel, table, weighted, folded, self.threads)
+        vocabulary_size, width = table.vectors.shape
+        zero_counts = np.zeros(vocabulary_size, np.int64)
+        total = Statistics(0, zero_counts, np.zeros((width, width)))
+        for batch in self.read():
+            means = pooling.means(batch)
             pooled = int(nonzero_rows(means).sum())
-            total += Statistics(len(means), total.counts, second_moment(means), pooled)
+            total += Statistics(len(means), zero_counts, second_moment(means), pooled)
         return total
 
 
 def fit_texts(setup: Setup, kernel: Kernel, texts: Texts, earlier: Fit | None, threads: int) -> Fit:
-    """Learn from the texts, on top of what `earlier` learned."""
-    twice = recipe_for(setup.method, setup.settings).needs_sentences
-    with rereadable(texts) if twice else nullcontext(lambda: batches(texts)) as read:
-        return fit_passes(setup, LocalPasses(setup, kernel, read, threads), earlier)
+    """Fit on the texts, in addition to what `earlier` learned."""
+    if recipe_for(setup.method, setup.settings).needs_sentences:
+        with rereadable(texts) as read:
+            return fit_passes(setup, LocalPasses(setup, kernel, read, threads), earlier)
+    return fit_passes(setup, LocalPasses(setup, kernel, lambda: batches(texts), threads), earlier)
 
 
 def fit_passes(setup: Setup, passes: Passes, earlier: Fit | None) -> Fit:
-    recipe, new = recipe_for(setup.method, setup.settings), passes.counts()
-    if not new.tokens and (new.texts or not earlier):
+    """Run the passes that the method needs, and fit on their statistics plus those of `earlier`."""
+    recipe = recipe_for(setup.method, setup.settings)
+    first_pass = passes.counts()
+    if not first_pass.tokens and (first_pass.texts or not earlier):
         warn(
             "There was no known token to fit on. Check that these are the texts you meant, "
             "and in the language of the vectors."
         )
-    statistics = earlier.statistics + new if earlier else new
+    statistics = earlier.statistics + first_pass if earlier else first_pass
     if recipe.needs_sentences:
-        again = passes.moment(Correction(_weights(setup, recipe, statistics, earlier)))
-        if again.texts != new.texts:
+        weights = _token_weights(setup, recipe, statistics, earlier)
+        second_pass = passes.moment(Correction(weights))
+        if second_pass.texts != first_pass.texts:
             raise SiftedError(
-                f"This method reads the texts twice, but got {new.texts:,} and then "
-                f"{again.texts:,}. Pass a list, or iter(texts)."
+                f"This method reads the texts twice, but got {first_pass.texts:,} and then "
+                f"{second_pass.texts:,}. Pass a list, or iter(texts)."
             )
-        statistics += replace(again, texts=0)
+        statistics += replace(second_pass, texts=0)  # the first pass has counted them
     return fit_from_statistics(setup, statistics, earlier)
 
 
 def fit_from_statistics(setup: Setup, statistics: Statistics, earlier: Fit | None = None) -> Fit:
-    """The fit that the statistics lead to. A tuned model keeps its recipe."""
-    recipe, reasons = recipe_for(setup.method, setup.settings), tuple[str, ...]()
+    """Solve for the correction and fold it into the table. A tuned model keeps its recipe."""
+    recipe = recipe_for(setup.method, setup.settings)
+    reasons: tuple[str, ...] = ()
+    tuning = None
     if earlier and earlier.tuning:
-        recipe, reasons = earlier.recipe, earlier.reasons
+        recipe = earlier.recipe
+        reasons = earlier.reasons
+        tuning = earlier.tuning
     elif setup.method == "auto":
         recipe, reasons = auto.choose(setup.table.vectors, statistics, setup.background)
     correction = correction_for(setup, recipe, statistics, earlier)
     folded = quantise_table(setup.precision, correction.fold(setup.table.vectors))
-    return Fit(recipe, reasons, statistics, correction, folded, earlier.tuning if earlier else None)
+    return Fit(recipe, reasons, statistics, correction, folded, tuning)
 
 
 def correction_for(
     setup: Setup, recipe: Recipe, statistics: Statistics, earlier: Fit | None
 ) -> Correction:
-    weights = _weights(setup, recipe, statistics, earlier)
+    weights = _token_weights(setup, recipe, statistics, earlier)
     return solve(recipe, setup.table.vectors, weights, statistics, setup.background)
 
 
-def _weights(
+def _token_weights(
     setup: Setup, recipe: Recipe, statistics: Statistics, earlier: Fit | None
 ) -> Floats | None:
-    # A moment so far was summed under the first fit's weights, so they have to stay.
+    # The existing second moment was summed with the first fit's weights, so they cannot change.
     if earlier and earlier.statistics.pooled:
         return earlier.correction.weights
     return token_weights(recipe, statistics, setup.background)
 
 
-def _count(kernel: Kernel, corpus: Iterable[Batch], threads: int) -> Statistics:
-    texts, counts = 0, np.zeros(kernel.tokenizer.size, np.int64)
+def _count_tokens(kernel: Kernel, corpus: Iterable[Batch], threads: int) -> Statistics:
+    texts = 0
+    counts = np.zeros(kernel.tokenizer.size, np.int64)
     for batch in corpus:
         kernel.count(batch, counts, threads)
         texts += len(batch)

@@ -16,7 +16,8 @@ def pickled_values(state: ModelState) -> dict[str, Any]:
 
 def unpickled_state(values: dict[str, Any] | tuple[Setup, Fit | None, int]) -> ModelState:
     if isinstance(values, tuple):
-        return _from_objects(*values)
+        setup, fit, threads = values
+        return _from_objects(setup, fit, threads)
     MODEL_FORMAT.check_version(values["format_version"], "in this pickle")
     plain = values["model"]
     setup = setup_from(plain)

@@ -26,6 +26,8 @@ MODEL_FORMAT = SavedFormat(
     "model", 2, "The model {path} is damaged ({cause}). Copy it again, or fit it anew."
 )
 _SCALE_TYPES = {"float16": np.float32, "int8": np.uint8}
+# A saved array with a larger value is taken to be damaged.
+_MAX_MAGNITUDE = 1e30
 
 
 class PlainModel(TypedDict):
@@ -37,16 +39,21 @@ class PlainModel(TypedDict):
 
 
 def to_plain(setup: Setup, fit: Fit | None) -> PlainModel:
-    table, ngrams = setup.table, setup.table.ngrams
+    table = setup.table
+    ngrams = table.ngrams
     manifest: Manifest = {
         "vectors": table.name,
         "tokenizer": table.tokenizer.kind,
         "lowercase": table.tokenizer.lowercase,
-        "ngrams": ngrams and [ngrams.shortest, ngrams.longest],
+        "ngrams": [ngrams.shortest, ngrams.longest] if ngrams else None,
         "method": setup.method,
         "settings": setup.settings,
     }
-    parts = {"vectors": table.vectors, "ngrams": ngrams and ngrams.rows, **vars(setup.background)}
+    parts = {
+        "vectors": table.vectors,
+        "ngrams": ngrams.rows if ngrams else None,
+        **vars(setup.background),
+    }
     if fit is None:
         manifest["precision"] = setup.precision
     else:
@@ -56,7 +63,7 @@ def to_plain(setup: Setup, fit: Fit | None) -> PlainModel:
             "reasons": fit.reasons,
             "texts": fit.statistics.texts,
             "pooled": fit.statistics.pooled,
-            "tuning": fit.tuning and asdict(fit.tuning),
+            "tuning": asdict(fit.tuning) if fit.tuning else None,
         }
         parts |= {"scales": fit.folded.scales, **vars(fit.statistics), **vars(fit.correction)}
         if table.vectors is fit.folded.cells:  # the method changes nothing, so one copy is enough
@@ -72,7 +79,9 @@ def to_plain(setup: Setup, fit: Fit | None) -> PlainModel:
 
 def setup_from(plain: PlainModel) -> Setup:
     """Raises one of `MALFORMED_DATA_ERRORS` if the parts do not fit together."""
-    manifest, arrays, folded = plain["manifest"], plain["arrays"], plain["table"]
+    manifest = plain["manifest"]
+    arrays = plain["arrays"]
+    folded = plain["table"]
     tokenizer = _tokenizer_from(plain)
     vectors = arrays["vectors"] if folded is None else arrays.get("vectors", folded)
     precision = manifest["precision"] if folded is None else folded.dtype.name
@@ -95,7 +104,8 @@ def setup_from(plain: PlainModel) -> Setup:
 
 def fit_from(plain: PlainModel, setup: Setup) -> Fit:
     """Raises one of `MALFORMED_DATA_ERRORS` if the parts do not fit together."""
-    manifest, folded = plain["manifest"], plain["table"]
+    manifest = plain["manifest"]
+    folded = plain["table"]
     tokens, width = setup.table.vectors.shape
     if folded is None or folded.shape != (tokens, width):
         raise ValueError("its table does not match its vectors")
@@ -131,7 +141,7 @@ def _array(plain: PlainModel, name: str, *shape: int) -> Array | None:
     array = plain["arrays"].get(name)
     if array is not None and array.shape != shape:
         raise ValueError(f"its array {name!r} has the shape {array.shape}")
-    if array is not None and not np.abs(array).max() < 1e30:
+    if array is not None and not np.abs(array).max() < _MAX_MAGNITUDE:
         raise ValueError(f"its array {name!r} holds NaN or a huge number")
     return array
 

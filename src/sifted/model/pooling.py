@@ -1,4 +1,4 @@
-"""A corrected table at work: the vectors of a batch of texts."""
+"""Encode texts by summing their token vectors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +11,17 @@ from sifted.kernel import Kernel
 from sifted.linear.correction import Correction
 from sifted.linear.precision import Rows, empty_output, quantise_vectors
 from sifted.text import TermTokenizer, WordTokenizer, base_tokenizer
-from sifted.text.inputs import BATCH_TEXTS, Batch, Texts, as_text, batches
+from sifted.text.inputs import MAX_BATCH_TEXTS, Batch, Texts, as_text, batches
 from sifted.vectors import Table
 
 
 @dataclass(frozen=True)
 class Pooling:
-    """The kernel does it all, except for words that only a fastText table's n-grams know."""
+    """Sums the rows of a folded table for batches of texts.
+
+    The kernel does the work. Only the words that are missing from a fastText table are added here,
+    from their character n-grams.
+    """
 
     kernel: Kernel
     table: Table
@@ -26,63 +30,78 @@ class Pooling:
     threads: int
 
     def encode(self, texts: str | Texts, dtype: Any) -> Array:
+        """Unit vectors of the given output type: (texts, d), or (d,) for one str."""
         width = self.folded.cells.shape[1]
         if isinstance(texts, str):
-            one: Array = self.units((texts,), empty_output(1, width, dtype))[0]
-            return one
-        size = BATCH_TEXTS if self.table.ngrams else self.kernel.batch_texts
-        parts, done = list(batches(texts, size)), 0
-        out = empty_output(sum(map(len, parts)), width, dtype)
-        for batch in parts:
-            self.units(batch, out[done : (done := done + len(batch))])
+            vector: Array = self.unit_vectors((texts,), empty_output(1, width, dtype))[0]
+            return vector
+        batch_size = MAX_BATCH_TEXTS if self.table.ngrams else self.kernel.batch_size
+        all_batches = list(batches(texts, batch_size))
+        out = empty_output(sum(map(len, all_batches)), width, dtype)
+        start = 0
+        for batch in all_batches:
+            end = start + len(batch)
+            self.unit_vectors(batch, out[start:end])
+            start = end
         return out
 
     def single_text_encoder(self) -> Callable[[str], Array] | None:
-        """The kernel's shortcut from one text to its float32 vector."""
-        return None if self.table.ngrams else self.kernel.single(self.folded)
+        """The kernel's fast path from one text to its float32 vector, if it can be used."""
+        return None if self.table.ngrams else self.kernel.single_text_encoder(self.folded)
 
-    def units(self, texts: Batch, out: Array | None = None) -> Array:
-        """Each text's sum of rows at unit length, (texts, d)."""
-        out = self._room(texts) if out is None else out
+    def unit_vectors(self, texts: Batch, out: Array | None = None) -> Array:
+        """Each text's sum of token vectors, scaled to unit length, (texts, d)."""
+        if out is None:
+            out = self._allocate(texts)
         if self.table.ngrams is None:
-            self.kernel.pool(texts, self.folded, out, True, self.threads)
+            self.kernel.pool(texts, self.folded, out, unit=True, threads=self.threads)
         else:
-            out[:] = quantise_vectors(
-                unit_rows(self.sums(texts).astype(np.float64)).astype("f"), out.dtype
-            )
+            vectors = unit_rows(self.sums(texts).astype(np.float64))
+            out[:] = quantise_vectors(vectors.astype(np.float32), out.dtype)
         return out
 
     def means(self, texts: Batch) -> Float32s:
+        """Each text's mean token vector, (texts, d)."""
         if self.table.ngrams is None:
-            return self._known_means(texts)
+            return self._means_of_known_tokens(texts)
         sums, counts = self.sums_and_counts(texts)
         return np.divide(sums, np.maximum(counts, 1)[:, None], dtype=np.float32)
 
     def sums(self, texts: Batch) -> Float32s:
-        return self.sums_and_counts(texts)[0]
-
-    def _room(self, texts: Batch) -> Float32s:
-        return np.empty((len(texts), self.folded.cells.shape[1]), np.float32)
-
-    def _known_means(self, texts: Batch) -> Float32s:
-        out = self._room(texts)
-        self.kernel.pool(texts, self.folded, out, False, self.threads)
-        return out
+        sums, _ = self.sums_and_counts(texts)
+        return sums
 
     def sums_and_counts(self, texts: Batch) -> tuple[Float32s, Int64s]:
-        counts = np.diff(self.kernel.tokenize(texts)[1])
-        sums = np.multiply(self._known_means(texts), counts[:, None], dtype=np.float32)
-        ngrams, tokenizer = self.table.ngrams, self.table.tokenizer
-        if ngrams and isinstance(base := base_tokenizer(tokenizer), WordTokenizer):
-            rests = map(as_text, texts)
-            if isinstance(tokenizer, TermTokenizer):
-                rests = map(tokenizer.without_terms, rests)
-            unknown = list(map(base.unknown_words, rests))
-            words = list({word for found in unknown for word in found})
-            corrected = self.correction.fold_unknown(ngrams.vectors_of(words))
-            rows = dict(zip(words, corrected, strict=True))
-            for index, found in enumerate(unknown):
-                counts[index] += len(found)
-                for word in found:
-                    sums[index] += rows[word]
+        """Each text's sum of token vectors, (texts, d), and its number of tokens, (texts,)."""
+        _, offsets = self.kernel.tokenize(texts)
+        counts = np.diff(offsets)
+        sums = np.multiply(self._means_of_known_tokens(texts), counts[:, None], dtype=np.float32)
+        self._add_unknown_words(texts, sums, counts)
         return sums, counts
+
+    def _add_unknown_words(self, texts: Batch, sums: Float32s, counts: Int64s) -> None:
+        """Add the words that the table lacks to `sums` and `counts`, if it has n-grams for them."""
+        ngrams = self.table.ngrams
+        tokenizer = self.table.tokenizer
+        base = base_tokenizer(tokenizer)
+        if ngrams is None or not isinstance(base, WordTokenizer):
+            return
+        strings = map(as_text, texts)
+        if isinstance(tokenizer, TermTokenizer):
+            strings = map(tokenizer.without_terms, strings)
+        unknown_by_text = list(map(base.unknown_words, strings))
+        distinct_words = list({word for words in unknown_by_text for word in words})
+        vectors = self.correction.fold_unknown(ngrams.vectors_of(distinct_words))
+        vector_by_word = dict(zip(distinct_words, vectors, strict=True))
+        for row, words in enumerate(unknown_by_text):
+            counts[row] += len(words)
+            for word in words:
+                sums[row] += vector_by_word[word]
+
+    def _means_of_known_tokens(self, texts: Batch) -> Float32s:
+        out = self._allocate(texts)
+        self.kernel.pool(texts, self.folded, out, unit=False, threads=self.threads)
+        return out
+
+    def _allocate(self, texts: Batch) -> Float32s:
+        return np.empty((len(texts), self.folded.cells.shape[1]), np.float32)

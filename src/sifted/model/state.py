@@ -17,7 +17,7 @@ from sifted.text.inputs import Texts
 from sifted.vectors import Table
 
 # These methods can encode before they have seen any text.
-_WORK_UNFITTED = ("auto", "mean", "abtt")
+_METHODS_USABLE_UNFITTED = ("auto", "mean", "abtt")
 
 
 class ModelState:
@@ -50,7 +50,7 @@ class ModelState:
     def fit(self) -> Fit:
         """What was learned from the corpus. An unfitted model gets the fit of an empty corpus."""
         if self.existing_fit is None:
-            if self.setup.method not in _WORK_UNFITTED:
+            if self.setup.method not in _METHODS_USABLE_UNFITTED:
                 raise SiftedError(
                     f"The method {self.setup.method} learns from a corpus. Call fit(texts) first."
                 )

@@ -22,7 +22,7 @@ _DATA_FILE = re.compile(r"[a-z]+-[0-9a-f]{16}\.(json|safetensors)")
 
 
 def check_destination(folder: Path) -> None:
-    """Refuse a place where saving would fail, or would mix the model with other files."""
+    """Refuse a folder where saving would fail, or would mix the model with other files."""
     check_output(folder)
     if (folder / MANIFEST).is_file() or not folder.exists():
         return
@@ -33,7 +33,7 @@ def check_destination(folder: Path) -> None:
 def write_model(folder: Path, state: ModelState) -> None:
     plain = to_plain(state.setup, state.fit)
     check_destination(folder)
-    replaced = _files_in_use(folder)
+    old_files = _files_in_use(folder)
     # An existing folder may be a mount point, or the only writable place, so work inside it.
     with temporary_sibling(folder / MANIFEST if folder.exists() else folder) as draft:
         draft.mkdir()
@@ -42,7 +42,7 @@ def write_model(folder: Path, state: ModelState) -> None:
         (draft / "tokenizer.json").write_bytes(plain["tokenizer"].encode())
         if plain["terms"]:
             (draft / "terms.json").write_bytes(json.dumps(plain["terms"]).encode())
-        files = _name_by_content(draft)
+        files = _add_hashes_to_names(draft)
         manifest = MODEL_FORMAT.dumps(plain["manifest"] | {"files": files}, indent=2)
         (draft / "manifest").write_text(manifest + "\n", encoding="utf-8")
         publish(draft / "manifest", draft / MANIFEST)
@@ -51,7 +51,7 @@ def write_model(folder: Path, state: ModelState) -> None:
             return
         for name in [*files.values(), MANIFEST]:
             publish(draft / name, folder / name)
-    for name in replaced - set(files.values()):
+    for name in old_files - set(files.values()):
         with suppress(OSError):  # Windows cannot remove a file that is still mapped
             (folder / name).unlink()
 
@@ -60,9 +60,9 @@ def read_model(folder: Path, threads: int) -> ModelState:
     if not (folder / MANIFEST).is_file():
         if (folder / "index.sqlite").is_file():
             raise SiftedError(f"{folder} is an index. Its model is the model-N folder in it.")
-        fault = f"has no {MANIFEST}" if folder.exists() else "does not exist"
+        problem = f"has no {MANIFEST}" if folder.exists() else "does not exist"
         raise SiftedError(
-            f"{folder} {fault}, so it is not a sifted model. Give a folder that `sifted fit` or "
+            f"{folder} {problem}, so it is not a sifted model. Give a folder that `sifted fit` or "
             "`save` wrote; other libraries' models go in as vectors."
         )
     with MODEL_FORMAT.reporting_damage(folder, FileNotFoundError):
@@ -72,7 +72,7 @@ def read_model(folder: Path, threads: int) -> ModelState:
 
 
 def verify(folder: Path) -> int:
-    """Check every file against its hash, which reads it whole. Returns the format version."""
+    """Read every file in full and check it against its hash. Returns the format version."""
     with MODEL_FORMAT.reporting_damage(folder, FileNotFoundError):
         manifest = MODEL_FORMAT.loads((folder / MANIFEST).read_bytes(), folder)
         for name in _data_files(manifest).values():
@@ -80,8 +80,8 @@ def verify(folder: Path) -> int:
         return int(manifest["format_version"])
 
 
-def _name_by_content(draft: Path) -> dict[str, str]:
-    """Add its hash to each file's name. Returns the new names by the old stems."""
+def _add_hashes_to_names(draft: Path) -> dict[str, str]:
+    """Rename each file to include its hash. Returns a map from old stem to new name."""
     files = {}
     for path in sorted(draft.iterdir()):
         files[path.stem] = f"{path.stem}-{content_hash(path)}{path.suffix}"

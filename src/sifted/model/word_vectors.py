@@ -1,4 +1,4 @@
-"""Vectors of whole words under a fit. On a subword table, a word is the sum of its pieces."""
+"""Vectors of whole words. With a subword table, a word's vector is the sum over its tokens."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,40 +13,47 @@ from sifted.model.pooling import Pooling
 
 
 class WordVectors:
+    """Looks up words in a fitted model, with all, part or none of the correction applied."""
+
     def __init__(self, pooling: Pooling, stop_word_counts: Int64s) -> None:
         self.table = pooling.table
         self._pooling = pooling
-        self._stops = stop_word_counts
+        self._stop_word_counts = stop_word_counts
 
     def weighted(self, words: Sequence[str]) -> Float32s:
-        """What each word adds to a text's vector, (words, d)."""
+        """The corrected and weighted vectors, which the words add to a text's sum, (words, d)."""
         return self._pooling.sums(words)
 
     def raw(self, words: Sequence[str]) -> Float32s:
-        """The table's own vectors, (words, d). Zeros for a word that it lacks."""
-        return self._unfitted.sums(words)
+        """The table's original vectors, (words, d). A word that the table lacks gets zeros."""
+        return self._uncorrected.sums(words)
 
     def plain(self, words: Sequence[str]) -> Float32s:
         """The corrected vectors without their weights, (words, d)."""
-        rows, pieces = self._unfitted.sums_and_counts(words)
+        rows, token_counts = self._uncorrected.sums_and_counts(words)
         correction = self._pooling.correction
         if correction.mean is not None:
-            rows -= (pieces * rows.any(axis=1))[:, None] * correction.mean.astype(np.float32)
+            # The mean is subtracted once for each token, but a row of zeros stays zero.
+            multiples = token_counts * rows.any(axis=1)
+            rows -= multiples[:, None] * correction.mean.astype(np.float32)
         return rows if correction.matrix is None else rows @ correction.matrix.astype(np.float32)
 
     def pieces(self, words: Sequence[str]) -> Int64s:
         """How many tokens each word has."""
-        return np.diff(self._pooling.kernel.tokenize(words)[1])
+        _, offsets = self._pooling.kernel.tokenize(words)
+        return np.diff(offsets)
 
     def is_stop_word(self, words: Sequence[str]) -> Mask:
+        """Whether each word has tokens, and all of them occur in the stop word list."""
         ids, offsets = self._pooling.kernel.tokenize(words)
-        others = np.append(0, np.cumsum(self._stops[ids] == 0))
-        stop: Mask = (np.diff(others[offsets]) == 0) & (np.diff(offsets) > 0)
-        return stop
+        is_content_token = self._stop_word_counts[ids] == 0
+        running_total = np.append(0, np.cumsum(is_content_token))
+        content_tokens_per_word = np.diff(running_total[offsets])
+        is_stop: Mask = (content_tokens_per_word == 0) & (np.diff(offsets) > 0)
+        return is_stop
 
     @cached_property
-    def _unfitted(self) -> Pooling:
-        nothing = Correction()
-        return replace(
-            self._pooling, correction=nothing, folded=Rows(nothing.fold(self.table.vectors))
-        )
+    def _uncorrected(self) -> Pooling:
+        identity = Correction()
+        folded = Rows(identity.fold(self.table.vectors))
+        return replace(self._pooling, correction=identity, folded=folded)

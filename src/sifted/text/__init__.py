@@ -1,4 +1,8 @@
-"""From text to token ids."""
+"""Normalise and tokenize texts.
+
+Every tokenizer has a method `spell`, which returns the text in the form that is split into tokens:
+normalised, with words separated by spaces. Such text is called "spelled" here and in the kernel.
+"""
 
 from typing import TypeAlias
 

@@ -1,4 +1,4 @@
-"""Whatever callers pass as texts, turned into batches."""
+"""Split the texts that callers pass, in any supported container, into batches."""
 
 import json
 import sys
@@ -18,14 +18,19 @@ from sifted.text.packed import PackedTexts
 Texts: TypeAlias = Iterable[Any]
 Batch: TypeAlias = Sequence[Any]
 
-# A batch ends at either bound, which limits memory and the wait for Ctrl-C.
-BATCH_TEXTS = 65_536
-BATCH_CHARACTERS = 16_000_000
-BATCH_PAIRS = 8192
+# These limit the memory in use, and the delay in responding to Ctrl-C.
+MAX_BATCH_TEXTS = 65_536
+MAX_BATCH_CHARACTERS = 16_000_000
+MAX_BATCH_PAIRS = 8192
+
+# An iterator is read this many texts at a time, between checks of the batch's size.
+_TEXTS_PER_READ = 64
+# The methods by which NumPy, pandas and other libraries convert a column to a list.
+_TO_LIST_METHODS = ("tolist", "to_list")
 
 
 class Batched(ABC):
-    """Texts that come in batches of their own."""
+    """A source of texts that provides its own batches."""
 
     @abstractmethod
     def in_batches(self) -> Iterator[Batch]: ...
@@ -35,13 +40,14 @@ class Batched(ABC):
 
 
 def as_text(item: object) -> str:
-    """The item itself, or "" for a missing value: None, NaN, or pandas' NA and NaT."""
+    """Return a str unchanged, and "" for a missing value: None, NaN, or pandas' NA and NaT."""
     if isinstance(item, str):
         check_length(len(item), "A text")
         return item
     if item is None or (isinstance(item, float | np.floating) and item != item):
         return ""
-    if (pandas := sys.modules.get("pandas")) and (item is pandas.NA or item is pandas.NaT):
+    pandas = sys.modules.get("pandas")
+    if pandas and (item is pandas.NA or item is pandas.NaT):
         return ""
     remedy = "Decode it first" if isinstance(item, bytes) else "Take the text from it, or use str()"
     raise SiftedError(
@@ -56,33 +62,46 @@ def as_sequence(texts: Texts) -> Sequence[Any]:
     return [text for batch in batches(texts) for text in batch]
 
 
-def batches(texts: Texts, size: int = BATCH_TEXTS) -> Iterator[Batch]:
-    """The texts in order, read once, a bounded number at a time."""
-    _check(texts)
+def batches(texts: Texts, size: int = MAX_BATCH_TEXTS) -> Iterator[Batch]:
+    """Yield the texts in order, in batches of limited size. The input is read only once."""
+    _check_is_column(texts)
     if isinstance(texts, list | tuple | PackedTexts):
         for start in range(0, len(texts), size):
             yield texts if len(texts) <= size else texts[start : start + size]
     elif isinstance(texts, Batched):
         yield from texts.in_batches()
-    elif (chunks := _arrow_chunks(texts)) is not None:
-        for chunk in chunks:
-            for start in range(0, len(chunk), size):
-                part = chunk[start : start + size]
-                yield PackedTexts.of_arrow(part) or part.to_pylist()
-    elif convert := next((name for name in _CONVERTERS if hasattr(texts, name)), None):
-        column = getattr(texts, "iloc", texts)
-        for start in range(0, len(texts), BATCH_TEXTS):  # type: ignore[arg-type]
-            yield getattr(column[start : start + BATCH_TEXTS], convert)()  # type: ignore[index]
     else:
-        yield from _gather(iter(texts))
+        yield from _column_batches(texts, size)
 
 
-# How NumPy and pandas, and other libraries, turn a column into a list.
-_CONVERTERS = ("tolist", "to_list")
+def _column_batches(texts: Any, size: int) -> Iterator[Batch]:
+    """Batch an Arrow column, a column that can convert itself to a list, or any other iterable."""
+    chunks = _arrow_chunks(texts)
+    if chunks is not None:
+        return _arrow_batches(chunks, size)
+    for method_name in _TO_LIST_METHODS:
+        if hasattr(texts, method_name):
+            return _list_batches(texts, method_name)
+    return _iterator_batches(iter(texts))
+
+
+def _arrow_batches(chunks: list[Any], size: int) -> Iterator[Batch]:
+    for chunk in chunks:
+        for start in range(0, len(chunk), size):
+            part = chunk[start : start + size]
+            packed = PackedTexts.of_arrow(part)
+            yield part.to_pylist() if packed is None else packed
+
+
+def _list_batches(column: Any, method_name: str) -> Iterator[Batch]:
+    by_position = getattr(column, "iloc", column)  # for pandas
+    for start in range(0, len(column), MAX_BATCH_TEXTS):
+        part = by_position[start : start + MAX_BATCH_TEXTS]
+        yield getattr(part, method_name)()
 
 
 def _arrow_chunks(texts: Any) -> list[Any] | None:
-    """The arrays of a column in Arrow's memory, as those of Polars and most of pandas' are."""
+    """The column's Arrow arrays, or None. Polars and most pandas columns are stored in Arrow."""
     library = type(texts).__module__.partition(".")[0]
     if library == "polars" and str(texts.dtype) != "Object":
         texts = texts.to_arrow()
@@ -93,33 +112,36 @@ def _arrow_chunks(texts: Any) -> list[Any] | None:
     return list(getattr(texts, "chunks", [texts]))
 
 
-def _check(texts: Texts) -> None:
-    kind = type(texts).__name__
+def _check_is_column(texts: Texts) -> None:
+    type_name = type(texts).__name__
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise SiftedError(f"Expected many texts, but got one {kind}. Pass a list of str.")
+        raise SiftedError(f"Expected many texts, but got one {type_name}. Pass a list of str.")
     if isinstance(texts, Mapping) or len(getattr(texts, "shape", (0,))) != 1:
-        raise SiftedError(f"Expected one column of texts, but got a whole {kind}. Pass the column.")
+        raise SiftedError(
+            f"Expected one column of texts, but got a whole {type_name}. Pass the column."
+        )
 
 
-def _gather(texts: Iterator[Any]) -> Iterator[Batch]:
+def _iterator_batches(texts: Iterator[Any]) -> Iterator[Batch]:
     batch: list[str] = []
     characters = 0
-    while more := list(map(as_text, islice(texts, 64))):
-        batch += more
-        characters += sum(map(len, more))
-        if len(batch) >= BATCH_TEXTS or characters >= BATCH_CHARACTERS:
+    while strings := list(map(as_text, islice(texts, _TEXTS_PER_READ))):
+        batch += strings
+        characters += sum(map(len, strings))
+        if len(batch) >= MAX_BATCH_TEXTS or characters >= MAX_BATCH_CHARACTERS:
             yield batch
-            batch, characters = [], 0
+            batch = []
+            characters = 0
     if batch:
         yield batch
 
 
 @contextmanager
 def rereadable(texts: Texts) -> Iterator[Callable[[], Iterator[Batch]]]:
-    """A function that gives the batches anew at each call.
+    """Provide a function that yields the batches from the start each time it is called.
 
-    An iterator can be read only once, so it is copied to a temporary file that only this user
-    can read, and that has no name on systems that allow it.
+    An iterator can be read only once, so it is copied to a temporary file. Only this user can read
+    the file, and it has no name on systems that allow that.
     """
     if not isinstance(texts, Iterator):
         yield lambda: batches(texts)
@@ -143,14 +165,14 @@ def check_aligned(left: Batch, right: Batch) -> None:
 
 
 def aligned_pairs(left: str | Texts, right: str | Texts) -> Iterator[tuple[Batch, Batch]]:
-    """At least one batch of both sides, of equal length. A str is paired with every text."""
-    lefts, rights = (
-        [side] if isinstance(side, str) else as_sequence(side) for side in (left, right)
-    )
+    """Yield equal-sized batches of both sides, at least once. A str is paired with every text."""
+    left_texts = [left] if isinstance(left, str) else as_sequence(left)
+    right_texts = [right] if isinstance(right, str) else as_sequence(right)
     if isinstance(left, str):
-        lefts = [left] * len(rights)
+        left_texts = [left] * len(right_texts)
     elif isinstance(right, str):
-        rights = [right] * len(lefts)
-    check_aligned(lefts, rights)
-    for start in range(0, len(lefts) or 1, BATCH_PAIRS):
-        yield lefts[start : start + BATCH_PAIRS], rights[start : start + BATCH_PAIRS]
+        right_texts = [right] * len(left_texts)
+    check_aligned(left_texts, right_texts)
+    for start in range(0, max(len(left_texts), 1), MAX_BATCH_PAIRS):
+        end = start + MAX_BATCH_PAIRS
+        yield left_texts[start:end], right_texts[start:end]

@@ -1,4 +1,4 @@
-"""The one normalisation that text gets before any tokenizer sees it."""
+"""The normalisation that is applied to every text before it is tokenized."""
 
 import re
 import unicodedata
@@ -14,24 +14,28 @@ REPLACEMENTS = {
     **dict.fromkeys("“”„‟", '"'),
 }
 _REPLACED = re.compile(f"[{_SPACES}{''.join(REPLACEMENTS)}]")
-_STRETCH = 1 << 18
+# A longer text is processed in chunks, to limit memory.
+_MAX_CHUNK_LENGTH = 1 << 18
 
 
 def normalise(text: str, *, lowercase: bool) -> str:
-    """Straight quotes, single spaces, no invisible characters, NFC, and lower case if asked."""
-    if len(text) > _STRETCH:
-        parts = (normalise(part, lowercase=lowercase) for part in bounded_chunks(text))
-        return " ".join(filter(None, parts))
-    text = _REPLACED.sub(lambda found: REPLACEMENTS.get(found[0], " "), text)
-    return " ".join(unicodedata.normalize("NFC", text.lower() if lowercase else text).split())
+    """Straighten quotes, collapse spaces, drop invisible characters, and convert to NFC."""
+    if len(text) > _MAX_CHUNK_LENGTH:
+        chunks = (normalise(chunk, lowercase=lowercase) for chunk in bounded_chunks(text))
+        return " ".join(filter(None, chunks))
+    text = _REPLACED.sub(lambda match: REPLACEMENTS.get(match[0], " "), text)
+    if lowercase:
+        text = text.lower()
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def bounded_chunks(text: str) -> Iterator[str]:
-    """The text in parts of bounded length. They are cut before white space, if there is any."""
+    """Split the text into chunks of limited length, cutting before white space where possible."""
     start = 0
-    while len(text) - start > _STRETCH:
-        end = max(text.rfind(space, start + 1, start + _STRETCH) for space in " \n\t")
-        end = end if end > 0 else start + _STRETCH
+    while len(text) - start > _MAX_CHUNK_LENGTH:
+        limit = start + _MAX_CHUNK_LENGTH
+        last_space = max(text.rfind(space, start + 1, limit) for space in " \n\t")
+        end = last_space if last_space > 0 else limit
         yield text[start:end]
         start = end
     yield text[start:]

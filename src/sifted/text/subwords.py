@@ -1,4 +1,4 @@
-"""Subword tokens, as a `tokenizer.json` of the `tokenizers` library describes them."""
+"""A subword tokenizer, defined by a `tokenizer.json` of the `tokenizers` library."""
 
 from __future__ import annotations
 
@@ -14,13 +14,14 @@ from sifted.text.normalise import bounded_chunks, normalise
 if TYPE_CHECKING:
     import tokenizers
 
-_MARKS = frozenset(string.punctuation)
-_SPACE_MARK = "\u2581"
-_MARK_SPACES = {
+_ASCII_PUNCTUATION = frozenset(string.punctuation)
+_SPACE_MARKER = "\u2581"
+# Llama 2's normaliser, which puts the space marker before every word.
+_LLAMA_NORMALISER = {
     "type": "Sequence",
     "normalizers": [
-        {"type": "Prepend", "prepend": _SPACE_MARK},
-        {"type": "Replace", "pattern": {"String": " "}, "content": _SPACE_MARK},
+        {"type": "Prepend", "prepend": _SPACE_MARKER},
+        {"type": "Replace", "pattern": {"String": " "}, "content": _SPACE_MARKER},
     ],
 }
 
@@ -28,7 +29,8 @@ _MARK_SPACES = {
 class SubwordTokenizer:
     """Gives the ids that `tokenizers` gives for the normalised text.
 
-    Nothing is padded, cut or added; "[CLS]" in a text is text; unknown tokens are left out.
+    There is no padding or truncation, and no special token is added. "[CLS]" in a text is treated
+    as ordinary text. Unknown tokens are left out.
     """
 
     kind = "subwords"
@@ -64,86 +66,91 @@ class SubwordTokenizer:
 
     @cached_property
     def family(self) -> str | None:
-        """The kernel's splitter that gives the same ids, if one does: "wordpiece" or "bpe"."""
-        model, normaliser = self.spec["model"], self.spec.get("normalizer") or {}
-        splitter = self.spec.get("pre_tokenizer")
+        """The kernel's tokenizer that gives the same ids: "wordpiece", "bpe", or None."""
         if not all(token["special"] for token in self._added):
             return None
-        if (
-            "max_input_chars_per_word" in model
-            and normaliser.get("type") == "BertNormalizer"
-            and splitter == {"type": "BertPreTokenizer"}
-            # Punctuation splits "[CLS]", so no text reaches it. A token such as "UNK" is reached.
-            and all(re.match(r"[\[<].", self.tokens[index]) for index in self.silent)
-        ):
+        if self._is_bert_wordpiece():
             return "wordpiece"
-        if (
-            "merges" in model
-            and normaliser == _MARK_SPACES
-            and splitter is None
-            and model.get("byte_fallback")
-            and not any(map(model.get, ("dropout", "ignore_merges", "end_of_word_suffix")))
-            and not model.get("continuing_subword_prefix")
-            and not re.search(f"[^ {_SPACE_MARK}]{_SPACE_MARK}", " ".join(self.ids))
-        ):
+        if self._is_llama_bpe():
             return "bpe"
         return None
 
+    def _is_bert_wordpiece(self) -> bool:
+        normaliser = self.spec.get("normalizer") or {}
+        return (
+            "max_input_chars_per_word" in self.spec["model"]
+            and normaliser.get("type") == "BertNormalizer"
+            and self.spec.get("pre_tokenizer") == {"type": "BertPreTokenizer"}
+            # The kernel must never produce an ignored token. Text is split at punctuation, so no
+            # word can match "[CLS]", but one could match a token such as "UNK".
+            and all(re.match(r"[\[<].", self.tokens[index]) for index in self.silent)
+        )
+
+    def _is_llama_bpe(self) -> bool:
+        model = self.spec["model"]
+        return (
+            "merges" in model
+            and self.spec.get("normalizer") == _LLAMA_NORMALISER
+            and self.spec.get("pre_tokenizer") is None
+            and bool(model.get("byte_fallback"))
+            and not any(map(model.get, ("dropout", "ignore_merges", "end_of_word_suffix")))
+            and not model.get("continuing_subword_prefix")
+            # The kernel tokenizes word by word, so no token may span two words.
+            and not re.search(f"[^ {_SPACE_MARKER}]{_SPACE_MARKER}", " ".join(self.ids))
+        )
+
     def spell(self, text: str) -> str:
-        """The text as the family's splitter takes it: normalised words, apart by spaces."""
+        """Return the text as the kernel's tokenizer expects it: normalised words and spaces."""
         text = normalise(text, lowercase=self.lowercase)
         if self.family != "wordpiece":
             return text
-        normaliser, splitter = self._bert_steps
-        text, spelled, done = normaliser.normalize_str(text), list[str](), 0
-        for word, (start, end) in splitter.pre_tokenize_str(text):
-            # The splitter knows ASCII's punctuation, so that needs no spaces around it.
-            joined = start == done and (word in _MARKS or text[start - 1] in _MARKS)
-            spelled.append(word if joined or not spelled else f" {word}")
-            done = end
-        return "".join(spelled)
+        normaliser, pre_tokenizer = self._bert_steps
+        text = normaliser.normalize_str(text)
+        words: list[str] = []
+        previous_end = 0
+        for word, (start, end) in pre_tokenizer.pre_tokenize_str(text):
+            # The kernel splits at ASCII punctuation itself, so that needs no spaces around it.
+            is_attached = start == previous_end and (
+                word in _ASCII_PUNCTUATION or text[start - 1] in _ASCII_PUNCTUATION
+            )
+            words.append(word if is_attached or not words else f" {word}")
+            previous_end = end
+        return "".join(words)
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        return self._ids([normalise(text, lowercase=self.lowercase) for text in texts])
+        normalised = [normalise(text, lowercase=self.lowercase) for text in texts]
+        return self._tokenize_normalised(normalised)
 
     def tokenize_spelled(self, parts: Sequence[str]) -> list[list[int]]:
-        """Parts of spelled text. Tokenizers outside the families may need a part's first space."""
-        return self._ids([part.lstrip(" ") for part in parts] if self.family else parts)
+        """Tokenize parts of a text that `spell` returned.
 
-    def _ids(self, normalised: Sequence[str]) -> list[list[int]]:
-        """A long text goes in stretches, as the library holds a hundred bytes for each token."""
-        parts = [bounded_chunks(text) for text in normalised]
-        found = self._library_ids([next(rest) for rest in parts])
-        for ids, rest in zip(found, parts, strict=True):
-            for part in rest:
-                ids += self._library_ids([part.lstrip(" ") if self.family else part])[0]
-        return found
+        A part keeps its leading space if the tokenizer has no `family`, as it may then matter.
+        """
+        if self.family:
+            parts = [part.lstrip(" ") for part in parts]
+        return self._tokenize_normalised(parts)
+
+    def _tokenize_normalised(self, texts: Sequence[str]) -> list[list[int]]:
+        """Long texts are split into chunks, as the library needs a hundred bytes for each token."""
+        chunks_by_text = [bounded_chunks(text) for text in texts]
+        first_chunks = [next(chunks) for chunks in chunks_by_text]
+        ids_by_text = self._library_ids(first_chunks)
+        for ids, remaining_chunks in zip(ids_by_text, chunks_by_text, strict=True):
+            for chunk in remaining_chunks:
+                ids += self._library_ids([chunk.lstrip(" ") if self.family else chunk])[0]
+        return ids_by_text
 
     def _library_ids(self, texts: list[str]) -> list[list[int]]:
         encodings = self.library.encode_batch_fast(texts, add_special_tokens=False)
-        silent = self.silent
-        return [[index for index in encoding.ids if index not in silent] for encoding in encodings]
+        ignored = self.silent
+        return [[index for index in encoding.ids if index not in ignored] for encoding in encodings]
 
     @cached_property
     def library(self) -> tokenizers.Tokenizer:
+        """The `tokenizers` library's tokenizer, configured as the class docstring describes."""
         import tokenizers
 
-        model = dict(self.spec["model"])
-        if isinstance(model["vocab"], list):
-            # A Unigram model would find "<s>" in the text by itself. No text holds a NUL.
-            model["vocab"] = [
-                ("\0" + piece if index in self.silent else piece, score)
-                for index, (piece, score) in enumerate(model["vocab"])
-            ]
-        if "dropout" in model:
-            model["dropout"] = None
-        renamed = [
-            {**token, "content": "\0" + token["content"]}
-            if token["special"] and isinstance(model["vocab"], list)
-            else token
-            for token in self._added
-        ]
-        spec = {**self.spec, "model": model, "added_tokens": renamed}
+        spec = self._library_spec()
         try:
             library = tokenizers.Tokenizer.from_str(json.dumps(spec))
         except Exception as error:  # the library raises no narrower type
@@ -153,9 +160,28 @@ class SubwordTokenizer:
         library.encode_special_tokens = True
         return library
 
+    def _library_spec(self) -> dict[str, Any]:
+        """A copy of the spec without dropout, in which no text can match a special token."""
+        model = dict(self.spec["model"])
+        added_tokens = self._added
+        if isinstance(model["vocab"], list):
+            # A Unigram model would match "<s>" in the text. Normalised text never contains a NUL,
+            # so a NUL prefix prevents that.
+            model["vocab"] = [
+                ("\0" + piece if index in self.silent else piece, score)
+                for index, (piece, score) in enumerate(model["vocab"])
+            ]
+            added_tokens = [
+                {**token, "content": "\0" + token["content"]} if token["special"] else token
+                for token in added_tokens
+            ]
+        if "dropout" in model:
+            model["dropout"] = None
+        return {**self.spec, "model": model, "added_tokens": added_tokens}
+
     @cached_property
     def silent(self) -> set[int]:
-        """The ids that never enter a sum."""
+        """The ids that are ignored: the special tokens and the unknown token."""
         return (self._special | {self._unknown}) - {None}
 
     @cached_property

@@ -1,8 +1,8 @@
-"""Terms: words that have tokens of their own, on top of a table's tokenizer.
+"""Add terms, which are words of local jargon, to a table's tokenizer.
 
-A term is found where it is a whole run of letters and digits, or several with punctuation between
-("c/o"), but not after a word's apostrophe. The longest term wins. What stands before and after it
-is read as if there were spaces around the term.
+A term matches a whole run of letters and digits, or several runs with punctuation between them
+("c/o"). It does not match after an apostrophe inside a word. The longest term wins. The text before
+and after a term is tokenized as if there were spaces around the term.
 
 kernel/native/terms.hpp follows the same rules.
 """
@@ -18,26 +18,37 @@ from sifted.text.words import WordTokenizer
 
 LONGEST_TERM = 64
 
-# As in words.py, but without the dashes, bullets and quotation marks beyond ASCII.
+# As in words.py, but without the dashes, bullets and quotation marks outside ASCII.
 LETTER = r"[^\x00-/:-@\[-`{-\x7f«·»‐-‧]"
 
 _RUN = re.compile(f"{LETTER}+")
+# A run at which a term may start.
 _FIRST_RUN = re.compile(f"(?<!{LETTER})(?<!{LETTER}'){LETTER}+")
 
 
 class Meaning(NamedTuple):
+    """The token ids that a term is replaced with."""
+
     ids: tuple[int, ...]
-    expansion: str | None  # a glossary's; None for a learned vector
+    expansion: str | None  # from a glossary; None if the term has a learned vector
 
 
 class TermTokenizer:
-    """`terms` are spelled as `base` spells text. Ids from `base.size` on are learned rows."""
+    """Finds terms in a text, and passes the rest of the text to the `base` tokenizer.
+
+    The keys of `terms` are in the form that `base.spell` returns. The ids from `base.size` up to
+    `size` belong to the learned vectors of terms.
+    """
 
     def __init__(
         self, base: SubwordTokenizer | WordTokenizer, terms: Mapping[str, Meaning], size: int
     ) -> None:
-        self.base, self.terms, self.size = base, dict(terms), size
-        self.kind, self.lowercase = base.kind, base.lowercase
+        self.base = base
+        self.terms = dict(terms)
+        self.size = size
+        self.kind = base.kind
+        self.lowercase = base.lowercase
+        # The terms that start with each run, longest first.
         self._by_first_run: dict[str, list[str]] = defaultdict(list)
         for term in sorted(terms, key=len, reverse=True):
             if not is_term(term) or not all(0 <= index < size for index in terms[term].ids):
@@ -46,8 +57,14 @@ class TermTokenizer:
 
     @cached_property
     def tokens(self) -> Sequence[str]:
-        learned = {m.ids[0]: term for term, m in self.terms.items() if m.expansion is None}
-        return [*self.base.tokens, *(learned.get(i, "") for i in range(self.base.size, self.size))]
+        """Each id's token."""
+        learned_terms = {
+            meaning.ids[0]: term
+            for term, meaning in self.terms.items()
+            if meaning.expansion is None
+        }
+        learned_ids = range(self.base.size, self.size)
+        return [*self.base.tokens, *(learned_terms.get(index, "") for index in learned_ids)]
 
     def to_json(self) -> str:
         return self.base.to_json()
@@ -56,26 +73,39 @@ class TermTokenizer:
         return self.base.spell(text)
 
     def tokenize(self, texts: Sequence[str]) -> list[list[int]]:
-        parts = [list(self._parts(text)) for text in texts]
-        plain = iter(self.base.tokenize_spelled([rest for found in parts for rest, _ in found]))
-        return [[x for _, ids in found for x in (*next(plain), *ids)] for found in parts]
+        segments_by_text = [list(self._segments(text)) for text in texts]
+        # The base tokenizer gets the ordinary text of the whole batch in one call.
+        ordinary_texts = [ordinary for segments in segments_by_text for ordinary, _ in segments]
+        ordinary_ids = iter(self.base.tokenize_spelled(ordinary_texts))
+        ids_by_text = []
+        for segments in segments_by_text:
+            ids: list[int] = []
+            for _, term_ids in segments:
+                ids += next(ordinary_ids)
+                ids += term_ids
+            ids_by_text.append(ids)
+        return ids_by_text
 
     def without_terms(self, text: str) -> str:
-        return " ".join(rest for rest, _ in self._parts(text))
+        return " ".join(ordinary for ordinary, _ in self._segments(text))
 
-    def _parts(self, text: str) -> Iterator[tuple[str, tuple[int, ...]]]:
-        """Each stretch of other text, with the ids of the term after it."""
-        spelled, done = self.spell(text), 0
+    def _segments(self, text: str) -> Iterator[tuple[str, tuple[int, ...]]]:
+        """Yield the ordinary text before each term with that term's ids, then the final text."""
+        spelled = self.spell(text)
+        previous_end = 0
         for run in _FIRST_RUN.finditer(spelled):
             start = run.start()
-            for term in self._by_first_run.get(run[0], ()) if start >= done else ():
+            if start < previous_end:  # inside the previous term
+                continue
+            for term in self._by_first_run.get(run[0], ()):
                 end = start + len(term)
                 if spelled.startswith(term, start) and not _RUN.match(spelled, end, end + 1):
-                    yield spelled[done:start].rstrip(" "), self.terms[term].ids
-                    done = end
+                    yield spelled[previous_end:start].rstrip(" "), self.terms[term].ids
+                    previous_end = end
                     break
-        yield spelled[done:], ()
+        yield spelled[previous_end:], ()
 
 
 def is_term(spelled: str) -> bool:
+    """Whether this can be a term: one word, not too long, that starts with a letter or digit."""
     return bool(_RUN.match(spelled)) and " " not in spelled and len(spelled) <= LONGEST_TERM

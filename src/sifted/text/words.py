@@ -1,9 +1,9 @@
-"""Word tokens for tables of whole words, after the Penn Treebank's, without punctuation.
+"""A tokenizer for tables of whole words. It follows the Penn Treebank, but drops punctuation.
 
 - Letters and digits stay together across one of `-'./_&`, and digits also across `,` and `:`.
-- An abbreviation keeps its last stop where the table has it so: "u.s.".
+- An abbreviation keeps its final full stop if the table has that form: "u.s.".
 - Clitics are words of their own: "doesn't" is "does", "n't".
-- A compound that the table lacks falls into its parts: "beta-blocker" is "beta", "blocker".
+- A compound that the table lacks is split into its parts: "beta-blocker" is "beta", "blocker".
 
 kernel/native/treebank.hpp follows the same rules.
 """
@@ -16,9 +16,11 @@ from functools import cached_property
 
 from sifted.text.normalise import normalise
 
-CLITICS = [x for own in ("n't", "'s", "'m", "'d", "'ll", "'re", "'ve") for x in (own, own.upper())]
+_LOWERCASE_CLITICS = ("n't", "'s", "'m", "'d", "'ll", "'re", "'ve")
+CLITICS = [form for clitic in _LOWERCASE_CLITICS for form in (clitic, clitic.upper())]
 JOINERS = "-'./_&"
-# A letter or digit of ASCII, or anything beyond ASCII. A range up to U+10FFFF compiles slowly.
+# An ASCII letter or digit, or any non-ASCII character. The class is negated because a range up to
+# U+10FFFF compiles slowly.
 LETTER = r"[^\x00-/:-@\[-`{-\x7f]"
 
 _LETTERS = f"{LETTER}+"
@@ -29,7 +31,7 @@ _NOT_ASCII = re.compile("[^\x00-\x7f]")
 
 
 class WordTokenizer:
-    """Finds the words of a text in a list of words. A word's id is its place in the list."""
+    """Splits texts into words and looks them up in a list. A word's id is its index in the list."""
 
     kind = "words"
 
@@ -46,7 +48,7 @@ class WordTokenizer:
 
     @cached_property
     def ids(self) -> dict[str, int]:
-        """Ids by normalised word. "Paris" answers for "paris" only if that has no row itself."""
+        """Each normalised word's id. "paris" uses the row of "Paris" only if it has none itself."""
         ids: dict[str, int] = {}
         variants: dict[str, int] = {}
         for index, word in enumerate(self.tokens):
@@ -78,20 +80,24 @@ class WordTokenizer:
 
 
 def split_words(spelled: str, is_whole: Callable[[str], bool]) -> Iterator[str]:
-    """The words of spelled text. `is_whole` says which compounds do not fall into their parts."""
+    """Split the output of `spell` into words. A compound is kept if `is_whole` accepts it."""
     for chunk in spelled.split():
         if _CLITIC.match(chunk):
             yield chunk
             continue
-        for compound, stop in _COMPOUND.findall(chunk):
-            if stop and "." in compound and is_whole(compound + stop):
-                yield compound + stop
+        for compound, full_stop in _COMPOUND.findall(chunk):
+            if full_stop and "." in compound and is_whole(compound + full_stop):
+                yield compound + full_stop
                 continue
             stem = _CLITIC.sub("", compound, count=1)
-            yield from [stem] if is_whole(stem) else _PART.findall(stem)
+            if is_whole(stem):
+                yield stem
+            else:
+                yield from _PART.findall(stem)
             if stem != compound:
                 yield compound[len(stem) :]
 
 
-def _letter_or_space(found: re.Match[str]) -> str:
-    return found[0] if unicodedata.category(found[0])[0] in "LMN" else " "
+def _letter_or_space(match: re.Match[str]) -> str:
+    """Keep letters, combining marks and numbers. Replace any other character with a space."""
+    return match[0] if unicodedata.category(match[0])[0] in "LMN" else " "
