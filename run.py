@@ -1,4 +1,4 @@
-"""Sets sifted up in .venv, then runs something there. It needs only Python 3.11+ and a compiler.
+"""Install sifted into .venv and run a task there. This needs only Python 3.11+ and a compiler.
 
 python3 run.py example               fit on the example notes, and compare the example pairs
 python3 run.py test [OPTION...]      run the tests; options go to pytest
@@ -17,54 +17,62 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def python(*arguments: str) -> None:
-    if status := subprocess.run([PYTHON, *arguments], cwd=ROOT).returncode:
+def run_python(*arguments: str) -> None:
+    """Run the virtual environment's Python, and exit if it fails."""
+    status = subprocess.run([PYTHON, *arguments], cwd=ROOT).returncode
+    if status:
         sys.exit(status)
 
 
-def install(*extras: str) -> None:
-    """Builds and installs, unless this source is installed with these extras already."""
+def source_hash() -> str:
+    """A hash of the files that an installation is built from."""
     digest = hashlib.sha256()
-    for path in sorted(
-        [*ROOT.glob("src/**/*.*"), ROOT / "pyproject.toml", ROOT / "CMakeLists.txt"]
-    ):
+    paths = [*ROOT.glob("src/**/*.*"), ROOT / "pyproject.toml", ROOT / "CMakeLists.txt"]
+    for path in sorted(paths):
         if path.is_file() and path.suffix != ".pyc":
             digest.update(path.name.encode() + path.read_bytes())
-    wanted = {digest.hexdigest(), *extras}
+    return digest.hexdigest()
+
+
+def install(*extras: str) -> None:
+    """Build and install, unless this source is already installed with these extras."""
+    wanted = {source_hash(), *extras}
     stamp = VENV / "installed.txt"
     if stamp.exists() and wanted <= set(stamp.read_text().split()):
         return
     print("Installing sifted into .venv; the first time takes a minute or two.", file=sys.stderr)
     if not stamp.exists():
         venv.create(VENV, with_pip=True)
-    python("-m", "pip", "install", "--quiet", f".[{','.join(extras)}]" if extras else ".")
+    requirement = f".[{','.join(extras)}]" if extras else "."
+    run_python("-m", "pip", "install", "--quiet", requirement)
     stamp.write_text("\n".join(sorted(wanted)))
 
 
-def example() -> None:
-    notes, pairs = "examples/synthetic-notes.csv", "examples/synthetic-pairs.csv"
+def run_example() -> None:
+    notes = "examples/synthetic-notes.csv"
+    pairs = "examples/synthetic-pairs.csv"
     for command in (
         f"fit {notes} {pairs} -o build/notes.model",
         f"embed {notes} --model build/notes.model -o build/notes.parquet",
         f"compare {pairs} --model build/notes.model",
     ):
         print(f"\n$ sifted {command}", file=sys.stderr)
-        python("-m", "sifted", *command.split())
+        run_python("-m", "sifted", *command.split())
 
 
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("sifted needs Python 3.11 or newer. Run this file with one.")
-    job, *rest = sys.argv[1:] or [""]
-    if job == "example" and not rest:
+    task, *arguments = sys.argv[1:] or [""]
+    if task == "example" and not arguments:
         install()
         (ROOT / "build").mkdir(exist_ok=True)
-        example()
-    elif job == "test":
+        run_example()
+    elif task == "test":
         install("test")
-        python("-m", "pytest", *rest)
-    elif job == "install":
-        install(*rest)
+        run_python("-m", "pytest", *arguments)
+    elif task == "install":
+        install(*arguments)
     else:
         sys.exit(__doc__)
 

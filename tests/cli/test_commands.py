@@ -23,7 +23,8 @@ SIFTED = [sys.executable, "-m", "sifted"]
 def test_compare_adds_two_columns_to_the_input_rows(cli, default_table, pairs):
     cli("compare", PAIRS, "-o out.csv")
     left, right, _ = pairs
-    model, rows = sifted.Embedder(default_table).fit(left + right), rows_of("out.csv")
+    model = sifted.Embedder(default_table).fit(left + right)
+    rows = rows_of("out.csv")
     assert [float(row.pop("similarity")) for row in rows] == pytest.approx(
         model.compare(left, right), abs=1e-6
     )
@@ -58,14 +59,16 @@ def test_compare_keeps_a_score_column_and_types_in_every_format(cli, glove):
 
 def test_text_does_not_become_a_formula_or_a_new_row(cli, glove):
     texts = ["=1+1", "@the", " +cmd", "-2.5", "we\renjoy"]
-    Path("pairs.jsonl").write_text("".join(json.dumps({"s1": x, "s2": "we"}) + "\n" for x in texts))
+    Path("pairs.jsonl").write_text(
+        "".join(json.dumps({"s1": text, "s2": "we"}) + "\n" for text in texts)
+    )
     cli("compare pairs.jsonl -o out.csv --vectors", glove)
     assert [row["s1"] for row in rows_of("out.csv")] == ["'=1+1", "'@the", "' +cmd", *texts[3:]]
     cli("compare pairs.jsonl -o out.csv --raw --vectors", glove)
     assert [row["s1"] for row in rows_of("out.csv")] == texts
 
 
-def test_times_pass_through_parquet(cli, glove):
+def test_nanosecond_timestamps_pass_through_parquet(cli, glove):
     times = pa.array([1_700_000_000_123_456_789], pa.timestamp("ns"))
     pq.write_table(pa.table({"at": times, "s1": ["we"], "s2": ["we"]}), "pairs.parquet")
     Path("pandas.py").write_text("raise ImportError")  # with pandas, Arrow can hold them
@@ -82,7 +85,7 @@ def test_a_model_with_changed_bytes_is_refused(cli, glove):
         assert "has changed since it was saved" in cli(*command, status=1).err
 
 
-def test_explain(cli):
+def test_compare_explain_lists_matched_and_unmatched_words(cli):
     Path("pairs.tsv").write_text("Severe chest pain today.\tChest discomfort on a bicycle.\n")
     (row,) = records(cli("compare pairs.tsv --explain --json").out)
     assert row["matched"].startswith("chest, pain ~ discomfort (0.")
@@ -116,13 +119,18 @@ def test_evaluate_shows_tables_side_by_side_and_draws_them(cli, glove):
 
 
 def test_word_pairs_are_scored_with_vectors_fitted_on_the_vocabulary(cli, glove):
-    left, right, gold = WORDS[:6], WORDS[1:7], [1, 5, 2, 4, 3, 6]
+    left = WORDS[:6]
+    right = WORDS[1:7]
+    gold = [1, 5, 2, 4, 3, 6]
     Path("words.txt").write_text(
-        "".join(f"{a} {b} {x}\n" for a, b, x in zip(left, right, gold, strict=True))
+        "".join(
+            f"{first} {second} {score}\n"
+            for first, second, score in zip(left, right, gold, strict=True)
+        )
     )
-    (found,) = records(cli("evaluate words.txt --method conceptor --json --vectors", glove).out)
+    (row,) = records(cli("evaluate words.txt --method conceptor --json --vectors", glove).out)
     cosines = sifted.Embedder(glove, "conceptor").fit(WORDS).compare(left, right)
-    assert found["pearson"] == pytest.approx(stats.pearsonr(cosines, gold)[0], abs=1e-6)
+    assert row["pearson"] == pytest.approx(stats.pearsonr(cosines, gold)[0], abs=1e-6)
 
 
 def test_fit_then_info_then_fit_further(cli, model, notes):
@@ -131,8 +139,8 @@ def test_fit_then_info_then_fit_further(cli, model, notes):
     assert "trained for pooling" in cli("info model --plot spectrum.png").out
     assert Path("spectrum.png").read_bytes().startswith(b"\x89PNG")
     cli("fit", PAIRS, "--model model -o model")
-    (facts,) = records(cli("info model --json").out)
-    assert (facts["texts"], facts["method"], facts["format_version"]) == (48 + 80, "auto", 2)
+    (info,) = records(cli("info model --json").out)
+    assert (info["texts"], info["method"], info["format_version"]) == (48 + 80, "auto", 2)
 
 
 @pytest.mark.parametrize("method", ["mean", "usif", "abtt", "conceptor"])
@@ -149,9 +157,8 @@ def test_fit_tune_gives_scores_on_the_pairs_scale(cli):
     assert "Held out (5 folds of 40 pairs): Spearman 0." in cli("fit -o model --tune", PAIRS).out
     scores = [row["score"] for row in records(cli("compare", PAIRS, "--model model --json").out)]
     assert 0 <= min(scores) < 3 < max(scores) <= 5
-    plain, scored = (
-        records(cli("evaluate", PAIRS, "--model model --json", x).out)[0] for x in ("", "--score")
-    )
+    plain = records(cli("evaluate", PAIRS, "--model model --json").out)[0]
+    scored = records(cli("evaluate", PAIRS, "--model model --json --score").out)[0]
     assert plain["pearson"] != scored["pearson"]
 
 
@@ -173,18 +180,18 @@ def test_embed_streams_many_batches_and_files_in_order(cli, glove, corpus, monke
     outcome = cli(f"embed a.txt a.txt -o {output} --method sif --vectors", glove)
     assert "2 of 402 texts had no known token" in outcome.err
     if output == "out.npy":
-        found = np.load(output)
+        vectors = np.load(output)
     else:
         assert pq.read_table(output)["id"].to_pylist() == list(range(1, 403))
-        found = np.stack(pq.read_table(output)["embedding"].to_numpy())
+        vectors = np.stack(pq.read_table(output)["embedding"].to_numpy())
     np.testing.assert_allclose(
-        found, sifted.Embedder(glove, "sif").fit(texts).encode(texts), atol=1e-6
+        vectors, sifted.Embedder(glove, "sif").fit(texts).encode(texts), atol=1e-6
     )
 
 
 @pytest.mark.parametrize(("ids", "kept"), [([5, 2**40], [5, 2**40]), (["007", 8], ["007", "8"])])
 def test_embed_keeps_the_type_of_ids(cli, glove, ids, kept):
-    Path("a.jsonl").write_text("".join(json.dumps({"key": x, "text": "we"}) + "\n" for x in ids))
+    Path("a.jsonl").write_text("".join(json.dumps({"key": id, "text": "we"}) + "\n" for id in ids))
     cli("embed a.jsonl -o out.parquet --id-column key --vectors", glove)
     assert pq.read_table("out.parquet")["id"].to_pylist() == kept
 
@@ -237,7 +244,7 @@ def test_bad_input_gives_one_line_and_changes_nothing(cli, command, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_a_fault_after_the_first_batch_leaves_no_output(cli, glove, monkeypatch):
+def test_an_error_after_the_first_batch_leaves_no_output(cli, glove, monkeypatch):
     monkeypatch.setattr(table, "BATCH_ROWS", 64)
     sifted.Embedder(glove).save("model")
     Path("late.csv").write_text("s1,s2\n" + "we,we\n" * 300 + "a,b,c\n")
@@ -246,7 +253,7 @@ def test_a_fault_after_the_first_batch_leaves_no_output(cli, glove, monkeypatch)
     assert sorted(path.name for path in Path().iterdir()) == ["late.csv", "model"]
 
 
-def test_standard_input_serves_a_two_pass_fit(glove, corpus, tmp_path):
+def test_standard_input_can_be_read_twice_for_fitting(glove, corpus, tmp_path):
     command = [
         *SIFTED,
         "embed",
@@ -296,6 +303,9 @@ def test_embed_with_a_small_table_and_small_vectors(cli, notes, dtype):
     expected = sifted.load("small").encode(notes, dtype=dtype)
     for name in ("out.npy", "out.parquet"):
         cli("embed --model small --dtype", dtype, "-o", name, NOTES)
-    for found in np.load("out.npy"), np.stack(pq.read_table("out.parquet")["embedding"].to_numpy()):
-        assert (found.dtype, found.shape[1]) == (expected.dtype, 8 if dtype == "binary" else 60)
-        assert np.array_equal(found, expected)
+    for vectors in (
+        np.load("out.npy"),
+        np.stack(pq.read_table("out.parquet")["embedding"].to_numpy()),
+    ):
+        assert (vectors.dtype, vectors.shape[1]) == (expected.dtype, 8 if dtype == "binary" else 60)
+        assert np.array_equal(vectors, expected)

@@ -1,4 +1,4 @@
-"""Whole processes that are stopped, or are given too much."""
+"""Commands in their own process: stopped by a signal, out of disk, or given oversized input."""
 
 import gzip
 import os
@@ -18,24 +18,24 @@ from sifted.common import limits
 resource = pytest.importorskip("resource")
 
 
-def start(command, folder, **caps):
-    def cap():
-        for name, size in caps.items():
+def start(command, folder, **resource_limits):
+    def set_limits():
+        for name, size in resource_limits.items():
             resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (size, size))
 
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
     arguments = [sys.executable, "-m", "sifted", *command.split()]
-    return subprocess.Popen(arguments, cwd=folder, env=environment, preexec_fn=cap, **pipes)
+    return subprocess.Popen(arguments, cwd=folder, env=environment, preexec_fn=set_limits, **pipes)
 
 
-def fails_with(process):
+def error_line(process):
     (line,) = process.communicate(timeout=120)[1].splitlines()
     assert process.returncode == 1
     return line
 
 
-def visible(folder):
+def visible_files(folder):
     return {path.name for path in folder.iterdir() if not path.name.startswith(".")}
 
 
@@ -57,7 +57,7 @@ def test_a_signal_leaves_the_earlier_output(folder, stop):
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode in (-stop, 128 + stop)
     assert (folder / "out.csv").read_text() == "earlier"
-    assert visible(folder) == {"model", "pairs.csv", "out.csv"}
+    assert visible_files(folder) == {"model", "pairs.csv", "out.csv"}
     assert stop == signal.SIGKILL or not list(folder.glob(".*"))
 
 
@@ -76,8 +76,8 @@ def test_a_signal_leaves_the_earlier_output(folder, stop):
     ids=lambda command: f"{command.split()[0]} {command.split()[-1]}",
 )
 def test_a_full_disk_leaves_nothing(folder, command):
-    """A limit on the size of files fails a write as a full disk does."""
-    assert "space" in fails_with(start(command, folder, FSIZE=2000))
+    """A limit on file size makes a write fail, as a full disk would."""
+    assert "space" in error_line(start(command, folder, FSIZE=2000))
     assert {path.name for path in folder.iterdir()} == {"model", "pairs.csv"}
 
 
@@ -89,14 +89,14 @@ def test_a_closed_pipe_ends_quietly(folder):
     assert process.returncode
 
 
-def sparse(path, start):
-    """Too long for a text, but it takes no room on the disk."""
+def write_sparse(path, start):
+    """A sparse file: longer than the limit for a text, but taking no disk space."""
     with path.open("wb") as file:
         file.write(start.ljust(8192, b"a"))
         file.truncate(20 * limits.LONGEST_TEXT)
 
 
-def bomb(path):
+def write_zip_bomb(path):
     if path.suffix == ".gz":
         path.write_bytes(gzip.compress(b"a\n" * 10_000_000) * 500)
         return
@@ -110,29 +110,29 @@ def bomb(path):
 FASTTEXT = struct.pack(
     "<2i12id3iq", 793712314, 12, 300, *[1] * 7, 2**31 - 1, 3, 6, 1, 0, 1, 1, 0, 1
 )
-TOO_MUCH = {
-    "a.txt": (lambda path: sparse(path, b""), "longer than the limit"),
-    "a.csv": (lambda path: sparse(path, b'id,text\n1,"'), "longer than the limit"),
-    "a.json": (lambda path: sparse(path, b'["'), "longer than the limit"),
+OVERSIZED_FILES = {
+    "a.txt": (lambda path: write_sparse(path, b""), "longer than the limit"),
+    "a.csv": (lambda path: write_sparse(path, b'id,text\n1,"'), "longer than the limit"),
+    "a.json": (lambda path: write_sparse(path, b'["'), "longer than the limit"),
     "a.jsonl": (lambda path: path.write_text('{"text":' + "[" * 10**6), "nests deeper"),
     "b.json": (lambda path: path.write_text(f'[{{"a":{"[" * 200}{"]" * 200}}}]'), "nests deeper"),
-    "a.txt.gz": (bomb, "unpacks to over"),
-    "a.zip": (bomb, "unpacks to over"),
-    "a.xlsx": (bomb, "unpacks to over"),
+    "a.txt.gz": (write_zip_bomb, "unpacks to over"),
+    "a.zip": (write_zip_bomb, "unpacks to over"),
+    "a.xlsx": (write_zip_bomb, "unpacks to over"),
     "a.vec": (lambda path: path.write_text("99999999999 3\na 1 2 3\n"), "the limits are"),
-    "b.vec": (lambda path: sparse(path, b""), "a line of over"),
+    "b.vec": (lambda path: write_sparse(path, b""), "a line of over"),
     "a.bin": (lambda path: path.write_bytes(b"1 999999\na " + bytes(99)), "the limits are"),
     "b.bin": (lambda path: path.write_bytes(FASTTEXT), "the limits are"),
 }
 
 
-@pytest.mark.parametrize("name", TOO_MUCH)
-def test_beyond_a_limit_input_is_refused_within_a_memory_cap(tmp_path, name):
-    write, message = TOO_MUCH[name]
+@pytest.mark.parametrize("name", OVERSIZED_FILES)
+def test_oversized_input_is_refused_without_using_much_memory(tmp_path, name):
+    write, message = OVERSIZED_FILES[name]
     write(tmp_path / name)
     given = f"{NOTES} --vectors {name}" if name.endswith((".vec", ".bin")) else name
-    assert message in fails_with(start(f"fit {given} -o model", tmp_path, DATA=1_000_000_000))
-    assert visible(tmp_path) == {name}
+    assert message in error_line(start(f"fit {given} -o model", tmp_path, DATA=1_000_000_000))
+    assert visible_files(tmp_path) == {name}
 
 
 def test_the_library_refuses_too_long_a_text(model):

@@ -35,17 +35,13 @@ def test_dedupe_writes_a_row_for_each_text(cli, table):
 def test_keep_only_writes_the_inputs_own_rows(cli, table):
     cli("dedupe", table, "--keep-only --raw -o out.csv")
     assert Path("out.csv").read_text().splitlines() == [
-        x for x in TABLE.splitlines() if x[:3] != "008"
+        line for line in TABLE.splitlines() if line[:3] != "008"
     ]
 
 
 def test_within_reference_and_rules(cli, table):
-    assert [x["group"] for x in records(cli("dedupe", table, "--within patient --json").out)] == [
-        1,
-        2,
-        3,
-        4,
-    ]
+    rows = records(cli("dedupe", table, "--within patient --json").out)
+    assert [row["group"] for row in rows] == [1, 2, 3, 4]
     Path("test.txt").write_text("= the wound is dry\nOffer warfarin 5.1 mg tonight.\n")
     Path("rules.toml").write_text('[spellings]\ngive = ["offer"]\n')
     cli("dedupe test.txt --reference notes.csv --rules rules.toml --threshold 0.8 -o out.parquet")
@@ -58,7 +54,9 @@ def test_sentences_keep_their_document_and_offsets(cli, command):
     rows = pq.read_table("out.parquet").to_pylist()
     assert {row["document"] for row in rows} == {"visit-1.txt", "visit-2.txt", "visit-3.txt"}
     assert len({row["id"] for row in rows}) == len(rows) > 25
-    quoted = [(VISITS / x["document"]).read_bytes().decode()[x["start"] : x["end"]] for x in rows]
+    quoted = [
+        (VISITS / row["document"]).read_bytes().decode()[row["start"] : row["end"]] for row in rows
+    ]
     assert "Continue metoprolol 25 mg b.i.d. with meals." in quoted
     assert [row.get("text", text) for row, text in zip(rows, quoted, strict=True)] == quoted
 
@@ -68,19 +66,19 @@ def test_a_folder_is_a_row_for_each_text_file(cli):
     for name in ("n10.txt", "n2.txt", "more/n1.md", "scan.pdf", ".hidden"):
         Path("notes", name).write_text("One.\nTwo.")
     outcome = cli("dedupe notes --json")
-    assert [(x["id"], x["group"]) for x in records(outcome.out)] == [
+    assert [(row["id"], row["group"]) for row in records(outcome.out)] == [
         ("more/n1.md", 1),
         ("n2.txt", 1),
         ("n10.txt", 1),
     ]
     assert "skipped 1 file" in outcome.err
-    assert [x["id"] for x in records(cli("dedupe notes/n2.txt --sentences --json").out)] == [
+    assert [row["id"] for row in records(cli("dedupe notes/n2.txt --sentences --json").out)] == [
         "notes/n2.txt#1",
         "notes/n2.txt#2",
     ]
 
 
-def test_an_empty_file(cli):
+def test_dedupe_of_an_empty_file(cli):
     Path("empty.txt").touch()
     cli("dedupe empty.txt -o out.csv --report out.html")
     assert rows_of("out.csv") == []
@@ -106,17 +104,20 @@ def test_index_search_replace_delete_rebuild(cli):
     assert top("gout --mode keyword --where year>=2025")["id"] == "n15"
     assert "give --rebuild" in cli("index more.jsonl -o index --method sif", status=1).err
     cli("index -o index --rebuild --method sif")
-    (facts,) = records(cli("info index --json").out)
-    assert (facts["method"], facts["texts"], facts["entries"]) == ("sif", 47, 47)
+    (info,) = records(cli("info index --json").out)
+    assert (info["method"], info["texts"], info["entries"]) == ("sif", 47, 47)
 
 
 def test_folders_with_the_same_file_names_do_not_replace_each_other(cli):
     for folder in "ab":
         Path(folder).mkdir()
         Path(folder, "note.txt").write_text(f"Note {folder}")
-    assert [x["id"] for x in records(cli("dedupe a b --json").out)] == ["a/note.txt", "b/note.txt"]
+    assert [row["id"] for row in records(cli("dedupe a b --json").out)] == [
+        "a/note.txt",
+        "b/note.txt",
+    ]
     outcomes = [records(cli("index", folder, "-o index --json").out)[0] for folder in "abb"]
-    assert [(x["replaced"], x["entries"]) for x in outcomes] == [(0, 1), (0, 2), (1, 2)]
+    assert [(row["replaced"], row["entries"]) for row in outcomes] == [(0, 1), (0, 2), (1, 2)]
 
 
 def test_many_queries_and_numbered_texts(cli):
@@ -129,7 +130,7 @@ def test_many_queries_and_numbered_texts(cli):
         "1 of 3 searches found nothing"
         in cli("search index --queries queries.txt -k 1 -o out.parquet").err
     )
-    assert [(x["query"], x["id"]) for x in pq.read_table("out.parquet").to_pylist()] == [
+    assert [(row["query"], row["id"]) for row in pq.read_table("out.parquet").to_pylist()] == [
         ("1", "3"),
         ("3", "2"),
     ]

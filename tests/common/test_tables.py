@@ -32,7 +32,8 @@ def results(default_table, shorthand):
     "name", ["terms", "explain", "senses", "atoms", "controls", "recovery", "no terms"]
 )
 def test_a_table_holds_every_field_of_every_row(results, name):
-    rows, table = results[name], results[name].to_arrow()
+    rows = results[name]
+    table = rows.to_arrow()
     plain = [dataclasses.asdict(row) if dataclasses.is_dataclass(row) else row for row in rows]
     assert table.to_pylist() == json.loads(json.dumps(plain))
     assert bool(plain) == (name != "no terms")
@@ -49,17 +50,17 @@ def test_duplicates_give_the_rows_of_the_command(cli, tmp_path):
 
 
 def test_duplicates_point_to_positions_or_to_the_reference():
-    found = sifted.dedupe(COPIES[1:3], reference=["Other.", "Words.", COPIES[0]])
-    assert pyarrow.table(found)["duplicate_of"].to_pylist() == [2, None]
-    frame = found.to_pandas(ids=[7, 8], reference_ids=["x", "y", "z"])
+    duplicates = sifted.dedupe(COPIES[1:3], reference=["Other.", "Words.", COPIES[0]])
+    assert pyarrow.table(duplicates)["duplicate_of"].to_pylist() == [2, None]
+    frame = duplicates.to_pandas(ids=[7, 8], reference_ids=["x", "y", "z"])
     assert (frame["duplicate_of"][0], frame["changed_from"][1]) == ("z", "z")
     with pytest.raises(SiftedError, match="Give reference_ids"):
-        found.to_arrow(ids=[7, 8])
+        duplicates.to_arrow(ids=[7, 8])
     with pytest.raises(SiftedError, match="an id for each"):
-        found.to_arrow(ids=[7])
+        duplicates.to_arrow(ids=[7])
 
 
-def test_hits_spread_their_metadata_of_any_type(model, tmp_path):
+def test_hits_get_a_column_for_each_metadata_field_of_any_type(model, tmp_path):
     metadata = [{"year": 2024, "code": 7, "text": "x"}, {"code": "K92"}]
     texts = ["fever today", "fever and cough today"]
     with sifted.Index.create(tmp_path / "i", texts, metadata=metadata, model=model) as index:

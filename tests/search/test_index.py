@@ -31,27 +31,28 @@ METADATA = [
 def index(model, tmp_path):
     with Index.create(
         tmp_path / "index", TEXTS.values(), ids=TEXTS, metadata=METADATA, model=model
-    ) as made:
-        yield made
+    ) as created:
+        yield created
 
 
 @pytest.fixture
-def small(glove, corpus, tmp_path):
+def small_index(glove, corpus, tmp_path):
     """The folder of an index that is quick to copy and to open."""
     Index.create(tmp_path / "small", corpus, model=sifted.Embedder(glove).fit(corpus)).close()
     return tmp_path / "small"
 
 
 def ids(hits):
+    """The hits' ids as one string, such as "bd"."""
     return "".join(hit.id for hit in hits)
 
 
-def everything(folder):
+def all_hits(folder):
     with Index(folder) as index:
         return index.search("we enjoy tennis", 10**6, mode="meaning")
 
 
-def test_the_three_modes(index, model):
+def test_search_by_meaning_by_keyword_and_by_both(index, model):
     first, second = index.search("pneumonia", 2, mode="meaning")
     assert (first.id, first.text, first.metadata) == ("a", TEXTS["a"], METADATA[0])
     assert second.score == pytest.approx(model.compare("pneumonia", second.text), abs=1e-6)
@@ -64,7 +65,7 @@ def test_the_three_modes(index, model):
 @pytest.mark.parametrize(
     "query", ['"', "a AND", "NEAR(x", "text:*", "'; DROP TABLE texts; --", "\0\ud800", "_"]
 )
-def test_a_query_is_only_text(index, query):
+def test_queries_and_filters_are_not_run_as_sql_or_fts_syntax(index, query):
     index.add([f"odd {query}"], ids=["e"], metadata=[{query: query}])
     assert "e" in ids(index.search(f"{query} odd", mode="keyword"))
     assert len(index.search(query, where={"ward": "' OR 1=1 --"})) == 0
@@ -98,13 +99,16 @@ def test_add_replace_and_delete_leave_the_other_vectors_alone(index, tmp_path):
         other.add(["Numbered on."])
     after = index.search("lung", mode="meaning")
     assert sorted(ids(after)) == list("78acd")
-    kept = [[(x.id, round(x.score, 6)) for x in hits if x.id in "cd"] for hits in (before, after)]
+    kept = [
+        [(hit.id, round(hit.score, 6)) for hit in hits if hit.id in "cd"]
+        for hits in (before, after)
+    ]
     assert kept[0] == kept[1]
     assert index.search("pneumonia incision", mode="keyword") == []
     assert ids(index.search("wrist", where={"ward": ["A", "B"]})) == "d"
 
 
-def test_a_document_stands_for_its_sentences(index):
+def test_a_document_id_refers_to_all_of_its_sentences(index):
     note = "Seen by Dr. Hale. No fever.\n\n- Rest"
     assert index.add([note], ids=["n"], metadata=[{"end": "C"}], sentences=True) == 3
     (hit,) = index.search("fever", 1)
@@ -119,10 +123,10 @@ def test_a_document_stands_for_its_sentences(index):
 def test_rebuild_fits_on_the_present_texts_and_erases_the_rest(index, default_table, tmp_path):
     index.delete("c")
     index.rebuild()
-    left = [TEXTS[name] for name in "abd"]
-    expected = sifted.Embedder(default_table).fit(left).compare("lung", left)
-    found = {hit.id: hit.score for hit in index.search("lung", mode="meaning")}
-    assert [found[name] for name in "abd"] == pytest.approx(expected, abs=1e-6)
+    remaining = [TEXTS[name] for name in "abd"]
+    expected = sifted.Embedder(default_table).fit(remaining).compare("lung", remaining)
+    scores = {hit.id: hit.score for hit in index.search("lung", mode="meaning")}
+    assert [scores[name] for name in "abd"] == pytest.approx(expected, abs=1e-6)
     assert ids(index.search("incision", mode="keyword", where={"ward": "B"})) == "b"
     index.close()
     folder = tmp_path / "index"
@@ -137,25 +141,25 @@ def test_rebuild_fits_on_the_present_texts_and_erases_the_rest(index, default_ta
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda x: x.add(["p", "q"], ids=["a", "a"]), "'a' is given twice"),
-        (lambda x: x.add(["p"] * 9000, ids=[*range(8999), 0]), "'0' is given twice"),
-        (lambda x: x.add(["p", "q"], ids=["a"]), "more texts than ids"),
-        (lambda x: x.add(["p"], metadata=[{}, {}]), "more metadata than texts"),
-        (lambda x: x.add(["p"], ids=[None]), "empty id"),
-        (lambda x: x.search("p", where={"word": 1}), "Did you mean 'ward'"),
-        (lambda x: x.search("p", where={"ward": {"~": 1}}), "Unknown operator"),
-        (lambda x: x.search("p", mode="fast"), "both, meaning, keyword"),
-        (lambda x: x.search("p", 0), "whole number"),
+        (lambda index: index.add(["p", "q"], ids=["a", "a"]), "'a' is given twice"),
+        (lambda index: index.add(["p"] * 9000, ids=[*range(8999), 0]), "'0' is given twice"),
+        (lambda index: index.add(["p", "q"], ids=["a"]), "more texts than ids"),
+        (lambda index: index.add(["p"], metadata=[{}, {}]), "more metadata than texts"),
+        (lambda index: index.add(["p"], ids=[None]), "empty id"),
+        (lambda index: index.search("p", where={"word": 1}), "Did you mean 'ward'"),
+        (lambda index: index.search("p", where={"ward": {"~": 1}}), "Unknown operator"),
+        (lambda index: index.search("p", mode="fast"), "both, meaning, keyword"),
+        (lambda index: index.search("p", 0), "whole number"),
     ],
 )
-def test_a_fault_changes_nothing(index, change, message):
+def test_bad_input_leaves_the_index_unchanged(index, change, message):
     before = index.search("lung")
     with pytest.raises(SiftedError, match=message):
         change(index)
     assert index.search("lung") == before
 
 
-def test_an_empty_index_grows(tmp_path):
+def test_texts_can_be_added_to_an_empty_index(tmp_path):
     with Index.create(tmp_path / "index", []) as index:
         assert (len(index), index.search("fever")) == (0, [])
         index.add(["Fever."])
@@ -164,23 +168,25 @@ def test_an_empty_index_grows(tmp_path):
         Index.create(tmp_path / "index", [])
 
 
-def test_readers_go_on_during_a_write_and_a_second_writer_is_told(small):
-    before, started, finish = everything(small), threading.Event(), threading.Event()
+def test_searches_continue_during_a_write_and_a_second_writer_waits_or_times_out(small_index):
+    before = all_hits(small_index)
+    started = threading.Event()
+    finish = threading.Event()
 
-    def slowly():
+    def texts_then_pause():
         yield from ["tennis"] * 70_000  # more than a batch, so that rows are written
         started.set()
         finish.wait(60)
 
-    with Index(small) as shared:
-        writer = threading.Thread(target=lambda: (shared.add(slowly()), shared.close()))
+    with Index(small_index) as shared:
+        writer = threading.Thread(target=lambda: (shared.add(texts_then_pause()), shared.close()))
         writer.start()
         assert started.wait(60)
-        assert everything(small) == before
+        assert all_hits(small_index) == before
         assert len(shared) == len(before)
         with (
             pytest.raises(SiftedError, match="another writer"),
-            Index(small, timeout=0.05) as second,
+            Index(small_index, timeout=0.05) as second,
         ):
             second.delete(["1"])
         finish.set()
@@ -189,10 +195,11 @@ def test_readers_go_on_during_a_write_and_a_second_writer_is_told(small):
         assert len(shared) == len(before) + 69_999
 
 
-KILLED = """
+# Adds or rebuilds, and exits abruptly at the nth return from a function in sifted/search.
+KILL_SCRIPT = """
 import os, sys, sifted
 from sifted.search import vector_store
-vector_store.APPROXIMATE_FROM = 150
+vector_store.MIN_ROWS_FOR_FAISS = 150
 index, calls = sifted.Index(sys.argv[1]), 0
 def count(frame, event, _):
     global calls
@@ -208,21 +215,23 @@ print(calls)
 
 
 @pytest.mark.parametrize("job", ["add", "rebuild"])
-def test_a_kill_at_any_point_leaves_a_committed_state(small, tmp_path, job):
+def test_a_kill_at_any_point_leaves_a_committed_state(small_index, tmp_path, job):
     def run(stop):
-        folder = shutil.copytree(small, tmp_path / f"stopped-{stop}")
-        command = [sys.executable, "-c", KILLED, folder, job, str(stop)]
+        folder = shutil.copytree(small_index, tmp_path / f"stopped-{stop}")
+        command = [sys.executable, "-c", KILL_SCRIPT, folder, job, str(stop)]
         return folder, subprocess.run(command, capture_output=True, text=True)
 
-    with Index(small) as index:
+    with Index(small_index) as index:
         index.delete(range(2, 20))
     folder, done = run(0)
-    before, after, outcomes = everything(small), everything(folder), []
+    before = all_hits(small_index)
+    after = all_hits(folder)
+    outcomes = []
     assert before != after
     for stop in np.linspace(1, int(done.stdout) - 1, 12).astype(int):
         folder, done = run(stop)
         assert done.returncode == 9
-        outcomes.append([before, after].index(everything(folder)))
+        outcomes.append([before, after].index(all_hits(folder)))
         with Index(folder) as index:
             index.add(["w50 w51"], ids=["next"])
             assert index.search("w50 w51", 1, mode="meaning")[0].id == "next"
@@ -231,20 +240,22 @@ def test_a_kill_at_any_point_leaves_a_committed_state(small, tmp_path, job):
 
 
 def test_a_large_index_finds_the_nearest_through_every_change(tmp_path, monkeypatch):
-    monkeypatch.setattr(vector_store, "APPROXIMATE_FROM", 1000)
-    random, words = np.random.default_rng(0), [f"w{i}" for i in range(300)]
+    monkeypatch.setattr(vector_store, "MIN_ROWS_FOR_FAISS", 1000)
+    random = np.random.default_rng(0)
+    words = [f"w{i}" for i in range(300)]
     model = sifted.Embedder((words, random.normal(size=(300, 9))), "mean")
     texts = [" ".join(random.choice(words, 5)) for _ in range(6000)]
-    vectors, live = model.encode(texts), np.zeros(len(texts), bool)
+    vectors = model.encode(texts)
+    live = np.zeros(len(texts), bool)
 
     def check():
-        found = 0
+        recalled = 0
         for query in words[:30]:
             exact = np.argsort(-np.where(live, vectors @ model.encode(query), -2))[:10] + 1
             hits = {int(hit.id) for hit in index.search(query, mode="meaning")}
             assert live[np.array(list(hits)) - 1].all()
-            found += len(hits & set(exact))
-        assert found >= 0.95 * 300
+            recalled += len(hits & set(exact))
+        assert recalled >= 0.95 * 300
         assert len(list((tmp_path / "index").glob("*.faiss"))) == 1
 
     with Index.create(tmp_path / "index", texts[:2000], model=model) as index:
@@ -258,29 +269,29 @@ def test_a_large_index_finds_the_nearest_through_every_change(tmp_path, monkeypa
 
 
 @pytest.mark.parametrize("name", ["index.sqlite", "vectors-0.f32", "model-0/sifted.json"])
-def test_a_damaged_index_gives_a_clear_error(small, name):
-    (small / name).write_bytes(b"x" * 200)
+def test_a_damaged_index_gives_a_clear_error(small_index, name):
+    (small_index / name).write_bytes(b"x" * 200)
     with pytest.raises(SiftedError, match="damaged"):
-        everything(small)
+        all_hits(small_index)
 
 
-def test_a_rebuild_mends_lost_vectors(small):
-    before = everything(small)
-    (small / "vectors-0.f32").unlink()
-    with Index(small) as index:
+def test_a_rebuild_restores_a_missing_vector_file(small_index):
+    before = all_hits(small_index)
+    (small_index / "vectors-0.f32").unlink()
+    with Index(small_index) as index:
         index.rebuild()
-    assert everything(small) == before
+    assert all_hits(small_index) == before
 
 
-def test_a_newer_format_is_refused(small):
-    with closing(sqlite3.connect(small / "index.sqlite")) as database:
+def test_a_newer_format_is_refused(small_index):
+    with closing(sqlite3.connect(small_index / "index.sqlite")) as database:
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(SiftedError, match="Upgrade sifted"):
-        Index(small)
+        Index(small_index)
 
 
-def test_lists_without_a_hash_give_way_to_a_scan_until_the_next_write(tmp_path, monkeypatch):
-    monkeypatch.setattr(vector_store, "APPROXIMATE_FROM", 50)
+def test_a_faiss_file_without_a_hash_is_ignored_until_the_next_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(vector_store, "MIN_ROWS_FOR_FAISS", 50)
     with Index(shutil.copytree(ROOT / "tests/saved/1-index", tmp_path / "index")) as index:
         with pytest.warns(sifted.SiftedWarning, match="from an earlier sifted"):
             before = index.search("tennis", 3, mode="meaning")
@@ -291,7 +302,7 @@ def test_lists_without_a_hash_give_way_to_a_scan_until_the_next_write(tmp_path, 
 
 
 @pytest.mark.parametrize("name", ["1-index", "1-index-hashed"])
-def test_indexes_of_every_format_version_open_whole(tmp_path, name):
+def test_indexes_of_every_format_version_still_work(tmp_path, name):
     with Index(shutil.copytree(ROOT / "tests/saved" / name, tmp_path / "index")) as index:
         assert len(index) == 61
         for mode in ("meaning", "keyword", "both"):
@@ -302,7 +313,7 @@ def test_indexes_of_every_format_version_open_whole(tmp_path, name):
 
 
 @pytest.mark.parametrize("value", ["150,5", "01/09/2025"])
-def test_a_local_number_or_date_in_a_filter_is_told_of(tmp_path, model, value):
+def test_a_localised_number_or_date_in_a_filter_gives_a_warning(tmp_path, model, value):
     index = Index.create(tmp_path / "index", ["fever"], metadata=[{"at": 1}], model=model)
     with index, pytest.warns(sifted.SiftedWarning, match="compared as text"):
         index.search("fever", where={"at": {">": value}})

@@ -1,4 +1,4 @@
-"""The `sifted` command. Each file here is one subcommand: it parses, calls the library, prints."""
+"""The `sifted` command. Each subcommand has a module that parses, calls the library and prints."""
 
 import os
 import signal
@@ -21,7 +21,7 @@ from sifted.cli.fit import fit
 from sifted.cli.index import index
 from sifted.cli.info import info
 from sifted.cli.messages import tell
-from sifted.cli.options import with_groups
+from sifted.cli.options import expand_option_groups
 from sifted.cli.recover import recover
 from sifted.cli.search import search
 from sifted.cli.senses import senses
@@ -29,15 +29,15 @@ from sifted.cli.terms import terms
 from sifted.cli.train import train
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-_COMMANDS_BY_JOB: dict[str, Sequence[Callable[..., None]]] = {
+_COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
     "Search and de-duplicate": (index, search, dedupe),
     "Embed and score": (embed, compare, evaluate),
     "Fit and manage models": (fit, terms, info, export),
     "Research": (senses, atoms, recover, train),
 }
-for _job, _commands in _COMMANDS_BY_JOB.items():
+for _group, _commands in _COMMAND_GROUPS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_job)(with_groups(_command))
+        app.command(rich_help_panel=_group)(expand_option_groups(_command))
 
 
 @app.callback(invoke_without_command=True)
@@ -51,23 +51,23 @@ def _sifted(
 
 
 def main() -> None:
-    # Leave by an exception, as on Ctrl-C, so that unfinished outputs are removed.
+    # Exit through an exception, as Ctrl-C does, so that unfinished outputs are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if sys.stdout is None:  # closed by the caller
         sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
-    # A file gets UTF-8 whatever the locale, and a terminal what it can show.
+    # Redirected output is UTF-8 whatever the locale. A terminal keeps its own encoding.
     encoding = None if sys.stdout.isatty() else "utf-8"
     sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Run a command and give its exit status. Each fault or warning is one line."""
-    said: set[str] = set()
+    """Run a command and return its exit status. Each error or warning is printed as one line."""
+    shown_warnings: set[str] = set()
 
     def show_warning(message: Warning | str, *_: object, **__: object) -> None:
-        if str(message) not in said:
-            said.add(str(message))
+        if str(message) not in shown_warnings:
+            shown_warnings.add(str(message))
             tell(f"warning: {message}")
 
     with warnings.catch_warnings():
@@ -76,18 +76,25 @@ def run(arguments: Sequence[str]) -> int:
         try:
             return app(arguments or ["--help"], prog_name="sifted", standalone_mode=False) or 0
         except typer.TyperException as error:
-            command = getattr(getattr(error, "ctx", None), "command_path", "sifted")
-            fault = error.format_message().rstrip(".")
-            hint = " Put quotes around several words." * ("extra argument" in fault)
-            tell(
-                f"error: {fault}{'' if fault.endswith('?') else '.'}{hint} See `{command} --help`."
-            )
+            tell(f"error: {_usage_message(error)}")
             return 2
         except sifted.SiftedError as error:
             tell(f"error: {error}")
         except OSError as error:
-            place = f"{error.filename}: " if error.filename else ""
-            tell(f"error: {place}{error.strerror or error}. Check the path, permissions and space.")
+            prefix = f"{error.filename}: " if error.filename else ""
+            reason = error.strerror or error
+            tell(f"error: {prefix}{reason}. Check the path, permissions and space.")
         except MemoryError:
             tell("error: Out of memory. Close other programs, or use smaller vectors or texts.")
     return 1
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    context = getattr(error, "ctx", None)
+    command = getattr(context, "command_path", "sifted")
+    message = error.format_message().rstrip(".")
+    if not message.endswith("?"):
+        message += "."
+    if "extra argument" in message:
+        message += " Put quotes around several words."
+    return f"{message} See `{command} --help`."

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import CorpusReading, Json, Raw, Vectors
+from sifted.cli.options import CorpusInputOptions, Json, Raw, VectorOptions
 from sifted.common.tables import TableStream
 from sifted.discourse.atoms import Atoms
 from sifted.errors import SiftedError
@@ -14,56 +14,75 @@ from sifted.writers.rows import write_table
 _COLUMNS = {"word": "string", "atom": "int64", "weight": "float64", "nearest": "string"}
 
 
-def _option(help: str, *names: str) -> Any:
+def _fit_option(help: str, *names: str) -> Any:
     return typer.Option(*names, help=help, show_default=False, rich_help_panel="Fitting")
 
 
 def atoms(
-    options: Vectors,
-    reading: CorpusReading,
-    words: Annotated[list[str] | None, typer.Argument(help="With none, every atom.")] = None,
+    model_options: VectorOptions,
+    input_options: CorpusInputOptions,
+    words: Annotated[
+        list[str] | None, typer.Argument(help="Words to look up. Without any, list every atom.")
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Save the atoms, as in my.atoms.")
+        Path | None, typer.Option("--output", "-o", help="Save the atoms, such as to my.atoms.")
     ] = None,
-    load: Annotated[Path | None, typer.Option(help="Saved atoms, in place of a fit.")] = None,
+    load: Annotated[Path | None, typer.Option(help="Use saved atoms instead of fitting.")] = None,
     corpus: Annotated[
-        list[Path] | None, _option("Fit on this file's words, and not on the table's.")
+        list[Path] | None, _fit_option("Fit on this file's words instead of the table's.")
     ] = None,
-    size: Annotated[int | None, _option("How many. By default, up to 2,000.", "--atoms")] = None,
-    sparsity: Annotated[int | None, _option("Atoms in a word. By default, 5.")] = None,
-    iterations: Annotated[int | None, _option("By default, 20.")] = None,
-    seed: Annotated[int | None, _option("By default, 0.")] = None,
+    atom_count: Annotated[
+        int | None, _fit_option("The number of atoms. By default, up to 2,000.", "--atoms")
+    ] = None,
+    sparsity: Annotated[
+        int | None, _fit_option("The number of atoms for each word. By default, 5.")
+    ] = None,
+    iterations: Annotated[
+        int | None, _fit_option("The number of iterations. By default, 20.")
+    ] = None,
+    seed: Annotated[int | None, _fit_option("The random seed. By default, 0.")] = None,
     raw: Raw = False,
     as_json: Json = False,
 ) -> None:
     """Show the atoms of discourse that make up each word, by their nearest words."""
-    given = {"atoms": size, "sparsity": sparsity, "iterations": iterations, "seed": seed}
+    given = {"atoms": atom_count, "sparsity": sparsity, "iterations": iterations, "seed": seed}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if load and (settings or corpus):
         raise SiftedError("Saved atoms are fitted already. Leave out --load or the fit's options.")
     if output:
-        check_output(output, [load, *(corpus or ()), *options.files])
-    model = options.build()
-    for word in words or ():  # before the long fit
+        check_output(output, [load, *(corpus or ()), *model_options.files])
+    model = model_options.build()
+    for word in words or ():  # checked first, because fitting is slow
         if not model.encode(word).any():
             raise SiftedError(f"The vectors do not know {word!r}. Check it, or use other vectors.")
-    if not (load or options.vectors or options.model):
+    if not (load or model_options.vectors or model_options.model):
         tell("The default table's atoms are mostly spellings. Try --vectors such as GloVe.")
     if load:
-        found = Atoms.load(load, model)
+        fitted = Atoms.load(load, model)
     else:
-        found = Atoms.fit(model, reading.open(corpus) if corpus else None, **settings)
+        texts = input_options.open(corpus) if corpus else None
+        fitted = Atoms.fit(model, texts, **settings)
     if output:
-        found.save(output)
-    listed = [(word, atom) for word in words or () for atom in found.of(word)]
-    rows = [
-        [word, atom.number, round(atom.weight, 3), atom.words if as_json else " ".join(atom.words)]
-        for word, atom in (listed if words or output else (("", atom) for atom in found.all()))
-    ]
+        fitted.save(output)
     if words or not output:
-        write_table(None, TableStream.of_rows(_COLUMNS, rows), as_json=as_json, raw=raw)
-    tell(
-        f"{len(found.dictionary):,} atoms, {found.noisy.sum():,} of them noisy, leave "
-        f"{found.error:.1%} of the squared norm of {len(found.words):,} words"
-        + (f". Use them again with --load {output}" if output else "")
+        write_table(None, _atom_table(fitted, words, as_json), as_json=as_json, raw=raw)
+    summary = (
+        f"{len(fitted.dictionary):,} atoms, {fitted.noisy.sum():,} of them noisy, leave "
+        f"{fitted.error:.1%} of the squared norm of {len(fitted.words):,} words"
     )
+    if output:
+        summary += f". Use them again with --load {output}"
+    tell(summary)
+
+
+def _atom_table(fitted: Atoms, words: list[str] | None, as_json: bool) -> TableStream:
+    """A row for each atom of each word or, without words, for every atom."""
+    if words:
+        listed = [(word, atom) for word in words for atom in fitted.of(word)]
+    else:
+        listed = [("", atom) for atom in fitted.all()]
+    rows = []
+    for word, atom in listed:
+        nearest = atom.words if as_json else " ".join(atom.words)
+        rows.append([word, atom.number, round(atom.weight, 3), nearest])
+    return TableStream.of_rows(_COLUMNS, rows)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import Json, OneModel, PairColumns, Raw, Reading, RowOutput
+from sifted.cli.options import InputOptions, Json, ModelOptions, PairColumns, Raw, RowOutput
 from sifted.common.arrays import Float32s
 from sifted.common.tables import Columns, ColumnType, TableStream, distinct_names
 from sifted.errors import pluralise
@@ -17,15 +17,15 @@ from sifted.readers.corpus import Corpus, cells_as_texts
 from sifted.readers.inputs import open_table
 from sifted.writers.rows import check_row_output, json_line, write_table
 
-# How many words --explain shows, and the cosine from which two words count as a match.
-_SHOWN = 5
-_MATCH = 0.3
+# For --explain.
+_MAX_WORDS_SHOWN = 5
+_MIN_MATCH_COSINE = 0.3
 
 
 def compare(
     pairs: Annotated[Path, typer.Argument(help="A file with two texts in each row.")],
-    options: OneModel,
-    reading: Reading,
+    model_options: ModelOptions,
+    input_options: InputOptions,
     output: RowOutput = None,
     column: PairColumns = None,
     explain: Annotated[
@@ -35,54 +35,66 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Give each pair of texts a similarity (the cosine) and a score."""
-    check_row_output(output, [pairs, *options.files])
-    table = open_table(pairs, reading, column or (), has_columns=True)
-    sides, everything = pair_columns(table, column or ()), range(len(table.columns))
-    model = options.ready_for(Corpus([(table, sides)]))
-    added = ["similarity", "score", *(["matched", "unmatched"] if explain else [])]
-    kept = [f"input_{name}" if name.lower() in added else name for name in table.columns]
-    names = distinct_names([*kept, *added])
-    rows = blanks = 0
+    check_row_output(output, [pairs, *model_options.files])
+    table = open_table(pairs, input_options, column or (), has_columns=True)
+    text_columns = pair_columns(table, column or ())
+    left_column, right_column = text_columns
+    all_columns = range(len(table.columns))
+    model = model_options.load_or_fit(Corpus([(table, text_columns)]))
+
+    added: dict[str, ColumnType] = {"similarity": "float64", "score": "float64"}
+    if explain:
+        added |= {"matched": "string", "unmatched": "string"}
+    input_names = [f"input_{name}" if name.lower() in added else name for name in table.columns]
+    names = distinct_names([*input_names, *added])
+    types: list[ColumnType] = [partial(table.arrow_type, position) for position in all_columns]
+    types += added.values()
+    pair_count = 0
+    zero_pairs = 0
 
     def batches() -> Iterator[Columns]:
-        nonlocal rows, blanks
-        for batch in table.batches(everything, "Comparing"):
-            left, right = (cells_as_texts(table, side, batch[side]) for side in sides)
+        nonlocal pair_count, zero_pairs
+        for batch in table.batches(all_columns, "Comparing"):
+            left = cells_as_texts(table, left_column, batch[left_column])
+            right = cells_as_texts(table, right_column, batch[right_column])
             cosines = model.compare(left, right)
-            rows += len(left)
-            blanks += int(has_blank(model, left, right, cosines).sum())
-            more: list[list[Any]] = [_rounded(cosines), _rounded(model.score(left, right))]
+            pair_count += len(left)
+            zero_pairs += int(has_blank(model, left, right, cosines).sum())
+            results: list[list[Any]] = [_rounded(cosines), _rounded(model.score(left, right))]
             if explain:
-                words = list(map(model.explain, left, right))
-                more += [list(map(_matched, words)), list(map(_unmatched, words))]
-            yield [*batch, *more]
+                explanations = list(map(model.explain, left, right))
+                results.append([_matched_words(words) for words in explanations])
+                results.append([_unmatched_words(words) for words in explanations])
+            yield [*batch, *results]
 
-    types: list[ColumnType] = [partial(table.arrow_type, column) for column in everything]
-    types += ["float64", "float64", "string", "string"][: len(added)]
     result = TableStream(list(zip(names, types, strict=True)), batches())
     write_table(output, result, as_json=as_json, raw=raw)
     if output:
         if as_json:
-            print(json_line({"output": str(output), "pairs": rows, "zero_pairs": blanks}))
-        tell(f"Wrote {pluralise(rows, 'pair')} to {output}")
-    warn_of_zero_pairs(blanks, rows)
+            print(json_line({"output": str(output), "pairs": pair_count, "zero_pairs": zero_pairs}))
+        tell(f"Wrote {pluralise(pair_count, 'pair')} to {output}")
+    warn_of_zero_pairs(zero_pairs, pair_count)
 
 
-def _matched(words: list[WordMatch]) -> str:
-    """Such as "chest, pain ~ discomfort (0.52)", by how much each adds to the score."""
-    shown: dict[frozenset[str], str] = {}
+def _matched_words(words: list[WordMatch]) -> str:
+    """The matches that add most to the score, such as "chest, pain ~ discomfort (0.52)"."""
+    labels: dict[frozenset[str], str] = {}  # a match is listed once, though both sides report it
     for row in sorted(words, key=lambda row: -row["weight"] * row["cosine"]):
-        if row["match"] and row["cosine"] >= _MATCH:
-            left, right = (row["word"], row["match"])[:: 1 if row["side"] == "left" else -1]
-            text = left if left == right else f"{left} ~ {right} ({row['cosine']:.2f})"
-            shown.setdefault(frozenset((left, right)), text)
-    return ", ".join(list(shown.values())[:_SHOWN])
+        if row["match"] and row["cosine"] >= _MIN_MATCH_COSINE:
+            if row["side"] == "left":
+                left, right = row["word"], row["match"]
+            else:
+                left, right = row["match"], row["word"]
+            label = left if left == right else f"{left} ~ {right} ({row['cosine']:.2f})"
+            labels.setdefault(frozenset((left, right)), label)
+    return ", ".join(list(labels.values())[:_MAX_WORDS_SHOWN])
 
 
-def _unmatched(words: list[WordMatch]) -> str:
-    return ", ".join([row["word"] for row in words if row["cosine"] < _MATCH][:_SHOWN])
+def _unmatched_words(words: list[WordMatch]) -> str:
+    unmatched = [row["word"] for row in words if row["cosine"] < _MIN_MATCH_COSINE]
+    return ", ".join(unmatched[:_MAX_WORDS_SHOWN])
 
 
 def _rounded(values: Float32s) -> list[float]:
-    """Without the digits that float32 does not have."""
+    """Round to seven decimals, which is all the precision that float32 has."""
     return [round(value, 7) for value in values.tolist()]

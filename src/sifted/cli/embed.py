@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, Json, OneModel, TextReading
+from sifted.cli.options import FILES_HELP, Json, ModelOptions, TextInputOptions
+from sifted.common.arrays import Array
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.files.atomic import atomic_write, check_output
 from sifted.linear.precision import checked_dtype
@@ -16,50 +17,71 @@ from sifted.writers.vectors import npy_writer, parquet_writer
 
 def embed(
     files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .npy or .parquet file.")],
-    options: OneModel,
-    reading: TextReading,
-    dtype: Annotated[str, typer.Option(help="float32, float16, int8 or binary.")] = "float32",
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="Write to a .npy or .parquet file.")
+    ],
+    model_options: ModelOptions,
+    input_options: TextInputOptions,
+    dtype: Annotated[
+        str, typer.Option(help="The vectors' type: float32, float16, int8 or binary.")
+    ] = "float32",
     as_json: Json = False,
 ) -> None:
     """Write a vector for each row. Without --model, also save the model that was fitted."""
-    if output.suffix.lower() not in (".npy", ".parquet"):
+    suffix = output.suffix.lower()
+    if suffix not in (".npy", ".parquet"):
         raise SiftedError(f"{output} is in no format for vectors. End it in .npy or .parquet.")
-    if reading.sentences and output.suffix.lower() == ".npy":
+    if input_options.sentences and suffix == ".npy":
         warn("A .npy file cannot say where each sentence is from. Write .parquet to keep that.")
     checked_dtype(dtype)
-    check_output(output, [*files, *options.files])
-    folder = options.model or output.with_name(f"{output.name}.model")
-    if not options.model:
-        check_destination(folder)
-    texts = reading.open(files)
-    model = options.ready_for(texts.corpus)
-    like, rows, blanks = model.encode([], dtype=dtype), 0, 0
+    check_output(output, [*files, *model_options.files])
+    model_folder = model_options.model or output.with_name(f"{output.name}.model")
+    saves_model = not model_options.model
+    if saves_model:
+        check_destination(model_folder)
+    texts = input_options.open(files)
+    model = model_options.load_or_fit(texts.corpus)
+    template = model.encode([], dtype=dtype)  # gives the writer the vectors' width and type
+    row_count = 0
+    zero_rows = 0
     with atomic_write(output) as draft:
-        plain = output.suffix.lower() == ".npy"
-        with (
-            npy_writer(draft, like)
-            if plain
-            else parquet_writer(draft, like, texts.label_types()) as write
-        ):
+        if suffix == ".npy":
+            writer = npy_writer(draft, template)
+        else:
+            writer = parquet_writer(draft, template, texts.label_types())
+        with writer as write:
             for batch in texts.batches("Embedding"):
                 vectors = model.encode(batch.texts, dtype=dtype)
-                rows += len(vectors)
-                blanks += int((~vectors[vectors[:, 0] == 0].any(axis=1)).sum())
+                row_count += len(vectors)
+                zero_rows += _count_zero_rows(vectors)
                 write([batch.ids, *batch.places.values()], vectors)
-        if not options.model:
-            if folder.exists():
-                warn(f"Replaced {folder}. To keep a model, give it as --model, or rename it first.")
-            model.save(folder)
+        if saves_model:
+            if model_folder.exists():
+                warn(
+                    f"Replaced {model_folder}. "
+                    "To keep a model, give it as --model, or rename it first."
+                )
+            model.save(model_folder)
 
-    if blanks:
+    if zero_rows:
         warn(
-            f"{blanks:,} of {pluralise(rows, 'text')} had no known token, "
+            f"{zero_rows:,} of {pluralise(row_count, 'text')} had no known token, "
             "and got a vector of zeros."
         )
     if as_json:
-        facts = {"rows": rows, "dimensions": model.dimensions, "zero_rows": blanks}
-        print(json_line({"output": str(output), "model": str(folder)} | facts))
-    tell(f"Wrote {pluralise(rows, 'vector')} of {model.dimensions} dimensions to {output}")
-    if not options.model:
-        tell(f"To embed more texts comparably, add: --model {shlex.quote(str(folder))}")
+        summary = {
+            "output": str(output),
+            "model": str(model_folder),
+            "rows": row_count,
+            "dimensions": model.dimensions,
+            "zero_rows": zero_rows,
+        }
+        print(json_line(summary))
+    tell(f"Wrote {pluralise(row_count, 'vector')} of {model.dimensions} dimensions to {output}")
+    if saves_model:
+        tell(f"To embed more texts comparably, add: --model {shlex.quote(str(model_folder))}")
+
+
+def _count_zero_rows(vectors: Array) -> int:
+    candidates = vectors[vectors[:, 0] == 0]  # far faster than reading every column of every row
+    return int((~candidates.any(axis=1)).sum())

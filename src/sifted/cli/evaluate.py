@@ -8,20 +8,19 @@ from sifted.cli.messages import tell
 from sifted.cli.options import (
     METHOD_HELP,
     VECTORS_HELP,
+    EmbedderOptions,
     GoldColumn,
+    InputOptions,
     Json,
     PairColumns,
-    Reading,
     SavedModel,
-    Settings,
     input_option,
     model_option,
 )
 from sifted.common.terminal import print_table, short_names
 from sifted.errors import SiftedError
 from sifted.evaluation import similarity
-from sifted.evaluation.grid import evaluate_grid, rows_of
-from sifted.evaluation.similarity import Result
+from sifted.evaluation.grid import Grid, evaluate_grid, rows_of
 from sifted.linear.correlation import Estimate
 from sifted.linear.recipe import method_settings
 from sifted.readers.pairs import ScoredPairs, read_scored_pairs, score_file_of
@@ -31,25 +30,29 @@ from sifted.writers.rows import json_line
 
 
 def evaluate(
-    pairs: Annotated[list[Path], typer.Argument(help="Files of two texts and a gold score.")],
-    settings: Settings,
-    reading: Reading,
+    pairs: Annotated[
+        list[Path], typer.Argument(help="Files with two texts and a gold score in each row.")
+    ],
+    embedder_options: EmbedderOptions,
+    input_options: InputOptions,
     model: SavedModel = None,
     vectors: Annotated[list[str] | None, model_option(f"{VECTORS_HELP} May be repeated.")] = None,
     method: Annotated[list[str] | None, model_option(f"{METHOD_HELP} May be repeated.")] = None,
     column: PairColumns = None,
     gold_column: GoldColumn = None,
     gold: Annotated[
-        list[Path] | None, input_option("A file of one score a line; give one for each file.")
+        list[Path] | None,
+        input_option("A file with one gold score on each line. Give one for each input."),
     ] = None,
     score: Annotated[
-        bool, typer.Option("--score", help="Judge the model's score, not its cosine.")
+        bool, typer.Option("--score", help="Evaluate the model's score instead of its cosine.")
     ] = False,
     resamples: Annotated[
         int, typer.Option(min=0, help="Bootstrap samples for the intervals and the paired test.")
     ] = 1000,
     plot: Annotated[
-        Path | None, typer.Option(help="Draw methods by vectors to a .png, .svg or .pdf file.")
+        Path | None,
+        typer.Option(help="Draw a bar chart of the results to a .png, .svg or .pdf file."),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -58,13 +61,19 @@ def evaluate(
         method_settings(name)  # refuses an unknown method before the files are read
     if plot:
         check_plot_output(plot)
-    files = _read(pairs, gold, reading, column, gold_column)
+    pair_sets = _read_pair_sets(pairs, gold, input_options, column, gold_column)
+    saved_model = embedder_options.load(model, vectors, method) if model else None
+    distinct_vectors = list(dict.fromkeys(vectors or []))
+    settings = embedder_options.method_keywords() | {
+        "lowercase": not embedder_options.keep_case,
+        "threads": embedder_options.threads,
+    }
     grid = evaluate_grid(
-        files,
-        settings.load(model, vectors, method) if model else None,
+        pair_sets,
+        saved_model,
         method or [],
-        list(dict.fromkeys(vectors or [])),
-        settings.of_method() | {"lowercase": not settings.keep_case, "threads": settings.threads},
+        distinct_vectors,
+        settings,
         score=score,
         resamples=resamples,
     )
@@ -78,55 +87,68 @@ def evaluate(
         tell(f"Drew the chart to {plot}")
 
 
-def _read(
+def _read_pair_sets(
     pairs: list[Path],
     gold: list[Path] | None,
-    reading: Reading,
+    input_options: InputOptions,
     columns: list[str] | None,
     gold_column: str | None,
 ) -> list[ScoredPairs]:
-    # `raw/*` names the score files too.
+    # A pattern such as `raw/*` also matches the score files that belong to the pair files.
     score_files = {score_file_of(path) for path in pairs}
     pairs = [path for path in pairs if path not in score_files]
     if gold and len(gold) != len(pairs):
         raise SiftedError(f"Give --gold once for each of the {len(pairs)} files, in their order.")
     return [
-        read_scored_pairs(path, reading, columns or (), gold_column, gold[at] if gold else None)
-        for at, path in enumerate(pairs)
+        read_scored_pairs(
+            path, input_options, columns or (), gold_column, gold[i] if gold else None
+        )
+        for i, path in enumerate(pairs)
     ]
 
 
-def _print_table(grid: list[list[Result]]) -> None:
-    """Correlations times 100, with 95% intervals, and each one's gain over the file's first."""
-    if len(grid[0]) > 1:
+def _print_table(grid: Grid) -> None:
+    """Print correlations times 100, with 95% intervals and the gain over the first model."""
+    if len(grid[0]) > 1:  # several files, so add their mean
         grid = [[*results, similarity.mean_of(results)] for results in grid]
-    labels = short_names([result.file for result in grid[0]])
-    tables = short_names([results[0].vectors for results in grid])
+    file_names = short_names([result.file for result in grid[0]])
+    table_names = short_names([results[0].vectors for results in grid])
     rows = []
     for results in zip(*grid, strict=True):
+        first = results[0]
         for result in results:
-            gain = result.spearman - results[0].spearman
-            test = f"{gain.value * 100:+.1f}"
-            if not math.isnan(gain.p_value):
-                test += f" (p={gain.p_value:.3f})"
+            gain = "" if result is first else _with_p_value(result.spearman - first.spearman)
             rows.append(
                 {
-                    "file": labels[result.file],
-                    "vectors": tables[result.vectors],
+                    "file": file_names[result.file],
+                    "vectors": table_names[result.vectors],
                     "method": result.method,
                     "pairs": f"{result.pairs:,}",
                     "Spearman": _with_interval(result.spearman),
                     "Pearson": _with_interval(result.pearson),
-                    "against first": "" if result is results[0] else test,
+                    "against first": gain,
                 }
             )
-    hidden = {"vectors": len(tables) == 1, "against first": len(grid) == 1}
-    names = [name for name in rows[0] if not hidden.get(name)]
-    print_table(names, ([row[name] for name in names] for row in rows))
+    columns = list(rows[0])
+    if len(table_names) == 1:
+        columns.remove("vectors")
+    if len(grid) == 1:
+        columns.remove("against first")
+    print_table(columns, ([row[column] for column in columns] for row in rows))
+
+
+def _with_p_value(gain: Estimate) -> str:
+    text = f"{gain.value * 100:+.1f}"
+    if not math.isnan(gain.p_value):
+        text += f" (p={gain.p_value:.3f})"
+    return text
 
 
 def _with_interval(estimate: Estimate) -> str:
     if math.isnan(estimate.value):
         return "undefined"
-    bounds = ", ".join(f"{bound * 100:.1f}" for bound in estimate.interval or ())
-    return f"{estimate.value * 100:.1f}" + (f" [{bounds}]" if bounds else "")
+    text = f"{estimate.value * 100:.1f}"
+    if estimate.interval:
+        low, high = estimate.interval
+        text += f" [{low * 100:.1f}, {high * 100:.1f}]"
+    return text

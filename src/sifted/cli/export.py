@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import Json, Settings
+from sifted.cli.options import EmbedderOptions, Json
 from sifted.integrations import export as exporting
 from sifted.writers.rows import json_line
 
@@ -18,9 +18,9 @@ def export(
     output: Annotated[Path | None, typer.Option("--output", "-o", help=_OUTPUT_HELP)] = None,
     as_json: Json = False,
 ) -> None:
-    """Write a model for model2vec and sentence-transformers, or its word vectors."""
+    """Export a model for model2vec and sentence-transformers, or export its word vectors."""
     output = output or Path(f"{model.resolve()}-model2vec")
-    exporting.export(Settings().load(model), output)
+    exporting.export(EmbedderOptions().load(model), output)
     if as_json:
         print(json_line({"model": str(model), "output": str(output)}))
     tell(f"Exported {model} to {output}")

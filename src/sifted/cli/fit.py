@@ -6,12 +6,12 @@ import typer
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     FILES_HELP,
-    CorpusReading,
+    CorpusInputOptions,
     GlossaryFile,
     GoldColumn,
     Json,
     MinCount,
-    OneModel,
+    ModelOptions,
     input_option,
 )
 from sifted.errors import SiftedError, pluralise
@@ -21,14 +21,16 @@ from sifted.writers.rows import json_line
 
 
 def fit(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model's folder.")],
-    options: OneModel,
-    reading: CorpusReading,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The folder to save the model in.")
+    ],
+    model_options: ModelOptions,
+    input_options: CorpusInputOptions,
     files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP)] = None,
     tune: Annotated[
         Path | None,
         typer.Option(
-            help="Scored pairs, to choose the settings on and to give `score` their scale."
+            help="A file of scored pairs, used to choose the settings and to calibrate `score`."
         ),
     ] = None,
     learn_terms: Annotated[
@@ -37,42 +39,45 @@ def fit(
     glossary: GlossaryFile = None,
     min_count: MinCount = 5,
     tune_column: Annotated[
-        list[str] | None, input_option("The two text columns of --tune: give it twice.")
+        list[str] | None,
+        input_option("A text column of --tune. Give it twice, once for each side."),
     ] = None,
     gold_column: GoldColumn = None,
-    gold: Annotated[Path | None, input_option("The scores of --tune, one on each line.")] = None,
+    gold: Annotated[
+        Path | None, input_option("A file with the scores of --tune, one on each line.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Fit a model on your texts and save it. With --model, add them to that model's corpus."""
     if learn_terms and not files:
         raise SiftedError("--learn-terms learns from texts. Give files of them.")
-    if not (files or tune or (glossary and options.model)):
+    if not (files or tune or (glossary and model_options.model)):
         raise SiftedError("There is nothing to fit on. Give files of texts, or --tune with pairs.")
     if not tune and (tune_column or gold_column or gold):
         raise SiftedError("--tune-column, --gold-column and --gold describe --tune. Give it too.")
     check_destination(output)
-    pairs = read_scored_pairs(tune, reading, tune_column or (), gold_column, gold) if tune else None
-    corpus = reading.open(files or ())
-    model = options.build()
+    pairs = None
+    if tune:
+        pairs = read_scored_pairs(tune, input_options, tune_column or (), gold_column, gold)
+    corpus = input_options.open(files or ())
+    model = model_options.build()
     if learn_terms or glossary:
         model.learn_terms(corpus, glossary=glossary, discover=learn_terms, min_count=min_count)
     if files:
         model.partial_fit(corpus)
     if pairs:
         model.tune(pairs.left, pairs.right, pairs.gold)
-    facts = model.info()
-    if not facts["tokens"]:
+    info = model.info()
+    if not info["tokens"]:
         raise SiftedError("The files hold nothing to fit on. Check them, and the --column.")
     model.save(output)
     if as_json:
-        print(json_line({"model": str(output)} | facts))
+        print(json_line({"model": str(output)} | info))
     elif pairs:
-        _print_tuning(facts["recipe"], facts["tuning"])
-    tell(
-        f"Fitted {facts['method']} on {pluralise(facts['texts'], 'text')} and saved it to {output}"
-    )
+        _print_tuning(info["recipe"], info["tuning"])
+    tell(f"Fitted {info['method']} on {pluralise(info['texts'], 'text')} and saved it to {output}")
     if learn_terms or glossary:
-        tell(f"The model holds {pluralise(facts['terms'], 'term')}, in plain text")
+        tell(f"The model holds {pluralise(info['terms'], 'term')}, in plain text")
 
 
 def _print_tuning(recipe: str, tuning: dict[str, Any]) -> None:

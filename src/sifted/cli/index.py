@@ -7,79 +7,89 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, Json, OneModel, TextReading
+from sifted.cli.options import FILES_HELP, Json, ModelOptions, TextInputOptions
 from sifted.errors import SiftedError, warn
 from sifted.readers.corpus import IdentifiedTexts
-from sifted.search.index import Index, check_new, is_index
+from sifted.search.index import Index, check_new_folder, is_index
 from sifted.writers.rows import json_line
 
 
 def index(
     output: Annotated[Path, typer.Option("--output", "-o", help="The index's folder.")],
-    options: OneModel,
-    reading: TextReading,
+    model_options: ModelOptions,
+    input_options: TextInputOptions,
     files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP)] = None,
     delete: Annotated[
-        list[str] | None, typer.Option(help="An id to remove; may be repeated.")
+        list[str] | None, typer.Option(help="The id of a text to remove. May be repeated.")
     ] = None,
     rebuild: Annotated[
-        bool, typer.Option("--rebuild", help="Fit the model again, and encode every text anew.")
+        bool, typer.Option("--rebuild", help="Fit the model again, and re-encode every text.")
     ] = False,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for another writer.")] = 30,
     as_json: Json = False,
 ) -> None:
-    """Make an index, or add to one. A text replaces any with its id; other columns are metadata."""
+    """Create an index, or add to one. Texts replace those with the same id.
+
+    The input's other columns are stored as metadata.
+    """
     if not (files or delete or rebuild):
         raise SiftedError("There is nothing to do. Give files to add, --delete or --rebuild.")
-    source = reading.open(files, full_names=True) if files else None
-    added = replaced = deleted = 0
+    source = input_options.open(files, full_names=True) if files else None
+    added = 0
+    replaced = 0
+    deleted = 0
     if source and not (is_index(output) or delete or rebuild):
-        check_new(output)
-        store = Index.create(output, model=options.ready_for(source.corpus), **_columns(source))
-        added = len(store)
+        check_new_folder(output)
+        model = model_options.load_or_fit(source.corpus)
+        opened = Index.create(output, model=model, **_add_arguments(source))
+        added = len(opened)
     else:
-        store = Index(output, threads=options.threads, timeout=wait)
-        if options.given and not rebuild:
+        opened = Index(output, threads=model_options.threads, timeout=wait)
+        if model_options.any_given and not rebuild:
             raise SiftedError(
                 f"{output} has its own model, and adding never changes it. "
                 "Leave out the model's options, or give --rebuild."
             )
-        model = options.build() if options.given else None
-        if source:  # first, as it is the step that bad input can stop
-            held = len(store)
-            added = store.add(**_columns(source))
-            replaced = max(held + added - len(store), 0)
+        new_model = model_options.build() if model_options.any_given else None
+        if source:  # add first, so that bad input stops the command before any change
+            count_before = len(opened)
+            added = opened.add(**_add_arguments(source))
+            replaced = max(count_before + added - len(opened), 0)
             if source.numbered:
                 tell("These texts have no ids, so they are added as new ones.")
-        deleted = store.delete(delete) if delete else 0
+        deleted = opened.delete(delete) if delete else 0
         if delete and deleted < len(set(delete)):
             warn(f"Some of the ids to delete are not in {output}. Check their spelling.")
         if rebuild:
-            store.rebuild(model, fit=not options.model)
-    with store:
-        facts = {
+            opened.rebuild(new_model, fit=not model_options.model)
+    with opened:
+        entry_count = len(opened)
+    if as_json:
+        summary = {
             "index": str(output),
             "written": added,
             "replaced": replaced,
             "deleted": deleted,
-            "entries": len(store),
+            "entries": entry_count,
         }
-    if as_json:
-        print(json_line(facts))
-    done = f"Wrote {added:,} (replacing {replaced:,}) and deleted {deleted:,}"
-    tell(f"{done}; {output} now holds {facts['entries']:,}")
+        print(json_line(summary))
+    tell(
+        f"Wrote {added:,} (replacing {replaced:,}) and deleted {deleted:,}; "
+        f"{output} now holds {entry_count:,}"
+    )
 
 
-def _columns(source: IdentifiedTexts) -> dict[str, Any]:
-    """The arguments of `Index.add`, as streams."""
+def _add_arguments(source: IdentifiedTexts) -> dict[str, Any]:
+    """The keyword arguments of `Index.add`, as iterators that share one pass over the files."""
 
     def rows() -> Iterator[dict[str, Any]]:
         for batch in source.documents("Indexing", others=None):
-            for at, text in enumerate(batch.texts):
-                metadata = {name: cells[at] for name, cells in batch.others.items()}
-                yield {"texts": text, "metadata": metadata, "ids": batch.ids[at]}
+            for row, text in enumerate(batch.texts):
+                metadata = {name: cells[row] for name, cells in batch.others.items()}
+                yield {"texts": text, "metadata": metadata, "ids": batch.ids[row]}
 
     names = ["texts", "metadata"] if source.numbered else ["texts", "metadata", "ids"]
-    streams = zip(names, tee(rows(), len(names)), strict=True)
-    columns = {name: map(itemgetter(name), stream) for name, stream in streams}
-    return {**columns, "sentences": source.sentences}
+    arguments: dict[str, Any] = {"sentences": source.sentences}
+    for name, stream in zip(names, tee(rows(), len(names)), strict=True):
+        arguments[name] = map(itemgetter(name), stream)
+    return arguments

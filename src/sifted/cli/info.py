@@ -23,28 +23,41 @@ def info(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show what a saved model holds, and what `auto` chose and why."""
+    """Describe a saved model or an index, including what `auto` chose and why."""
     if is_index(model):
         if plot:
             raise SiftedError(f"{model} is an index. For --plot, give the model-N folder in it.")
-        with Index(model) as opened:
-            facts = opened.info()
+        with Index(model) as index:
+            description = index.info()
     else:
-        facts = load(model).info() | {"format_version": verify(model.expanduser())}
+        description = load(model).info() | {"format_version": verify(model.expanduser())}
     if plot:
         check_plot_output(plot)
         plot_spectrum(spectrum_of(state_of(load(model))), plot)
         tell(f"Drew the spectrum to {plot}")
     if as_json:
-        print(json_line(facts))
+        print(json_line(description))
         return
-    for name, value in facts.items():
-        lines = value if isinstance(value, list) else [] if value is None else [_shown(value)]
-        if isinstance(value, dict):
-            lines = [f"{key.replace('_', ' ')}: {_shown(item)}" for key, item in value.items()]
-        for index, line in enumerate(lines):
-            print(f"{'' if index else name.replace('_', ' '):16}", printable(line))
+    for name, value in description.items():
+        label = name.replace("_", " ")
+        for line in _lines_of(value):
+            print(f"{label:16}", printable(line))
+            label = ""  # only the first line is labelled
 
 
-def _shown(value: object) -> str:
-    return format(value, {int: ",", float: ".3g"}.get(type(value), ""))
+def _lines_of(value: object) -> list[str]:
+    if value is None:
+        return []
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict):
+        return [f"{key.replace('_', ' ')}: {_formatted(item)}" for key, item in value.items()]
+    return [_formatted(value)]
+
+
+def _formatted(value: object) -> str:
+    if type(value) is int:  # not bool
+        return f"{value:,}"
+    if type(value) is float:
+        return f"{value:.3g}"
+    return f"{value}"

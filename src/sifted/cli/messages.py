@@ -1,4 +1,4 @@
-"""What commands say on standard error."""
+"""Status messages, warnings and errors, which go to standard error."""
 
 import sys
 

@@ -17,9 +17,10 @@ from sifted.readers.columns import corpus_columns
 from sifted.readers.corpus import Corpus, IdentifiedTexts
 from sifted.readers.inputs import FORMATS, ReadOptions, open_table
 
-VECTORS_HELP = "'default', a hub name, a model's folder or a vector file."
+VECTORS_HELP = "The token vectors: 'default', a hub name, a model folder or a vector file."
 FILES_HELP = "Text, CSV, TSV, JSON, Parquet, Excel, or a folder of text files; - is standard input."
-METHOD_HELP = f"One of {', '.join(METHODS)}. By default, auto."
+METHOD_HELP = f"The method: one of {', '.join(METHODS)}. By default, auto."
+THREADS_HELP = "The number of threads. By default, one for each processor."
 
 
 def model_option(help: str, *names: str) -> Any:
@@ -35,51 +36,70 @@ def input_option(help: str, *names: str) -> Any:
 
 
 PairColumns = Annotated[
-    list[str] | None, input_option("The two text columns, by name or number: give it twice.")
+    list[str] | None,
+    input_option("A text column, by name or number. Give it twice, once for each side."),
 ]
 Sentences = Annotated[bool, input_option("Split each text into sentences.", "--sentences")]
 Raw = Annotated[
-    bool, typer.Option("--raw", help="Do not escape text that a spreadsheet would run.")
+    bool,
+    typer.Option("--raw", help="Do not escape text that a wrappersheet would run as a formula."),
 ]
 RowOutput = Annotated[
     Path | None,
-    typer.Option("--output", "-o", help="A .csv, .tsv, .jsonl, .parquet or .xlsx file."),
+    typer.Option("--output", "-o", help="Write to a .csv, .tsv, .jsonl, .parquet or .xlsx file."),
 ]
-KeepCase = Annotated[bool, model_option("Do not lower the case.", "--keep-case")]
-Threads = Annotated[int | None, model_option("By default, one for each processor.")]
+KeepCase = Annotated[bool, model_option("Do not convert texts to lower case.", "--keep-case")]
+Threads = Annotated[int | None, model_option(THREADS_HELP)]
 GoldColumn = Annotated[str | None, input_option("The column of gold scores.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON, an object on each line.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON, one object on each line.")]
 GlossaryFile = Annotated[
     Path | None,
-    typer.Option(help="Terms and their expansions, such as a reviewed `terms -o` file."),
+    typer.Option(help="A file of terms and their expansions, such as a reviewed `terms -o` file."),
 ]
-MinCount = Annotated[int, typer.Option(min=1, help="The fewest uses of a term that is learned.")]
+MinCount = Annotated[
+    int, typer.Option(min=1, help="Learn only terms that occur at least this often.")
+]
 SavedModel = Annotated[
-    Path | None, model_option("A saved model, in place of a fit on the input.", "--model")
+    Path | None,
+    model_option("Use this saved model instead of fitting one on the input.", "--model"),
 ]
 
 
 @dataclass(frozen=True)
-class Reading(ReadOptions):
-    format: Annotated[str | None, input_option(f"One of {', '.join(FORMATS)}.")] = None
-    encoding: Annotated[str | None, input_option("Such as utf-8 or cp1251.")] = None
-    delimiter: Annotated[str | None, input_option("One character, or 'tab'.")] = None
-    header: Annotated[
-        bool | None, input_option("Whether the first row is names.", "--header/--no-header")
+class InputOptions(ReadOptions):
+    """How to parse the input files."""
+
+    format: Annotated[
+        str | None, input_option(f"The file format: one of {', '.join(FORMATS)}.")
     ] = None
-    sheet: Annotated[str | None, input_option("A workbook's sheet, by name.")] = None
+    encoding: Annotated[str | None, input_option("The encoding, such as utf-8 or cp1251.")] = None
+    delimiter: Annotated[
+        str | None, input_option("The column delimiter: one character, or 'tab'.")
+    ] = None
+    header: Annotated[
+        bool | None, input_option("Whether the first row has column names.", "--header/--no-header")
+    ] = None
+    sheet: Annotated[str | None, input_option("The name of the Excel sheet to read.")] = None
 
 
 @dataclass(frozen=True)
-class TextReading(Reading):
+class TextInputOptions(InputOptions):
+    """Input options for a command that reads one text and one id from each row."""
+
     column: Annotated[str | None, input_option("The text column, by name or number.")] = None
-    id_column: Annotated[str | None, input_option("By default 'id', or else row numbers.")] = None
+    id_column: Annotated[
+        str | None, input_option("The id column. By default 'id', or else row numbers.")
+    ] = None
     sentences: Sentences = False
 
     def open(
         self, files: list[Path], *more_columns: str | None, full_names: bool = False
     ) -> IdentifiedTexts:
-        """Files in a folder get `full_names` where another folder's could be the same."""
+        """Open the files, which must also have `more_columns`.
+
+        With `full_names`, or with several inputs, the id of a file in a folder includes the
+        folder's path, so that it cannot clash with a file of the same name elsewhere.
+        """
         full_names = full_names or len(files) > 1
         names = [self.column, self.id_column, *more_columns]
         tables = [
@@ -90,7 +110,9 @@ class TextReading(Reading):
 
 
 @dataclass(frozen=True)
-class CorpusReading(Reading):
+class CorpusInputOptions(InputOptions):
+    """Input options for a command that reads texts without ids, from one or more columns."""
+
     column: Annotated[
         list[str] | None, input_option("A text column, by name or number; may be repeated.")
     ] = None
@@ -103,38 +125,53 @@ class CorpusReading(Reading):
 
 
 @dataclass(frozen=True)
-class Settings:
-    """`Embedder`'s keywords."""
+class EmbedderOptions:
+    """The options that correspond to `Embedder`'s keywords."""
 
-    a: Annotated[float | None, _method_option("SIF's a. By default, 0.001.", "--a")] = None
-    alpha: Annotated[float | None, _method_option("The aperture. By default, 1.")] = None
+    a: Annotated[
+        float | None, _method_option("SIF's smoothing parameter. By default, 0.001.", "--a")
+    ] = None
+    alpha: Annotated[float | None, _method_option("The conceptor's aperture. By default, 1.")] = (
+        None
+    )
     relative_aperture: Annotated[
-        float | None, _method_option("k in alpha^-2 = k tr(R)/d, in place of --alpha.")
+        float | None, _method_option("Instead of --alpha: the k in alpha^-2 = k tr(R)/d.")
     ] = None
     learn_from: Annotated[
-        str | None, _method_option("The conceptor sees occurrences, distinct (words) or sentences.")
+        str | None,
+        _method_option(
+            "What the conceptor learns from: occurrences, distinct (words) or sentences."
+        ),
     ] = None
-    stop_share: Annotated[float | None, _method_option("The stop words' share of R.")] = None
-    directions: Annotated[int | None, _method_option("Directions to remove.")] = None
+    stop_share: Annotated[
+        float | None, _method_option("The stop words' share of the correlation matrix R.")
+    ] = None
+    directions: Annotated[int | None, _method_option("How many directions to remove.")] = None
     stop_words: Annotated[Path | None, _method_option("A file of stop words.")] = None
     frequencies: Annotated[Path | None, _method_option("A file of 'word count' lines.")] = None
-    dimensions: Annotated[int | None, model_option("Fewer than the table has.")] = None
-    precision: Annotated[str | None, model_option("Of the table: float32, float16 or int8.")] = None
+    dimensions: Annotated[
+        int | None, model_option("Reduce the vectors to this many dimensions.")
+    ] = None
+    precision: Annotated[
+        str | None, model_option("The table's precision: float32, float16 or int8.")
+    ] = None
     keep_case: KeepCase = False
     threads: Threads = None
 
-    def of_method(self) -> dict[str, Any]:
-        """The method settings that were given."""
-        names = {field.name for field in fields(Settings)} - {"keep_case", "threads"}
-        return {name: x for name, x in vars(self).items() if name in names and x is not None}
+    def method_keywords(self) -> dict[str, Any]:
+        """The keywords that were given, apart from case and threads."""
+        names = {field.name for field in fields(EmbedderOptions)} - {"keep_case", "threads"}
+        return {
+            name: value for name, value in vars(self).items() if name in names and value is not None
+        }
 
-    def load(self, model: Path, *choices: object) -> Embedder:
-        """A saved model. `choices` are the vectors and methods given, which it would ignore."""
-        if any(choices) or self.of_method() or self.keep_case:
-            named = ", ".join(f"--{name.replace('_', '-')}" for name in self.of_method())
+    def load(self, model: Path, *conflicting: object) -> Embedder:
+        """Load a saved model. `conflicting` are the values of --vectors and --method."""
+        if any(conflicting) or self.method_keywords() or self.keep_case:
+            flags = ", ".join(f"--{name.replace('_', '-')}" for name in self.method_keywords())
             raise SiftedError(
                 "A saved model has its own vectors, method and settings. "
-                f"Leave out either {named or 'those options'} or --model."
+                f"Leave out either {flags or 'those options'} or --model."
             )
         loaded = load(model, threads=self.threads)
         verify(model.expanduser())
@@ -142,20 +179,24 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class OneModel(Settings):
+class ModelOptions(EmbedderOptions):
+    """Options that choose one model: either a saved one, or vectors and a method."""
+
     model: SavedModel = None
     vectors: Annotated[str | None, model_option(VECTORS_HELP)] = None
     method: Annotated[str | None, model_option(METHOD_HELP)] = None
 
     @property
     def files(self) -> list[Path | str | None]:
+        """The input files that these options name, which no output may overwrite."""
         return [self.model, self.vectors, self.stop_words, self.frequencies]
 
     @property
-    def given(self) -> bool:
-        return any([self.model, self.vectors, self.method, self.keep_case, self.of_method()])
+    def any_given(self) -> bool:
+        return any([self.model, self.vectors, self.method, self.keep_case, self.method_keywords()])
 
     def build(self) -> Embedder:
+        """The saved model, or a new and unfitted one."""
         if self.model:
             return self.load(self.model, self.vectors, self.method)
         return Embedder(
@@ -163,19 +204,20 @@ class OneModel(Settings):
             self.method or "auto",
             lowercase=not self.keep_case,
             threads=self.threads,
-            **self.of_method(),
+            **self.method_keywords(),
         )
 
-    def ready_for(self, texts: Iterable[str]) -> Embedder:
+    def load_or_fit(self, texts: Iterable[str]) -> Embedder:
         """The saved model as it is, or a new one fitted on the texts."""
-        return self.build() if self.model else self.build().fit(texts)
+        model = self.build()
+        return model if self.model else model.fit(texts)
 
 
 @dataclass(frozen=True)
-class Vectors:
-    """For a command that needs a table, and no method."""
+class VectorOptions:
+    """Options for a command that needs a token table but no method."""
 
-    model: Annotated[Path | None, model_option("A saved model, for its vectors and terms.")] = None
+    model: Annotated[Path | None, model_option("Use this saved model's vectors and terms.")] = None
     vectors: Annotated[str | None, model_option(VECTORS_HELP)] = None
     keep_case: KeepCase = False
     threads: Threads = None
@@ -185,27 +227,28 @@ class Vectors:
         return [self.model, self.vectors]
 
     def build(self) -> Embedder:
-        return OneModel(**vars(self)).build()
+        return ModelOptions(**vars(self)).build()
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Lets a command take a dataclass of options, whose fields Typer then sees one by one."""
+def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take dataclasses of options. Typer sees each field as a separate option."""
     parameters: list[inspect.Parameter] = []
     groups = {}
     for name, parameter in inspect.signature(command).parameters.items():
-        if is_dataclass(group := parameter.annotation) and isinstance(group, type):
+        group = parameter.annotation
+        if is_dataclass(group) and isinstance(group, type):
             groups[name] = group
             parameters += inspect.signature(group).parameters.values()
         else:
             parameters.append(parameter)
 
     @functools.wraps(command)
-    def spread(**values: Any) -> None:
+    def wrapper(**values: Any) -> None:
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
         command(**values)
 
     flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
-    spread.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    spread.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return spread
+    wrapper.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return wrapper

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sifted.cli.options import FILES_HELP, CorpusReading, Json, model_option
+from sifted.cli.options import FILES_HELP, CorpusInputOptions, Json, model_option
 from sifted.common.terminal import print_table
 from sifted.recovery import experiment
 from sifted.recovery.encoding_cache import cache_file
@@ -17,62 +17,88 @@ _ENCODER_HELP = (
     "A method, a saved model, a hub name, cls:NAME, mean:NAME, st:NAME, lstm, lstm:FILE, or "
     "infersent1:, infersent2: or dissent: with FILE@VECTORS. May be repeated."
 )
+_EPOCHS_HELP = (
+    "Also run the original protocol for this many epochs. By default 0, or 50 with --plot."
+)
+_EPOCHS_FOR_PLOT = 50
 
 
-def _option(help: str) -> Any:
+def _protocol_option(help: str) -> Any:
     return typer.Option(help=help, rich_help_panel="Protocol")
 
 
 def recover(
     files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
-    reading: CorpusReading,
+    input_options: CorpusInputOptions,
     encoder: Annotated[list[str] | None, model_option(_ENCODER_HELP, "--encoder", "-e")] = None,
     vectors: Annotated[str, model_option("The word vectors to recover.")] = "default",
-    train_words: Annotated[int, _option("Words to fit the map on.")] = 1000,
-    test_words: Annotated[int, _option("Words to test it on.")] = 100,
-    contexts: Annotated[int, _option("The most sentences for each word.")] = 50,
-    longest: Annotated[int, _option("The most words in a sentence.")] = 30,
-    width: Annotated[int | None, _option("Compare all encoders at this width.")] = None,
-    epochs: Annotated[int | None, _option("Of the original protocol; 50 with --plot.")] = None,
-    seed: Annotated[int, _option("For the words, sentences and training.")] = 0,
+    train_words: Annotated[
+        int, _protocol_option("How many words to fit the linear map on.")
+    ] = 1000,
+    test_words: Annotated[int, _protocol_option("How many words to test it on.")] = 100,
+    contexts: Annotated[int, _protocol_option("The maximum sentences for each word.")] = 50,
+    longest: Annotated[int, _protocol_option("The maximum words in a sentence.")] = 30,
+    width: Annotated[int | None, _protocol_option("Compare all encoders at this width.")] = None,
+    epochs: Annotated[int | None, _protocol_option(_EPOCHS_HELP)] = None,
+    seed: Annotated[int, _protocol_option("The random seed for sampling and training.")] = 0,
     cache: Annotated[
-        Path | None, typer.Option(help="Keep the sentence vectors here, also after the run.")
+        Path | None,
+        typer.Option(help="Cache sentence vectors in this folder, and keep them after the run."),
     ] = None,
-    plot: Annotated[Path | None, typer.Option(help="Draw the result: .png, .svg or .pdf.")] = None,
+    plot: Annotated[
+        Path | None, typer.Option(help="Draw the result to a .png, .svg or .pdf file.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Test whether a word can be recovered from the vectors of its sentences, with controls."""
     if plot:
         check_plot_output(plot)
-    names = list(dict.fromkeys(encoder or ["auto"]))
-    own_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "sifted"
+    if epochs is None:
+        epochs = _EPOCHS_FOR_PLOT if plot else 0
+    encoder_names = list(dict.fromkeys(encoder or ["auto"]))
+    default_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "sifted"
     rows = experiment.recover(
-        reading.open(files),
-        names,
+        input_options.open(files),
+        encoder_names,
         vectors=vectors,
         train_words=train_words,
         test_words=test_words,
         contexts=contexts,
         longest=longest,
         width=width,
-        epochs=50 * bool(plot) if epochs is None else epochs,
-        cache=cache or own_cache,
+        epochs=epochs,
+        cache=cache or default_cache,
         seed=seed,
     )
     if as_json:
         print(*(json_line(asdict(row)) for row in rows), sep="\n")
     else:
         header = ["encoder", "width", "condition", "cosine", "95%", "MRR", "95%", "median rank"]
-        print_table([*header, "last epoch"] if rows[0].curve else header, map(_cells, rows))
+        if rows[0].curve:
+            header.append("last epoch")
+        print_table(header, map(_cells, rows))
     if plot:
         plot_recovery(rows, plot)
-    for name in () if cache else names:  # vectors of private text stay no longer than they must
-        cache_file(own_cache, name).unlink(missing_ok=True)
+    if not cache:  # the texts may be private, so do not keep their vectors longer than needed
+        for name in encoder_names:
+            cache_file(default_cache, name).unlink(missing_ok=True)
 
 
 def _cells(row: experiment.Recovery) -> list[object]:
-    cosine, mrr = (
-        f"{low:.2f} to {high:.2f}" for low, high in (row.cosine_interval, row.mrr_interval)
-    )
-    scores = [row.cosine, cosine, row.mrr, mrr, f"{row.median_rank:g}", *row.curve[-1:]]
-    return [row.encoder, row.dimensions, row.condition, *scores]
+    cells: list[object] = [
+        row.encoder,
+        row.dimensions,
+        row.condition,
+        row.cosine,
+        _interval_text(*row.cosine_interval),
+        row.mrr,
+        _interval_text(*row.mrr_interval),
+        f"{row.median_rank:g}",
+    ]
+    if row.curve:
+        cells.append(row.curve[-1])
+    return cells
+
+
+def _interval_text(low: float, high: float) -> str:
+    return f"{low:.2f} to {high:.2f}"

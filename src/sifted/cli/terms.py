@@ -8,11 +8,11 @@ from sifted.adaptation.jargon import Term
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     FILES_HELP,
-    CorpusReading,
+    CorpusInputOptions,
     GlossaryFile,
     Json,
     MinCount,
-    OneModel,
+    ModelOptions,
     Raw,
     RowOutput,
 )
@@ -20,35 +20,40 @@ from sifted.common.tables import TableStream
 from sifted.errors import pluralise
 from sifted.writers.rows import check_row_output, write_table
 
-_TYPES = ["string", "int64", "string", "string", "string", "float64", "bool"]
+# The Arrow type of each of `Term`'s fields, in order.
+_FIELD_TYPES = ["string", "int64", "string", "string", "string", "float64", "bool"]
 
 
 def terms(
     files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
-    options: OneModel,
-    reading: CorpusReading,
+    model_options: ModelOptions,
+    input_options: CorpusInputOptions,
     output: RowOutput = None,
     glossary: GlossaryFile = None,
     min_count: MinCount = 5,
-    everything: Annotated[
-        bool, typer.Option("--all", help="Also list the words whose evidence was too thin.")
+    list_all: Annotated[
+        bool, typer.Option("--all", help="Also list words with too little evidence to be learned.")
     ] = False,
     raw: Raw = False,
     as_json: Json = False,
 ) -> None:
-    """List the local jargon. Review the file from -o, and give it to `sifted fit --glossary`."""
-    check_row_output(output, [*files, glossary, *options.files])
-    corpus = reading.open(files)
-    found = options.build().learn_terms(corpus, glossary=glossary, min_count=min_count)
+    """List the local jargon. Save it with -o, review it, and pass it to `fit --glossary`."""
+    check_row_output(output, [*files, glossary, *model_options.files])
+    corpus = input_options.open(files)
+    candidates = model_options.build().learn_terms(corpus, glossary=glossary, min_count=min_count)
 
-    flat = output or not as_json
-
-    def row(term: Term) -> list[Any]:
-        return [", ".join(x) if isinstance(x, tuple) and flat else x for x in astuple(term)]
-
+    prints_json = as_json and not output
     names = [field.name for field in fields(Term)]
-    rows = [row(term) for term in found if term.learned or everything]
-    table = TableStream.of_rows(dict(zip(names, _TYPES, strict=True)), rows)
+    rows = [_row(term, keep_lists=prints_json) for term in candidates if term.learned or list_all]
+    table = TableStream.of_rows(dict(zip(names, _FIELD_TYPES, strict=True)), rows)
     write_table(output, table, as_json=as_json, raw=raw)
-    learned = sum(term.learned for term in found)
-    tell(f"Found {pluralise(learned, 'term')}, and left {len(found) - learned:,} alone")
+    learned = sum(term.learned for term in candidates)
+    tell(f"Found {pluralise(learned, 'term')}, and left {len(candidates) - learned:,} alone")
+
+
+def _row(term: Term, *, keep_lists: bool) -> list[Any]:
+    """The term's fields. Lists of words are joined with commas, unless `keep_lists` is set."""
+    values = astuple(term)
+    if keep_lists:
+        return list(values)
+    return [", ".join(value) if isinstance(value, tuple) else value for value in values]

@@ -1,11 +1,11 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, VECTORS_HELP, CorpusReading, Json, input_option
+from sifted.cli.options import FILES_HELP, VECTORS_HELP, CorpusInputOptions, Json, input_option
 from sifted.errors import warn
 from sifted.files.atomic import check_output
 from sifted.readers import names
@@ -17,26 +17,46 @@ from sifted.writers.rows import json_line
 
 
 def train(
-    objective: Annotated[str, typer.Argument(help="entailment, markers or autoencoder.")],
+    objective: Annotated[str, typer.Argument(help="The task: entailment, markers or autoencoder.")],
     files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The encoder's file.")],
-    reading: CorpusReading,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The file to save the encoder in.")
+    ],
+    input_options: CorpusInputOptions,
     vectors: Annotated[str, typer.Option(help=VECTORS_HELP)] = "default",
-    label: Annotated[str | None, input_option("For entailment.", "--label-column")] = None,
-    width: Annotated[int, typer.Option(help="Of each direction.")] = LSTM_WIDTH,
-    epochs: Annotated[int | None, typer.Option(help="By default 12, 2 or 1.")] = None,
-    max_examples: Annotated[int, typer.Option(help="Read no more than these.")] = 100_000,
-    seed: int = 0,
+    label: Annotated[
+        str | None, input_option("The column of labels, for entailment.", "--label-column")
+    ] = None,
+    width: Annotated[
+        int, typer.Option(help="The hidden size of each of the LSTM's two directions.")
+    ] = LSTM_WIDTH,
+    epochs: Annotated[
+        int | None,
+        typer.Option(help="By default 12 for entailment, 2 for markers, 1 for autoencoder."),
+    ] = None,
+    max_examples: Annotated[
+        int, typer.Option(help="The maximum number of examples to read.")
+    ] = 100_000,
+    seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
     as_json: Json = False,
 ) -> None:
-    """Train a small BiLSTM encoder, to compare with in `sifted recover`."""
+    """Train a small BiLSTM encoder, for comparison in `sifted recover`."""
     check_output(output, [*files, vectors])
     examples: Iterable[Any]
-    examples = (
-        _labelled(files, reading, label) if objective == "entailment" else reading.open(files)
+    if objective == "entailment":
+        examples = _labelled_pairs(files, input_options, label)
+    else:
+        examples = input_options.open(files)
+    scores = train_encoder(
+        objective,
+        examples,
+        output,
+        vectors=vectors,
+        width=width,
+        epochs=epochs,
+        max_examples=max_examples,
+        seed=seed,
     )
-    settings = {"width": width, "epochs": epochs, "max_examples": max_examples, "seed": seed}
-    scores = train_encoder(objective, examples, output, vectors=vectors, **settings)  # type: ignore[arg-type]
     if as_json:
         print(json_line({"output": str(output)} | scores))
     else:
@@ -47,19 +67,28 @@ def train(
     tell(f"Trained on {scores['examples']:,} examples. Use it as --encoder lstm:{output}")
 
 
-def _labelled(
-    files: list[Path], reading: CorpusReading, label: str | None
-) -> Iterator[tuple[str, ...]]:
+def _labelled_pairs(
+    files: list[Path], input_options: CorpusInputOptions, label_name: str | None
+) -> Iterator[tuple[str, str, str]]:
+    """Yield (premise, hypothesis, label), skipping pairs whose label is empty or a dash."""
     for file in files:
-        table = open_table(file, reading, [*(reading.column or names.ENTAILMENT), label])
-        usual = set(names.ENTAILMENT) <= set(map(names.plain, table.columns))
-        columns = [
-            *pair_columns(table, reading.column or names.ENTAILMENT * usual),
-            label_column(table, label),
-        ]
+        text_names: Sequence[str] = input_options.column or names.ENTAILMENT
+        table = open_table(file, input_options, [*text_names, label_name])
+        has_standard_names = set(names.ENTAILMENT) <= set(map(names.plain, table.columns))
+        if not input_options.column and not has_standard_names:
+            text_names = ()  # `pair_columns` then chooses the columns itself
+        columns = [*pair_columns(table, text_names), label_column(table, label_name)]
         for batch in table.batches(columns):
-            rows = list(zip(*map(cells_as_texts, [table] * 3, columns, batch), strict=True))
-            labelled = [(*row[:2], row[2].strip().lower()) for row in rows if row[2].strip(" -")]
+            texts = [
+                cells_as_texts(table, column, cells)
+                for column, cells in zip(columns, batch, strict=True)
+            ]
+            rows = list(zip(*texts, strict=True))
+            labelled = [
+                (premise, hypothesis, label.strip().lower())
+                for premise, hypothesis, label in rows
+                if label.strip(" -")
+            ]
             if len(labelled) < len(rows):
                 warn(f"{table.name} has pairs without a label. They are left out.")
             yield from labelled

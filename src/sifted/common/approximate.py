@@ -1,4 +1,4 @@
-"""FAISS's inverted lists over 4-bit codes: a short list of rows, to be scored exactly."""
+"""Approximate nearest neighbours and k-means, with FAISS."""
 
 from __future__ import annotations
 
@@ -9,27 +9,37 @@ import numpy as np
 
 from sifted.common.arrays import Float32s, Int64s
 
-# Rows to learn each list's centre from.
+# How many rows to train on for each inverted list's centroid.
 SAMPLE_PER_LIST = 30
+_K_MEANS_ITERATIONS = 6
+_BITS_PER_CODE = 4
 
 
 class ApproximateIndex:
-    """Rows are numbered in the order that they are added."""
+    """Inverted lists of product-quantised rows. It finds candidates for the caller to rescore.
+
+    Rows are numbered in the order that they are added.
+    """
 
     def __init__(self, index: Any) -> None:
         self._index = index
 
     @classmethod
     def trained(cls, sample: Float32s, lists: int) -> ApproximateIndex:
+        """An empty index with this many inverted lists, trained on the sample."""
         import faiss
 
-        sample = _even(sample)
+        sample = _with_even_width(sample)
         width = sample.shape[1]
-        # Not by index_factory, which crashes if USearch was imported first.
-        centres = faiss.IndexFlatIP(width)
-        index = faiss.IndexIVFPQFastScan(centres, width, lists, width // 2, 4, centres.metric_type)
+        # faiss.index_factory is avoided, because it crashes if USearch was imported first.
+        quantiser = faiss.IndexFlatIP(width)
+        codes_per_row = width // 2
+        index = faiss.IndexIVFPQFastScan(
+            quantiser, width, lists, codes_per_row, _BITS_PER_CODE, quantiser.metric_type
+        )
         for clustering in (index.cp, index.pq.cp):
-            clustering.niter, clustering.min_points_per_centroid = 6, 1
+            clustering.niter = _K_MEANS_ITERATIONS
+            clustering.min_points_per_centroid = 1
         index.train(sample)
         return cls(index)
 
@@ -50,35 +60,39 @@ class ApproximateIndex:
         return int(self._index.ntotal)
 
     @property
-    def lists(self) -> int:
+    def list_count(self) -> int:
         return int(self._index.nlist)
 
     def add(self, rows: Float32s) -> None:
-        self._index.add(_even(rows))
+        self._index.add(_with_even_width(rows))
 
     def search(self, queries: Float32s, depth: int, probes: int) -> tuple[Float32s, Int64s]:
-        """Estimated cosines and row numbers, (queries, depth), best first; -1 where rows run out.
+        """Find `depth` candidates for each query, in the `probes` lists nearest to it.
 
-        The codes are shorter than the rows, so an estimate is about 0.1 too low.
+        Returns estimated cosines and row numbers, both of shape (queries, depth), best first. The
+        row number is -1 where there are too few candidates. Quantised rows have smaller norms than
+        the originals, so the estimates are about 0.1 too low.
         """
         import faiss
 
         parameters = faiss.SearchParametersIVF(nprobe=probes)
-        scores, rows = self._index.search(_even(queries), depth, params=parameters)
+        scores, rows = self._index.search(_with_even_width(queries), depth, params=parameters)
         return scores, rows
 
 
 def k_means_centroids(sample: Float32s, count: int) -> Float32s:
-    """Unit rows, by k-means."""
+    """The centroids that spherical k-means finds, as `count` unit rows."""
     import faiss
 
-    means = faiss.Kmeans(sample.shape[1], count, niter=6, spherical=True, min_points_per_centroid=1)
-    means.train(sample)
-    return np.asarray(means.centroids, np.float32)
+    k_means = faiss.Kmeans(
+        sample.shape[1], count, niter=_K_MEANS_ITERATIONS, spherical=True, min_points_per_centroid=1
+    )
+    k_means.train(sample)
+    return np.asarray(k_means.centroids, np.float32)
 
 
 def training_sample(count: int, lists: int) -> Int64s:
-    """The rows to train on."""
+    """Sorted numbers of the rows to train on, out of `count`. The choice is reproducible."""
     size = min(count, SAMPLE_PER_LIST * lists)
     return np.sort(np.random.default_rng(0).choice(count, size, replace=False))
 
@@ -89,6 +103,8 @@ def use_threads(threads: int) -> None:
     faiss.omp_set_num_threads(threads)
 
 
-def _even(rows: Float32s) -> Float32s:
-    """Each code stands for two columns."""
-    return np.pad(rows, ((0, 0), (0, 1))) if rows.shape[1] % 2 else np.ascontiguousarray(rows)
+def _with_even_width(rows: Float32s) -> Float32s:
+    """Pad an odd width with a column of zeros, because each code covers two columns."""
+    if rows.shape[1] % 2:
+        return np.pad(rows, ((0, 0), (0, 1)))
+    return np.ascontiguousarray(rows)

@@ -1,4 +1,4 @@
-"""Names for the array types that pass between the parts, and what is often done to rows."""
+"""Array type aliases, and common operations on the rows of a matrix."""
 
 import math
 from typing import Any, TypeAlias
@@ -13,12 +13,14 @@ TokenIds: TypeAlias = NDArray[np.uint32]
 Array: TypeAlias = NDArray[Any]
 Mask: TypeAlias = NDArray[np.bool_]
 
+_CACHE_LINE_BYTES = 64
+
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Array:
-    """Zeros that start on a cache line, so that the kernel's loads straddle none."""
+    """Zeros aligned to a cache line, so that the kernel's loads do not cross one."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + 64, np.uint8)
-    start = -memory.ctypes.data % 64
+    memory = np.zeros(size + _CACHE_LINE_BYTES, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE_BYTES
     return memory[start : start + size].view(dtype).reshape(shape)
 
 
@@ -32,7 +34,7 @@ def nonzero_rows(rows: Floats) -> Mask:
 
 
 def unit_rows(rows: Floats) -> Floats:
-    """Each row at unit length. Zeros stay zeros."""
+    """Scale each row to unit length. A row of zeros stays zero."""
     lengths = row_norms(rows)[..., None]
     return rows / np.where(lengths > 0, lengths, 1)
 
@@ -43,10 +45,10 @@ def row_cosines(left: Floats, right: Floats) -> Floats:
 
 
 def top_k(scores: Floats, count: int) -> Int64s:
-    """The columns of each row's `count` largest scores, the largest first.
+    """The column numbers of the `count` largest scores in each row, largest first.
 
-    Of equal scores the earlier column wins. NumPy alone would choose by the processor's
-    instruction set.
+    Ties go to the earlier column. With `np.argpartition` alone, they would depend on the
+    processor's instruction set.
     """
     count = min(count, scores.shape[-1])
     columns = np.sort(np.argpartition(-scores, count - 1)[..., :count])

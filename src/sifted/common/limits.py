@@ -1,13 +1,14 @@
-"""Sizes far beyond real use, past which input is refused before it exhausts the machine."""
+"""Size limits, far above real use, that refuse input before it exhausts memory or disk."""
 
 from sifted.errors import SiftedError
 
-LONGEST_TEXT = 200_000_000  # characters; kernel/native/arguments.hpp has it too
-WIDEST_VECTOR = 16_384
-LARGEST_TABLE = 2**33  # numbers
-DEEPEST_JSON = 100
-# An archive may unpack to this many bytes, plus so many times its own size.
-UNPACKED_BYTES, UNPACKED_TIMES = 256_000_000, 100
+LONGEST_TEXT = 200_000_000  # characters; must match kernel/native/arguments.hpp
+MAX_VECTOR_WIDTH = 16_384
+MAX_TABLE_CELLS = 2**33  # rows times columns
+DEEPEST_JSON = 100  # levels of nesting
+# An archive may unpack to this multiple of its own size, plus a fixed allowance.
+UNPACKED_TIMES = 100
+UNPACKED_ALLOWANCE_BYTES = 256_000_000
 
 
 def check_length(characters: int, place: str) -> None:
@@ -19,15 +20,16 @@ def check_length(characters: int, place: str) -> None:
 
 
 def check_table(name: str, rows: int, width: int) -> None:
-    if width > WIDEST_VECTOR or rows * width > LARGEST_TABLE:
+    if width > MAX_VECTOR_WIDTH or rows * width > MAX_TABLE_CELLS:
         raise SiftedError(
             f"{name} declares {rows:,} vectors of {width:,} numbers, and the limits are "
-            f"{WIDEST_VECTOR:,} to a vector and {LARGEST_TABLE:,} in all. Check that it is whole."
+            f"{MAX_VECTOR_WIDTH:,} to a vector and {MAX_TABLE_CELLS:,} in all. "
+            "Check that it is whole."
         )
 
 
 def check_unpacked(name: str, unpacked: int, packed: int) -> None:
-    if unpacked > UNPACKED_BYTES + UNPACKED_TIMES * packed:
+    if unpacked > UNPACKED_ALLOWANCE_BYTES + UNPACKED_TIMES * packed:
         raise SiftedError(
             f"{name} unpacks to over {UNPACKED_TIMES} times its size, which is the limit. "
             "If you trust it, unpack it yourself, or save it as CSV."

@@ -6,7 +6,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 # Each former module or package, and where its classes are now.
-_MOVED = {
+_NEW_MODULE = {
     "sifted.evaluation.recovery": "sifted",
     "sifted.neural": "sifted.recovery.neural",
     "sifted.neural.bilstm": "sifted.recovery.neural.bilstm",
@@ -22,15 +22,15 @@ class _MovedModuleImporter:
     """Imports a former module as a stand-in that forwards every name to the new one."""
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if name not in _MOVED:
+        if name not in _NEW_MODULE:
             return None
         return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
-        """None asks for an ordinary empty module."""
+        """Returning None makes Python create an ordinary empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        current = import_module(_MOVED[module.__name__])
+        current = import_module(_NEW_MODULE[module.__name__])
         vars(module)["__getattr__"] = lambda name: getattr(current, name)
 
 

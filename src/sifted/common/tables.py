@@ -25,7 +25,7 @@ Columns: TypeAlias = Sequence[Sequence[Any]]
 ColumnType: TypeAlias = "str | Callable[[], pyarrow.DataType]"
 
 _NUMBER = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
-_ARROW_NAMES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+_ARROW_TYPE_NAMES = {str: "string", int: "int64", float: "float64", bool: "bool"}
 
 
 class TableStream(NamedTuple):
@@ -38,6 +38,7 @@ class TableStream(NamedTuple):
     def of_rows(
         cls, columns: Mapping[str, ColumnType], rows: Sequence[Sequence[Any]]
     ) -> TableStream:
+        """A stream of a single batch, which holds these rows."""
         batch = [list(values) for values in zip(*rows, strict=True)]
         return cls(list(columns.items()), [batch] if rows else [])
 
@@ -48,7 +49,10 @@ class TableStream(NamedTuple):
     def schema(self) -> pyarrow.Schema:
         import pyarrow
 
-        types = [kind if isinstance(kind, str) else kind() for _, kind in self.columns]
+        types = [
+            column_type if isinstance(column_type, str) else column_type()
+            for _, column_type in self.columns
+        ]
         return pyarrow.schema(zip(self.names, types, strict=True))
 
     def record_batches(self, schema: pyarrow.Schema) -> Iterator[pyarrow.RecordBatch]:
@@ -68,7 +72,7 @@ class Tabular:
         """The result as a pandas DataFrame.
 
         Args:
-            **options: Those of the result's `to_arrow`, if it has any.
+            **options: Passed on to the result's `to_arrow`.
 
         >>> import sifted
         >>> sifted.dedupe(["No fever.", "no fever"]).to_pandas()["keep"].tolist()
@@ -80,7 +84,7 @@ class Tabular:
         """The result as a Polars DataFrame.
 
         Args:
-            **options: Those of the result's `to_arrow`, if it has any.
+            **options: Passed on to the result's `to_arrow`.
 
         >>> import sifted
         >>> sifted.dedupe(["No fever.", "no fever"]).to_polars()["keep"].to_list()
@@ -111,7 +115,7 @@ class RowList(list[Row], Tabular):
 
 
 def arrow_table(row_type: type, rows: Iterable[Any]) -> pyarrow.Table:
-    """The annotations of `row_type` give the schema, so that an empty table has its columns."""
+    """The rows as a table. The schema comes from `row_type`, so an empty table has columns too."""
     import pyarrow
 
     records = [vars(row) if dataclasses.is_dataclass(row) else row for row in rows]
@@ -121,19 +125,19 @@ def arrow_table(row_type: type, rows: Iterable[Any]) -> pyarrow.Table:
 def _arrow_type(annotation: Any) -> pyarrow.DataType:
     import pyarrow
 
-    if annotation in _ARROW_NAMES:
-        return pyarrow.type_for_alias(_ARROW_NAMES[annotation])
+    if annotation in _ARROW_TYPE_NAMES:
+        return pyarrow.type_for_alias(_ARROW_TYPE_NAMES[annotation])
     arguments = typing.get_args(annotation)
-    if NoneType in arguments:  # every Arrow type takes nulls
+    if NoneType in arguments:  # `X | None` is just X, as every Arrow type allows nulls
         return _arrow_type(arguments[0])
     if typing.get_origin(annotation) in (tuple, list):
         return pyarrow.list_(_arrow_type(arguments[0]))
     fields = typing.get_type_hints(annotation)
-    return pyarrow.struct({name: _arrow_type(kind) for name, kind in fields.items()})
+    return pyarrow.struct({name: _arrow_type(hint) for name, hint in fields.items()})
 
 
 def inferred_array(values: Sequence[Any]) -> pyarrow.Array:
-    """An array of whatever type the values share, or of text if they share none."""
+    """An Arrow array of the values' common type, or of strings if they have none."""
     import pyarrow
 
     try:
@@ -143,12 +147,13 @@ def inferred_array(values: Sequence[Any]) -> pyarrow.Array:
 
 
 def arrow_array(values: Sequence[Any], kind: pyarrow.DataType) -> pyarrow.Array:
+    """Convert the values to an Arrow array of the given type."""
     import pyarrow
 
     if isinstance(values, range):
         return pyarrow.array(np.arange(values.start, values.stop)).cast(kind)
     if pyarrow.types.is_string(kind):
-        # JSON can hold a lone surrogate and Arrow cannot, so it is written as its escape.
+        # JSON can hold a lone surrogate and Arrow cannot, so it is escaped.
         values = [
             None if value is None else cell_text(value).encode(errors="backslashreplace")
             for value in values
@@ -161,6 +166,7 @@ def arrow_array(values: Sequence[Any], kind: pyarrow.DataType) -> pyarrow.Array:
 
 
 def cell_text(value: object) -> str:
+    """A value as text: booleans, lists and dicts as in JSON, and None as an empty string."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, (dict, list)):
@@ -169,7 +175,7 @@ def cell_text(value: object) -> str:
 
 
 def is_number(cell: object) -> bool:
-    """Whether the cell is a number, or text that spells one."""
+    """Whether the cell is a number, or text that looks like one."""
     if isinstance(cell, str):
         return _NUMBER.fullmatch(cell) is not None
     return isinstance(cell, int | float)

@@ -1,6 +1,7 @@
-"""Texts, ids and metadata as callers pass them, turned into an index's entries."""
+"""Convert the caller's texts, ids and metadata to index entries."""
 
 import json
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count, islice, repeat
 from typing import Any, TypeAlias
@@ -15,66 +16,70 @@ from sifted.text.inputs import Texts, as_text, batches
 
 Metadata: TypeAlias = Iterable[Mapping[str, Any] | None]
 
-_BATCH = 8192
-_PLACE = ("document", "start", "end")
+_BATCH_SIZE = 8192
+# The metadata that locates a sentence. The caller's fields of these names get the prefix input_.
+_LOCATION_FIELDS = ("document", "start", "end")
 
 
 def id_of(value: object) -> str:
-    """Ids are text, so that 7 from Parquet and "7" from a CSV are one."""
-    value = value.as_py() if hasattr(value, "as_py") else value
-    if value is None or (isinstance(value, float) and value != value) or not str(value).strip():
+    """The id as text, so that 7 from Parquet and "7" from a CSV file are the same id."""
+    if hasattr(value, "as_py"):  # an Arrow scalar
+        value = value.as_py()
+    is_missing = value is None or (isinstance(value, float) and math.isnan(value))
+    if is_missing or not str(value).strip():
         raise SiftedError("A text has an empty id. Give each one an id, or give no ids at all.")
     return storable(str(value))
 
 
 def entry_batches(
-    texts: Texts, ids: Iterable[object] | None, metadata: Metadata | None, numbered: int
+    texts: Texts, ids: Iterable[object] | None, metadata: Metadata | None, highest_id: int
 ) -> Iterator[list[Entry]]:
-    """Without ids, texts are numbered on from `numbered`."""
+    """Yield the entries in batches. Without ids, texts are numbered from `highest_id + 1`."""
     if isinstance(ids, str) or isinstance(metadata, Mapping):
         raise SiftedError("ids and metadata each have an item for every text. Pass lists.")
-    given = {"ids": ids, "metadata": metadata}
-    streams = {name: iter(values) for name, values in given.items() if values is not None}
-    own_ids, own_metadata = (
-        streams.get("ids", count(numbered + 1)),
-        streams.get("metadata", repeat(None)),
-    )
-    remaining = chain.from_iterable(batches(texts))
-    while part := list(islice(remaining, _BATCH)):
+    arguments = {"ids": ids, "metadata": metadata}
+    given = {name: iter(values) for name, values in arguments.items() if values is not None}
+    id_stream = given.get("ids", count(highest_id + 1))
+    metadata_stream = given.get("metadata", repeat(None))
+    text_stream = chain.from_iterable(batches(texts))
+    while batch := list(islice(text_stream, _BATCH_SIZE)):
         entries = [
-            Entry(id_of(id), None, storable(as_text(text)), _plain(fields))
-            for text, id, fields in zip(part, own_ids, own_metadata, strict=False)
+            Entry(id_of(id), None, storable(as_text(text)), _as_stored(fields))
+            for text, id, fields in zip(batch, id_stream, metadata_stream, strict=False)
         ]
-        if len(entries) < len(part):
-            raise SiftedError(
-                f"There are more texts than {' or '.join(streams)}. Give one for each."
-            )
+        if len(entries) < len(batch):
+            raise SiftedError(f"There are more texts than {' or '.join(given)}. Give one for each.")
         yield entries
-    for name, stream in streams.items():
-        if list(islice(stream, 1)):
+    for name, stream in given.items():
+        left_over = list(islice(stream, 1))
+        if left_over:
             raise SiftedError(f"There are more {name} than texts. Give one for each.")
 
 
-def in_sentences(documents: Iterable[Entry]) -> list[Entry]:
-    return [
-        Entry(
-            sentence_id(id, number),
-            id,
-            text[start:end],
-            {f"input_{x}" if x in _PLACE else x: metadata[x] for x in metadata}
-            | dict(zip(_PLACE, (id, start, end), strict=True)),
-        )
-        for id, _, text, metadata in documents
-        for number, (start, end) in enumerate(sentence_spans(text), 1)
-    ]
+def split_into_sentences(documents: Iterable[Entry]) -> list[Entry]:
+    """An entry for each sentence, with its document's metadata and its location there."""
+    sentences = []
+    for document in documents:
+        inherited = {
+            f"input_{name}" if name in _LOCATION_FIELDS else name: value
+            for name, value in document.metadata.items()
+        }
+        for number, (start, end) in enumerate(sentence_spans(document.text), 1):
+            id = sentence_id(document.id, number)
+            metadata = inherited | {"document": document.id, "start": start, "end": end}
+            sentences.append(Entry(id, document.id, document.text[start:end], metadata))
+    return sentences
 
 
-def _plain(fields: object) -> dict[str, Any]:
-    """As it will be read back from JSON; a date becomes its text."""
+def _as_stored(fields: object) -> dict[str, Any]:
+    """The metadata as it will be read back from JSON. A date, for example, becomes text."""
     if fields is not None and not isinstance(fields, Mapping):
         raise SiftedError(f"A text's metadata is a {type(fields).__name__}. Give a dict for each.")
     if not fields:
         return {}
-    named = {str(name): value for name, value in fields.items()}
-    plain = json.dumps(named, default=lambda x: x.item() if isinstance(x, np.generic) else str(x))
-    return dict(json.loads(plain))
+    with_text_keys = {str(name): value for name, value in fields.items()}
+    return dict(json.loads(json.dumps(with_text_keys, default=_json_value)))
+
+
+def _json_value(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else str(value)

@@ -1,4 +1,4 @@
-"""Conditions on an index's metadata. Users' names and values reach SQL only as parameters."""
+"""Metadata filters as SQL conditions. Users' names and values reach SQL only as parameters."""
 
 import json
 import math
@@ -9,84 +9,117 @@ from typing import Any, NamedTuple
 from sifted.errors import SiftedError, suggest_choices, warn
 
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
-_LOCAL_FORM = re.compile(r"-?\d[\d.]*,[\d.,]+|\d\d?[-./]\d\d?[-./]\d{2,4}")
+_EQUALITY_OPERATORS = ("=", "!=")
+_FILTER = re.compile(r"(.+?)(!=|<=|>=|=|<|>)(.*)", re.DOTALL)
+# Such as 150,5 or 01/09/2025, which do not sort correctly as text.
+_LOCALISED_NUMBER_OR_DATE = re.compile(r"-?\d[\d.]*,[\d.,]+|\d\d?[-./]\d\d?[-./]\d{2,4}")
 
 
 class Condition(NamedTuple):
-    sql: str  # about the column `key`
-    values: list[Any]
+    """An SQL condition on the column `key` of the table `texts`."""
+
+    sql: str
+    parameters: list[Any]
+
+
+ALWAYS_TRUE = Condition("1", [])
 
 
 def field_values(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str, float | None]]:
-    """Each name with each of its values as text, and as a number if it is one."""
-    for name, values in metadata.items():
-        for value in values if isinstance(values, list) else [values]:
-            if value is not None and value == value and value != "":
-                yield storable(name), _text(value), _number(value)
+    """Yield (name, value as text, value as a number or None). A list yields one for each item."""
+    for name, value in metadata.items():
+        items = value if isinstance(value, list) else [value]
+        for item in items:
+            is_nan = item != item
+            if item is not None and not is_nan and item != "":
+                yield storable(name), _as_text(item), _as_number(item)
 
 
-def condition_of(where: Mapping[str, Any], known: Sequence[str]) -> Condition:
-    """Each name takes a value, a list of them (any), or a dict from operators to those (all)."""
+def condition_of(where: Mapping[str, Any], field_names: Sequence[str]) -> Condition:
+    """Translate the `where` of `Index.search` to SQL.
+
+    Each name maps to a value, to a list of alternatives, or to a dict from operators to either.
+    A text must pass every comparison.
+    """
     if not isinstance(where, Mapping):
         raise SiftedError("where must be a dict, such as {'ward': 'B', 'year': {'>=': 2024}}.")
-    parts, values = [], list[Any]()
+    clauses = []
+    parameters: list[Any] = []
     for name, wanted in where.items():
-        if name not in known:
-            remedy = suggest_choices(name, known) if known else "It was built without any."
+        if name not in field_names:
+            remedy = (
+                suggest_choices(name, field_names) if field_names else "It was built without any."
+            )
             raise SiftedError(f"The index has no metadata {name!r}. {remedy}")
-        for operator, operand in (wanted if isinstance(wanted, Mapping) else {"=": wanted}).items():
+        comparisons = wanted if isinstance(wanted, Mapping) else {"=": wanted}
+        for operator, operand in comparisons.items():
             if operator not in OPERATORS:
                 raise SiftedError(
                     f"Unknown operator {operator!r}. {suggest_choices(operator, OPERATORS)}"
                 )
-            test, operands = _test(operator, operand)
-            within = "NOT IN" if operator == "!=" else "IN"
-            parts.append(f"key {within} (SELECT key FROM fields WHERE name = ? AND {test})")
-            values += [name, *operands]
-    return Condition(" AND ".join(parts) or "1", values)
+            comparison, operands = _comparison(operator, operand)
+            membership = "NOT IN" if operator == "!=" else "IN"
+            clauses.append(
+                f"key {membership} (SELECT key FROM fields WHERE name = ? AND {comparison})"
+            )
+            parameters += [name, *operands]
+    return Condition(" AND ".join(clauses), parameters) if clauses else ALWAYS_TRUE
 
 
-def _test(operator: str, operand: Any) -> tuple[str, list[Any]]:
-    if operator in ("=", "!="):
-        many = operand if isinstance(operand, list | tuple | set) else [operand]
-        return "value IN (SELECT value FROM json_each(?))", [json.dumps(list(map(_text, many)))]
-    if _number(operand) is None:
-        if _LOCAL_FORM.fullmatch(_text(operand)):
+def _comparison(operator: str, operand: Any) -> tuple[str, list[Any]]:
+    """SQL on the table `fields`, and its parameters. For != the caller negates it."""
+    if operator in _EQUALITY_OPERATORS:
+        alternatives = operand if isinstance(operand, list | tuple | set) else [operand]
+        as_json = json.dumps([_as_text(alternative) for alternative in alternatives])
+        return "value IN (SELECT value FROM json_each(?))", [as_json]
+    text = _as_text(operand)
+    number = _as_number(operand)
+    if number is None:
+        if _LOCALISED_NUMBER_OR_DATE.fullmatch(text):
             warn(f"{operand!r} is compared as text. Write a number as 150.5, a date as 2025-09-01.")
-        return f"value {operator} ?", [_text(operand)]
-    # A date is no number, but "2024-03-01" is still after 2024.
-    date = f"value GLOB '[0-9][0-9][0-9][0-9]-*' AND value {operator} ?"
-    return f"(number {operator} ? OR {date})", [_number(operand), _text(operand)]
+        return f"value {operator} ?", [text]
+    # ISO dates are compared as text, so that "2024-03-01" counts as after 2024.
+    date_comparison = f"value GLOB '[0-9][0-9][0-9][0-9]-*' AND value {operator} ?"
+    return f"(number {operator} ? OR {date_comparison})", [number, text]
 
 
 def parse_filters(filters: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """From "ward=B" and "year>=2024". Several with = for one name mean any of them."""
+    """Parse filters such as "ward=B" and "year>=2024" into a `where` dict.
+
+    Several = filters on one name are alternatives.
+    """
     where: dict[str, dict[str, Any]] = {}
     for text in filters:
-        if not (found := re.fullmatch(r"(.+?)(!=|<=|>=|=|<|>)(.*)", text, re.DOTALL)):
+        match = _FILTER.fullmatch(text)
+        if not match:
             raise SiftedError(
                 f"Cannot read the filter {text!r}. Write it like ward=B or 'year>=2024'."
             )
-        name, operator, value = map(str.strip, found.groups())
-        tests = where.setdefault(name, {})
-        tests[operator] = [*tests.get(operator, []), value] if operator in ("=", "!=") else value
+        name, operator, value = map(str.strip, match.groups())
+        comparisons = where.setdefault(name, {})
+        if operator in _EQUALITY_OPERATORS:
+            comparisons.setdefault(operator, []).append(value)
+        else:
+            comparisons[operator] = value
     return where
 
 
 def storable(text: str) -> str:
-    """SQLite holds no lone surrogate, so one is written out."""
+    """The text with lone surrogates escaped, because SQLite cannot store them."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
-def _text(value: object) -> str:
+def _as_text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return str(value).lower() if isinstance(value, bool) else storable(str(value)).strip()
+    return storable(str(value)).strip()
 
 
-def _number(value: object) -> float | None:
+def _as_number(value: object) -> float | None:
     try:
-        number = float(_text(value))
+        number = float(_as_text(value))
     except ValueError:
         return None
     return number if math.isfinite(number) else None

@@ -18,8 +18,8 @@ class Hit:
     Attributes:
         id: The text's id.
         text: The text as it was added.
-        score: The cosine, BM25, or for both the mean of the two as standard scores.
-        metadata: What was stored with the text.
+        score: By the search's mode: the cosine, the BM25 score, or the mean of their z-scores.
+        metadata: The fields that were stored with the text.
 
     >>> import sifted
     >>> with sifted.Index.create("cough.index", ["No fever.", "Mild cough."]) as index:
@@ -35,8 +35,10 @@ class Hit:
 
 
 class Hits(list[Hit], Tabular):
+    """A list of hits that also converts to a table."""
+
     def to_arrow(self) -> pyarrow.Table:
-        """The hits as an Arrow table, with a column for each name in their metadata.
+        """The hits as an Arrow table, with a column for each metadata field.
 
         >>> import sifted
         >>> with sifted.Index.create("beds.index", ["No fever."], metadata=[{"bed": 4}]) as index:

@@ -1,7 +1,7 @@
-"""An index's model and vector files, as one committed state sees them.
+"""The model, vector file and FAISS file of one committed state of an index.
 
-Committed bytes are never changed: rows are appended, and anything else goes to a new file, which
-the database's commit then makes current.
+Committed bytes never change. New rows are appended to the vector file. Anything else is written to
+a new file, which becomes current when the database commits.
 """
 
 import math
@@ -15,24 +15,28 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sifted.common.approximate import ApproximateIndex, training_sample, use_threads
-from sifted.common.arrays import Float32s, Int64s, top_k
+from sifted.common.arrays import Float32s, Int64s, Mask, top_k
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError, warn
 from sifted.files.atomic import publish, temporary_sibling
 from sifted.files.digests import content_hash, verified_path
 from sifted.search.database import State
 
-# Below this many rows, scanning them all is quick enough.
-APPROXIMATE_FROM = 50_000
-# Rows that the FAISS file lacks are scanned. It is written anew when they exceed this share.
-_TAIL_SHARE = 0.02
-_PROBED_SHARE = 0.2
-_SHORT_LIST = 200
-_BLOCK = 16_384
-_OWN_FILE = re.compile(r"model-\d+|vectors-\d+\.f32|lists-\d+(-\w+)?\.faiss|\..*\.part")
+# With fewer rows, an exact scan is fast enough.
+MIN_ROWS_FOR_FAISS = 50_000
+# Rows added since the FAISS file was written are scanned. Above this share, it is written again.
+_MAX_UNINDEXED_SHARE = 0.02
+# The number of inverted lists is this times the square root of the number of rows.
+_LISTS_PER_ROOT = 3
+# The centroids are trained again when the ideal number of lists has grown by this factor.
+_RETRAIN_GROWTH = 1.5
+_PROBED_SHARE_OF_LISTS = 0.2
+_MIN_CANDIDATES = 200
+_ROWS_PER_BLOCK = 16_384
+# Only files with these names are ever removed from an index's folder.
+_GENERATED_FILE = re.compile(r"model-\d+|vectors-\d+\.f32|lists-\d+(-\w+)?\.faiss|\..*\.part")
 
 
 def model_folder(folder: Path, state: State) -> Path:
@@ -44,48 +48,65 @@ def vector_file(folder: Path, state: State) -> Path:
 
 
 class VectorStore:
+    """Finds and appends vectors. It reuses what `previous` loaded, where that is still current."""
+
     def __init__(
-        self, folder: Path, state: State, threads: int | None, earlier: "VectorStore | None" = None
+        self, folder: Path, state: State, threads: int | None, previous: "VectorStore | None" = None
     ) -> None:
-        """What `earlier` has loaded is taken over if it is still current."""
-        self.folder, self.state = folder, state
-        same = earlier is not None and earlier.state.generation == state.generation
-        self.model: Embedder = (
-            earlier.model
-            if earlier and same
-            else load(model_folder(folder, state), threads=threads)
-        )
-        if earlier and earlier.state.approximate == state.approximate and "lists" in vars(earlier):
-            self.lists = earlier.lists
-        self.rows = self._mapped()
+        self.folder = folder
+        self.state = state
+        if previous and previous.state.generation == state.generation:
+            self.model: Embedder = previous.model
+        else:
+            self.model = load(model_folder(folder, state), threads=threads)
+        if previous and previous.state.approximate == state.approximate:
+            is_loaded = "faiss_index" in vars(previous)
+            if is_loaded:
+                self.faiss_index = previous.faiss_index
+        self.rows = self._map_rows()
 
     @cached_property
-    def lists(self) -> ApproximateIndex | None:
-        """FAISS can crash on a damaged file, so one without a hash in its name is never read."""
-        name = self.state.approximate
-        return self._read_lists(name) if name and name.count("-") > 1 else None
+    def faiss_index(self) -> ApproximateIndex | None:
+        """None if there is no FAISS file, or if its name has no hash to verify it with.
 
-    def nearest(self, query: Float32s, count: int, freed: Int64s, among: Int64s | None) -> Int64s:
-        """At least the `count` nearest slots, in no order; of `among`, or of all but `freed`."""
-        if among is not None:
-            parts = np.array_split(among, 1 + len(among) // _BLOCK)
-            return among[_top(np.concatenate([self.rows[part] @ query for part in parts]), count)]
-        if self.lists is not None:
-            depth, probes = max(_SHORT_LIST, 2 * count), math.ceil(_PROBED_SHARE * self.lists.lists)
-            found = self.lists.search(query[None], depth, probes)[1][0]
-            found = found[(found >= 0) & ~_is_among(found, freed)]
-            if 2 * len(found) >= depth:  # else removed texts crowd the list
-                return np.concatenate([found, self._scan(query, count, freed, len(self.lists))])
-        elif len(self.rows) >= APPROXIMATE_FROM:
+        FAISS can crash on a damaged file, so an unverified one is never read.
+        """
+        name = self.state.approximate
+        if not name:
+            return None
+        has_hash = name.count("-") > 1
+        return self._read_faiss_index(name) if has_hash else None
+
+    def nearest(self, query: Float32s, count: int, freed: Int64s, allowed: Int64s | None) -> Int64s:
+        """At least `count` slots that are nearest to the query, in no order.
+
+        They are taken from `allowed` or, if that is None, from all slots except `freed`.
+        """
+        if allowed is not None:
+            blocks = np.array_split(allowed, 1 + len(allowed) // _ROWS_PER_BLOCK)
+            scores = np.concatenate([self.rows[block] @ query for block in blocks])
+            return allowed[_best_positions(scores, count)]
+        if self.faiss_index is not None:
+            depth = max(_MIN_CANDIDATES, 2 * count)
+            probes = math.ceil(_PROBED_SHARE_OF_LISTS * self.faiss_index.list_count)
+            _, neighbours = self.faiss_index.search(query[None], depth, probes)
+            candidates = neighbours[0]
+            candidates = candidates[(candidates >= 0) & ~_in_sorted(candidates, freed)]
+            # If most candidates were deleted texts, fall through to the exact scan.
+            if 2 * len(candidates) >= depth:
+                unindexed = self._scan(query, count, freed, start=len(self.faiss_index))
+                return np.concatenate([candidates, unindexed])
+        elif len(self.rows) >= MIN_ROWS_FOR_FAISS:
             warn(
                 f"The index {self.folder} is from an earlier sifted, and is searched exactly but "
                 "slowly. Adding to it, or `sifted index --rebuild`, makes it quick again."
             )
-        return self._scan(query, count, freed, 0)
+        return self._scan(query, count, freed, start=0)
 
     def append(self, batches: Iterable[Float32s]) -> State:
-        """Writes rows after the committed ones. Gives the state that includes them."""
-        path, slots = vector_file(self.folder, self.state), self.state.slots
+        """Write rows after the committed ones, and return the state that includes them."""
+        path = vector_file(self.folder, self.state)
+        slots = self.state.slots
         with path.open("rb+" if path.exists() else "wb") as file:
             file.seek(self.rows.nbytes)
             for vectors in batches:
@@ -95,50 +116,53 @@ class VectorStore:
             os.fsync(file.fileno())
         return replace(self.state, slots=slots)
 
-    def with_current_lists(self) -> State:
-        """Writes a new FAISS file if the old one lacks too many rows."""
-        count, state = len(self.rows), self.state
-        if count < APPROXIMATE_FROM or (
-            self.lists and count <= len(self.lists) * (1 + _TAIL_SHARE)
-        ):
-            return state
+    def update_faiss_file(self) -> State:
+        """Write a new FAISS file if too many rows are unindexed, and return the state to commit."""
+        row_count = len(self.rows)
+        if row_count < MIN_ROWS_FOR_FAISS:
+            return self.state
+        if self.faiss_index and row_count <= len(self.faiss_index) * (1 + _MAX_UNINDEXED_SHARE):
+            return self.state
         use_threads(self.model.threads)
-        wanted = int(3 * math.sqrt(count))
-        if state.approximate and self.lists and wanted < 1.5 * self.lists.lists:
-            lists = self._read_lists(state.approximate)  # readers keep theirs
-        else:
-            lists = ApproximateIndex.trained(self.rows[training_sample(count, wanted)], wanted)
-        for start in range(len(lists), count, _BLOCK):
-            lists.add(self.rows[start : start + _BLOCK])
+        faiss_index = self._faiss_index_to_extend()
+        for start in range(len(faiss_index), row_count, _ROWS_PER_BLOCK):
+            faiss_index.add(self.rows[start : start + _ROWS_PER_BLOCK])
         with temporary_sibling(self.folder / "lists") as draft:
-            lists.write(draft)
-            name = f"lists-{state.revision}-{content_hash(draft)}.faiss"
+            faiss_index.write(draft)
+            name = f"lists-{self.state.revision}-{content_hash(draft)}.faiss"
             publish(draft, self.folder / name)
-        return replace(state, approximate=name)
+        return replace(self.state, approximate=name)
 
-    def _read_lists(self, name: str) -> ApproximateIndex:
+    def _faiss_index_to_extend(self) -> ApproximateIndex:
+        """A copy of the current FAISS index or, if that has too few lists, a new and empty one."""
+        row_count = len(self.rows)
+        list_count = int(_LISTS_PER_ROOT * math.sqrt(row_count))
+        name = self.state.approximate
+        if name and self.faiss_index and list_count < _RETRAIN_GROWTH * self.faiss_index.list_count:
+            return self._read_faiss_index(name)  # readers may still be using the loaded one
+        sample = self.rows[training_sample(row_count, list_count)]
+        return ApproximateIndex.trained(sample, list_count)
+
+    def _read_faiss_index(self, name: str) -> ApproximateIndex:
         try:
             return ApproximateIndex.read(verified_path(self.folder / Path(name).name))
         except (RuntimeError, ValueError, FileNotFoundError):
             raise self._damaged(name) from None
 
     def _scan(self, query: Float32s, count: int, freed: Int64s, start: int) -> Int64s:
+        """Search the slots from `start` on exactly, leaving out the freed ones."""
         scores = self.rows[start:] @ query
         scores[freed[freed >= start] - start] = -np.inf
-        best = _top(scores, count)
+        best = _best_positions(scores, count)
         return start + best[scores[best] > -np.inf]
 
-    def _mapped(self) -> Float32s:
-        shape, path = (
-            (self.state.slots, self.model.dimensions),
-            vector_file(self.folder, self.state),
-        )
+    def _map_rows(self) -> Float32s:
+        shape = (self.state.slots, self.model.dimensions)
+        path = vector_file(self.folder, self.state)
         try:
-            return (
-                np.asarray(np.memmap(path, "<f4", "r", shape=shape))
-                if shape[0]
-                else np.zeros(shape, np.float32)
-            )
+            if not self.state.slots:  # an empty file cannot be mapped
+                return np.zeros(shape, np.float32)
+            return np.asarray(np.memmap(path, "<f4", "r", shape=shape))
         except (ValueError, FileNotFoundError):
             raise self._damaged(path.name) from None
 
@@ -149,20 +173,24 @@ class VectorStore:
         )
 
 
-def remove_stale(folder: Path, state: State) -> None:
-    """Removes what the state does not name. Only a writer may call it."""
+def remove_stale_files(folder: Path, state: State) -> None:
+    """Remove the files that this state does not use. The caller must hold the write lock."""
     current = {model_folder(folder, state).name, vector_file(folder, state).name, state.approximate}
     for path in folder.iterdir():
-        if path.name not in current and _OWN_FILE.fullmatch(path.name):
-            with suppress(OSError):  # Windows keeps a file that is still mapped
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.name not in current and _GENERATED_FILE.fullmatch(path.name):
+            with suppress(OSError):  # Windows cannot remove a file that is still mapped
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
 
 
-def _top(scores: Float32s, count: int) -> Int64s:
+def _best_positions(scores: Float32s, count: int) -> Int64s:
     if len(scores) <= count:
         return np.arange(len(scores))
     return top_k(scores, count)
 
 
-def _is_among(slots: Int64s, ordered: Int64s) -> NDArray[np.bool_]:
-    return np.searchsorted(ordered, slots, "right") > np.searchsorted(ordered, slots)
+def _in_sorted(slots: Int64s, sorted_slots: Int64s) -> Mask:
+    """`np.isin` by binary search."""
+    return np.searchsorted(sorted_slots, slots, "right") > np.searchsorted(sorted_slots, slots)
