@@ -1,5 +1,6 @@
-// Normalisation, a character at a time. ASCII is done here. The kernel knows no other Unicode:
-// Python supplies the spelling of every other character when it is first met.
+// Normalises text one character at a time. A character's "spelling" is its normalised UTF-8 form.
+// ASCII is handled here. The kernel has no Unicode tables: it asks Python for the spelling of every
+// other character on first sight.
 #pragma once
 
 #include <array>
@@ -17,7 +18,7 @@ namespace sifted {
 
 class Alphabet {
   public:
-    // Spelled text is followed by this many spaces, so that it can be read in whole blocks.
+    // Normalised text is followed by this many spaces, so that it can be read in whole blocks.
     static constexpr size_t PADDING = 64;
 
     explicit Alphabet(bool lowercase) : case_bit_(lowercase ? 0x20 : 0) {
@@ -27,9 +28,10 @@ class Alphabet {
         }
     }
 
-    // Learns the text's new characters from `ask(code point)`, which returns nothing for one whose
-    // spelling depends on its neighbours. Returns whether the text is free of those.
-    // Callers take turns. Letters never move or change once known, so `spell` needs no lock.
+    // Records the spelling of each new character of the text, from `ask(code point)`. `ask` returns
+    // nothing if the spelling depends on the neighbouring characters. Returns true if the text has
+    // no such character.
+    // Calls must not overlap. A known Letter never moves or changes, so `spell` needs no lock.
     template <class Ask> bool learn(const Text &text, Ask ask) {
         return text.form == Text::Form::Ascii || text.all_code_points([&](uint32_t c) {
             Letter &known = letter(c);
@@ -40,8 +42,9 @@ class Alphabet {
         });
     }
 
-    // Writes the text at `start` in `buffer` as normalised UTF-8, a space before each word. Returns
-    // its end, or 0 if it has a character that `learn` has not seen or has refused.
+    // Writes the text as normalised UTF-8 at `start` in `buffer`, with a space before each word.
+    // Returns the end position, or 0 if the text has a character that `learn` has not seen or that
+    // depends on its neighbours.
     size_t spell(const Text &text, std::vector<char> &buffer, size_t start) const {
         const auto room = [&](size_t size) {
             const size_t needed = start + 1 + size + PADDING;
@@ -88,7 +91,8 @@ class Alphabet {
         return c < ' ' || c == 0x7F ? ' ' : c | (uint8_t(c - 'A') < 26 ? case_bit : 0);
     }
 
-    // Returns whether it was all ASCII. The last block overlaps the one before it.
+    // Normalises `size` bytes, and returns whether they were all ASCII. The last block overlaps the
+    // one before it.
     static bool spell_ascii(const uint8_t *in, size_t size, uint8_t case_bit,
                             char *__restrict out) {
         constexpr size_t BLOCK = 16;
@@ -108,8 +112,8 @@ class Alphabet {
         return !((halves[0] | halves[1]) & 0x8080808080808080);
     }
 
-    // They are too many to ask about, and all are treated as the first is: kept, perhaps with
-    // spaces.
+    // There are too many CJK ideographs to ask about each. All are treated like the first: they are
+    // kept, perhaps with spaces around them.
     void remember_ideographs(std::optional<std::string> spelling) {
         const size_t at = spelling ? spelling->find("\xE4\xB8\x80") : std::string::npos;
         for (uint32_t c = FIRST_IDEOGRAPH; at != std::string::npos && c <= LAST_IDEOGRAPH; ++c) {
@@ -121,7 +125,7 @@ class Alphabet {
     }
 
     static void remember(Letter &known, const std::optional<std::string> &spelling) {
-        if (known.size != UNKNOWN) return;  // another thread learned it while this one asked
+        if (known.size != UNKNOWN) return;  // another thread recorded it while this one asked
         if (spelling && spelling->size() <= sizeof known.bytes)
             known.size = uint8_t(spelling->copy(known.bytes, sizeof known.bytes));
         else

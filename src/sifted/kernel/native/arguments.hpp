@@ -1,4 +1,4 @@
-// Python's arrays and texts, checked and read in place.
+// Validates Python's arrays and texts, and reads them without copying.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -17,7 +17,7 @@ inline void check(bool holds, const char *message) {
     if (!holds) throw std::invalid_argument(message);
 }
 
-// A contiguous array by the buffer protocol, whose type is known only at run time.
+// A contiguous array, accessed through the buffer protocol. Its type is known only at run time.
 class Array {
   public:
     Array(nb::handle object, int axes, bool writable = false) {
@@ -26,7 +26,8 @@ class Array {
         check(held_.view.ndim == axes, "an array has a wrong shape");
     }
 
-    // Writable and of one axis, without its type, which NumPy is slow to spell out.
+    // A writable one-dimensional array. Its format string is not requested, because NumPy is slow
+    // to build it.
     explicit Array(nb::handle object) {
         if (PyObject_GetBuffer(object.ptr(), &held_.view, PyBUF_CONTIG) < 0)
             throw nb::python_error();
@@ -37,7 +38,7 @@ class Array {
     size_t item_size() const { return size_t(held_.view.itemsize); }
     char *bytes() const { return static_cast<char *>(held_.view.buf); }
 
-    // `codes` are those of Python's struct module that the type may have.
+    // A typed view. `codes` are the accepted format characters, as in Python's struct module.
     template <class T> std::span<T> as(std::string_view codes) const {
         check(item_size() == sizeof(T) && codes.find(code()) != codes.npos, WRONG_TYPE);
         return {reinterpret_cast<T *>(bytes()), shape(0)};
@@ -66,10 +67,10 @@ class Array {
     } held_;
 };
 
-// A tuple of str, or a `PackedTexts`. Neither can change, so they are read without the GIL.
+// A tuple of str, or a `PackedTexts`. Both are immutable, so they can be read without the GIL.
 class Texts {
   public:
-    // Python is given a longer text, and refuses it. As in limits.py.
+    // A longer text is passed to Python, which raises the error. Must match common/limits.py.
     static constexpr size_t LONGEST = 200'000'000;
 
     explicit Texts(nb::handle given) : given_(given) {
@@ -91,14 +92,14 @@ class Texts {
         return text.size <= LONGEST ? text : Text{};
     }
 
-    // A short str keeps its characters right behind its header.
+    // Prefetches a text. A short str stores its characters directly after its header.
     SIFTED_INLINE void ask_memory_for(size_t index) const {
         if (data_ || index >= size_) return;
         const auto start = reinterpret_cast<uintptr_t>(PyTuple_GET_ITEM(given_.ptr(), index));
         for (size_t at = 0; at < 256; at += 64) prefetch(reinterpret_cast<void *>(start + at));
     }
 
-    // Estimated from a few of the texts.
+    // The total length, estimated from a sample of the texts.
     size_t characters() const {
         const size_t step = 1 + size_ / 64;
         size_t sum = 0;
@@ -131,7 +132,7 @@ class Texts {
     std::span<const int64_t> offsets_;
 };
 
-// A `Rows` of linear/precision.py, with the instruction set that sums it.
+// A `Rows` from linear/precision.py, and the summing function for the chosen instruction set.
 class Table {
   public:
     Table(const nb::tuple &given, std::string_view simd)
@@ -169,7 +170,7 @@ class Table {
     Rows rows_;
 };
 
-// Turns each text's ids into its row of `out`.
+// Pools a text's token ids, and writes the result to that text's row of `out`.
 class Sums {
   public:
     Sums(const Table &table, nb::handle out, bool unit)

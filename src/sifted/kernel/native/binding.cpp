@@ -1,4 +1,4 @@
-// The fence between Python and the kernel: what the module offers, as _native.pyi declares it.
+// The Python bindings of the kernel. _native.pyi declares their types.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/unique_ptr.h>
@@ -43,7 +43,7 @@ void pool_ids(nb::handle ids, nb::handle offsets, const Table &table, nb::handle
 }  // namespace
 
 NB_MODULE(_native, module) {
-    nb::set_leak_warnings(false);  // a model may well be alive when the interpreter exits
+    nb::set_leak_warnings(false);  // a model is often still alive when the interpreter exits
     nb::class_<Scanner>(module, "Scanner")
         .def("add_terms", &Scanner::add_terms)
         .def("tokenize", &Scanner::tokenize)

@@ -11,7 +11,7 @@ namespace sifted {
 
 class Bpe final : public Splitter {
   public:
-    // Each merge is "left right"; an earlier one applies first.
+    // Each merge has the form "left right". Earlier merges have priority.
     Bpe(const Vocabulary &vocabulary, const std::vector<std::string_view> &merges)
         : tokens_(vocabulary), merges_(std::bit_ceil(2 * merges.size() + 2)),
           word_start_(require("\xE2\x96\x81")) {
@@ -25,8 +25,8 @@ class Bpe final : public Splitter {
         for (std::string_view merge : merges) add_merge(merge);
     }
 
-    // Merging never crosses two characters that no merge joins, so the word is cut there first.
-    // That keeps numbers, punctuation and unspaced scripts cheap.
+    // A token can never span two characters that no merge joins, so the word is first cut at such
+    // places. That makes numbers, punctuation and scripts without spaces fast to split.
     void split(std::string_view word, bool spaced, Ids &ids) const override {
         size_t start = ids.size();
         if (spaced) ids.push_back(word_start_);
@@ -47,7 +47,7 @@ class Bpe final : public Splitter {
     }
 
   private:
-    // A longer run of letters is cut, which bounds the memory and keeps the time linear.
+    // A longer run of letters is cut, which bounds memory and keeps the running time linear.
     static constexpr size_t LONGEST_RUN = 1 << 16;
     static constexpr size_t FEW = 32;
     static constexpr uint32_t NO_RANK = UINT32_MAX;
@@ -75,7 +75,7 @@ class Bpe final : public Splitter {
         if (is_letter(left.back()) && is_punctuation(right.front())) cuts_at_punctuation = false;
     }
 
-    // The pair's slot, or the empty one where it would go.
+    // The pair's slot in the hash table, or the empty slot where it would be inserted.
     size_t locate(Id left, Id right) const {
         for (size_t at = ((uint64_t(left) << 32 | right) * 0x9E3779B97F4A7C15) >> 37;; ++at) {
             at &= merges_.size() - 1;
@@ -93,9 +93,10 @@ class Bpe final : public Splitter {
         ids.resize(start + (n <= FEW ? merge_few(&ids[start], n) : merge_many(&ids[start], n)));
     }
 
-    // Searches all pairs for each merge, without a branch. Returns how many symbols are left.
+    // For short runs: finds each merge by a branch-free scan of all pairs. Returns the number of
+    // symbols that remain.
     size_t merge_few(Id *symbols, size_t n) const {
-        uint64_t pairs[FEW];  // rank and position
+        uint64_t pairs[FEW];  // the rank in the high 32 bits, the position in the low
         uint8_t previous[FEW + 1], next[FEW];
         for (size_t at = 0; at < n; ++at) {
             previous[at + 1] = uint8_t(at), next[at] = uint8_t(at + 1);
@@ -121,7 +122,7 @@ class Bpe final : public Splitter {
         return uint64_t(next < n ? rank_of(symbols[at], symbols[next]) : NO_RANK) << 32 | at;
     }
 
-    // The same, but a tournament tree gives the next merge, so that it takes n log n steps.
+    // For long runs: a tournament tree finds each merge, so the time is O(n log n).
     size_t merge_many(Id *symbols, size_t n) const {
         struct Link {
             uint32_t previous, next;
@@ -155,7 +156,7 @@ class Bpe final : public Splitter {
     Lexicon tokens_;
     std::vector<Merge> merges_;
     Id word_start_;
-    Ids merged_;                   // by rank: the token that the merge makes
+    Ids merged_;                   // by rank: the token that the merge produces
     std::array<Id, 256> bytes_;    // by byte: its own token, or else its fallback token
     std::bitset<65536> joinable_;  // by byte pair: whether some merge joins the two
 };

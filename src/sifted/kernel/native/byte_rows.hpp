@@ -1,4 +1,4 @@
-// Sums int8 rows, each times its own whole number. Integers are exact, so order does not matter.
+// Sums int8 rows, each multiplied by its integer scale. The sums are exact in any order.
 #pragma once
 
 #include <span>
@@ -11,14 +11,14 @@ namespace sifted {
 struct ByteRows {
     const int8_t *cells;
     size_t width;
-    const uint8_t *scales;  // 128 at most, so that two products fit 16 bits
-    float step;             // the value of 1
+    const uint8_t *scales;  // at most 128, so that the sum of two products fits in 16 bits
+    float step;             // converts an integer sum to a float
 };
 
-// With so few ids, 32 bits hold any sum.
+// The maximum number of ids that are summed at once. A 32-bit sum of this many cannot overflow.
 inline constexpr size_t STRETCH = 4096;
 
-// The columns from `column` on.
+// The portable version. Sums the columns from `column` to the last.
 SIFTED_INLINE void sum_bytes(ByteRows table, std::span<const Id> ids, size_t column, float *out) {
     for (; column < table.width; column += 64) {
         const size_t size = std::min<size_t>(64, table.width - column);
@@ -32,14 +32,14 @@ SIFTED_INLINE void sum_bytes(ByteRows table, std::span<const Id> ids, size_t col
 }
 
 #ifdef SIFTED_AVX2
-// Four rows at a time: their bytes are interleaved, multiplied in pairs, and the pairs added.
-// That takes 40 instructions for 256 columns, where converting them to floats takes 96.
+// Sums four rows at a time: their bytes are interleaved, multiplied in pairs, and the pairs added.
+// That takes 40 instructions for 256 columns, against 96 when converting to floats.
 SIFTED_AVX2 inline void sum_bytes_avx2(ByteRows table, std::span<const Id> ids, float *out) {
     const size_t count = ids.size(), width = table.width;
     const Id *id = ids.data();
     uint8_t scales[STRETCH + 4];
     for (size_t at = 0; at < count; ++at) scales[at] = table.scales[id[at]];
-    std::memset(scales + count, 0, 4);  // the last four may reach into the ids ahead
+    std::memset(scales + count, 0, 4);  // cancels any spare ids in the last group of four
     const __m256i ones = _mm256_set1_epi16(1);
     size_t column = 0;
     for (; column + 64 <= width; column += 64) {
@@ -71,7 +71,8 @@ SIFTED_AVX2 inline void sum_bytes_avx2(ByteRows table, std::span<const Id> ids, 
                 }
             }
         }
-        // Interleaving works within 16 bytes, so sum i has the columns from 4 i and from 16 + 4 i.
+        // Interleaving stays within 16-byte lanes, so sum i holds four columns from 4 * i and four
+        // from 16 + 4 * i.
         for (int i = 0; i < 8; ++i) {
             float *place = out + column + i / 4 * 32 + i % 4 * 4;
             const __m256 values = _mm256_cvtepi32_ps(sums[i / 4][i % 4]) * table.step;

@@ -1,4 +1,4 @@
-// Hints for the compilers that take them. None changes a result.
+// Optimisation hints for compilers that support them. None changes a result.
 #pragma once
 
 #if defined(__GNUC__)
@@ -9,14 +9,14 @@
 
 namespace sifted {
 
-// Always inlined, or GCC takes the call for one without effect and drops it.
+// Must be inlined. Otherwise GCC decides that the call has no effect, and removes it.
 SIFTED_INLINE void prefetch([[maybe_unused]] const void *address) {
 #ifdef __GNUC__
     __builtin_prefetch(address);
 #endif
 }
 
-// Hides where a pointer came from, or GCC spends a register on each offset from it.
+// Hides a pointer's origin from GCC, which would otherwise use a register for each offset from it.
 template <class T> SIFTED_INLINE T *opaque(T *pointer) {
 #ifdef __GNUC__
     asm("" : "+r"(pointer));

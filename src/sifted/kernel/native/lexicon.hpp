@@ -1,4 +1,4 @@
-// A vocabulary: the id of a token, given its UTF-8 bytes.
+// A hash table from a token's UTF-8 bytes to its id, and the interface for splitting words.
 #pragma once
 
 #include <algorithm>
@@ -17,8 +17,8 @@ using Id = uint32_t;
 using Ids = std::vector<Id>;
 using Vocabulary = std::vector<std::pair<std::string_view, Id>>;
 inline constexpr Id NO_ID = UINT32_MAX;
-// A row is requested from memory this many tokens before it is added. So the ids that are summed
-// must be followed by SPARE_IDS others of the table.
+// A table row is prefetched this many tokens before it is added. The ids to sum must therefore be
+// followed in memory by SPARE_IDS more valid ids.
 inline constexpr size_t IDS_AHEAD = 16, SPARE_IDS = IDS_AHEAD + 4;
 
 inline uint64_t eight(const void *bytes) {
@@ -27,7 +27,7 @@ inline uint64_t eight(const void *bytes) {
     return value;
 }
 
-// Its high bits are the good ones.
+// A multiplicative hash. Use its high bits, which are the best mixed.
 inline uint64_t hash_of(std::string_view text) {
     uint64_t hash = 0;
     for (; text.size() >= 8; text.remove_prefix(8))
@@ -39,7 +39,7 @@ inline uint64_t hash_of(std::string_view text) {
 
 inline bool continues_character(char byte) { return (byte & 0xC0) == 0x80; }
 
-// Classes of ASCII. They have no branches, so that loops over them are vectorised.
+// ASCII character classes. They are branch-free, so that loops over them can be vectorised.
 inline bool is_digit(char c) { return uint8_t(c - '0') < 10; }
 inline bool is_letter(char c) { return uint8_t((c | 0x20) - 'a') < 26; }
 inline bool is_punctuation(char c) {
@@ -49,7 +49,7 @@ inline bool is_in_word(char c) { return (c & 0x80) || is_digit(c) || is_letter(c
 
 class Lexicon {
   public:
-    // Holds the tokens that start with `prefix`, without it.
+    // Stores only the tokens that start with `prefix`, with the prefix removed.
     explicit Lexicon(const Vocabulary &vocabulary, std::string_view prefix = "")
         : slots_(std::bit_ceil(2 * vocabulary.size() + 2)), tags_(slots_.size()) {
         for (auto [token, id] : vocabulary) {
@@ -80,7 +80,7 @@ class Lexicon {
 
     static uint8_t tag_of(uint64_t hash) { return uint8_t(hash >> 24) | 1; }
 
-    // The token's slot, or the empty one where it would go.
+    // The token's slot, or the empty slot where it would be inserted.
     size_t locate(std::string_view token) const {
         const uint64_t hash = hash_of(token);
         for (size_t at = (hash >> 32) * slots_.size() >> 32;; at = (at + 1) & (slots_.size() - 1)) {
@@ -91,7 +91,7 @@ class Lexicon {
     }
 
     std::vector<Slot> slots_;
-    std::vector<uint8_t> tags_;  // most searches fail, and those read only these; 0 is empty
+    std::vector<uint8_t> tags_;  // 0 if empty; most lookups miss, and read only these hash bytes
     std::string letters_;
     size_t longest_ = 0;
 };
@@ -100,11 +100,11 @@ class Lexicon {
 class Splitter {
   public:
     virtual ~Splitter() = default;
-    // `spaced` is whether the word follows a space, rather than a cut.
+    // `spaced` is true if the word follows a space, and false if it follows a cut at punctuation.
     virtual void split(std::string_view word, bool spaced, Ids &ids) const = 0;
 
-    // Whether no token spans a letter and the punctuation after it. The reader then cuts "fever,"
-    // in two, and has far fewer distinct words to remember.
+    // True if no token spans a letter and the punctuation after it. The Reader then cuts "fever,"
+    // in two, which leaves far fewer distinct words to cache.
     bool cuts_at_punctuation = false;
 };
 

@@ -1,4 +1,4 @@
-// The kinds of number in tables and outputs, and their conversion to and from vectors of floats.
+// The numeric types of tables and outputs, and their conversion to and from SIMD float vectors.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@
 
 namespace sifted {
 
-// An output of unsigned bytes holds a bit for each value.
+// `Bytes` is the binary output: one bit for each value, packed into unsigned bytes.
 enum class Kind { Float32, Float16, Int8, Bytes };
 
 struct Half {
@@ -32,7 +32,7 @@ using Floats4 = float __attribute__((vector_size(16)));  // SSE2 on x86-64, NEON
 using Floats4 = float;
 #endif
 
-// Neither conversion knows infinity or NaN, which no table or unit vector holds.
+// These two conversions do not handle infinity or NaN, which no table or unit vector contains.
 inline float value_of(Half cell) {
     const uint32_t sign = (cell.bits & 0x8000u) << 16, size = (cell.bits & 0x7FFFu) << 13;
     return std::bit_cast<float>(sign | size) * 0x1p112f;
@@ -55,7 +55,7 @@ template <class Vector> SIFTED_INLINE void widen(const Half *cells, Vector &valu
     std::memcpy(&values, lanes, sizeof values);
 }
 
-// Writes LANES<Vector> halves. The last argument only chooses the version.
+// Converts LANES<Vector> floats to float16. The last argument only selects the overload.
 template <class Vector> SIFTED_INLINE void halve(const float *values, Half *out, Vector *) {
     for (size_t i = 0; i < LANES<Vector>; ++i) out[i] = half_of(values[i]);
 }
@@ -82,7 +82,7 @@ SIFTED_AVX512 inline void halve(const float *values, Half *out, Floats16 *) {
 }
 #endif
 
-// Writes a unit vector as another kind of number, as `narrow` in linear/precision.py does.
+// Converts a unit vector to float16, int8 or bits, like `narrow` in linear/precision.py.
 template <class Vector>
 SIFTED_INLINE void narrow(const float *__restrict unit, size_t width, Kind kind, void *out) {
     if (kind == Kind::Float16) {
@@ -92,7 +92,8 @@ SIFTED_INLINE void narrow(const float *__restrict unit, size_t width, Kind kind,
             halve(unit + at, halves + at, static_cast<Vector *>(nullptr));
         for (; at < width; ++at) halves[at] = half_of(unit[at]);
     } else if (kind == Kind::Int8) {
-        // The product is exact in a double, and the sum leaves it rounded in the lowest bits.
+        // The product is exact in a double. Adding 1.5 * 2^52 rounds it to an integer, which ends
+        // up in the lowest bits.
         for (size_t at = 0; at < width; ++at)
             static_cast<uint8_t *>(out)[at] =
                 uint8_t(std::bit_cast<uint64_t>(127.0 * unit[at] + 0x1.8p52));

@@ -1,4 +1,4 @@
-// Huge pages, which are only ever a matter of speed: a hint may well fail.
+// Allocation with huge pages. This affects only speed, so a failed `madvise` is ignored.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,7 @@ namespace sifted {
 
 inline constexpr uintptr_t PAGE = 2 << 20;
 
-// Zeros, in huge pages where there are any. Those that are never touched cost nothing.
+// Zeroed memory, in huge pages if available. Pages that are never touched cost nothing.
 class ZeroPages {
   public:
     explicit ZeroPages(size_t size) : memory_(std::calloc(size + PAGE, 1), std::free) {
@@ -36,9 +36,10 @@ class ZeroPages {
     std::unique_ptr<void, void (*)(void *)> memory_;
 };
 
-// Gets a new output's memory a part at a time, which is twice as fast as a fault for each page.
-// NumPy asks for huge pages for a large array. They are faster still, unless memory must first be
-// compacted, or a virtual machine must get it back from its host. Small ones then take over.
+// Pre-faults a new output array in chunks, which is twice as fast as one page fault per page. NumPy
+// requests huge pages for large arrays. These are faster still, unless the system must first
+// compact memory, or a virtual machine must reclaim it from its host. If they turn out to be slow,
+// the rest of the array uses small pages.
 class FreshRows {
   public:
     FreshRows(char *data, size_t count, size_t width)
@@ -54,12 +55,13 @@ class FreshRows {
 
   private:
     static constexpr uintptr_t PART = 128 << 10;
-    // In microseconds: what a part takes in small pages, and how far huge ones may fall behind.
+    // In microseconds: the time to pre-fault a chunk in small pages, and how much extra time huge
+    // pages may take in total before they are turned off.
     static constexpr int64_t SMALL = 60, PATIENCE = 5000;
 
     void fetch([[maybe_unused]] uintptr_t part) {
 #ifdef __linux__
-        constexpr int POPULATE_WRITE = 23;  // from Linux 5.14 on, whatever the headers have
+        constexpr int POPULATE_WRITE = 23;  // since Linux 5.14; older headers do not define it
         const auto began = std::chrono::steady_clock::now();
         madvise(reinterpret_cast<void *>(part), PART, POPULATE_WRITE);
         const auto took = (std::chrono::steady_clock::now() - began) / std::chrono::microseconds(1);

@@ -1,4 +1,5 @@
-// One thread's way from a text to its token ids: spell it, find the words, recall or split each.
+// Tokenizes texts on one thread: normalises each, finds its words, and gets each word's ids from
+// the cache or from the splitter.
 #pragma once
 
 #include "alphabet.hpp"
@@ -12,14 +13,14 @@ namespace sifted {
 
 static_assert(std::endian::native == std::endian::little);
 
-// Many texts are read before any is used, so that the word cache and the table's rows take turns
-// in the processor's cache, and rows can be asked for ahead of their use.
+// Many texts are read before any is summed. The word cache and the table then do not compete for
+// the CPU cache, and table rows can be prefetched.
 class alignas(128) Reader {  // aligned, so that two threads' readers share no cache line
   public:
     Reader(const Alphabet &alphabet, const Splitter &splitter)
         : alphabet_(alphabet), splitter_(splitter) {}
 
-    // Keeps the text's words for `hand_over`. Returns false if the alphabet cannot spell it.
+    // Buffers the text's words for `hand_over`. Returns false if the Alphabet cannot normalise it.
     bool read(size_t index, const Text &text) {
         const size_t start = bounds_[words_], end = alphabet_.spell(text, spelled_, start);
         if (!end) return false;
@@ -35,14 +36,14 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
 
     bool is_full() const { return words_ >= 4096; }
 
-    // Calls `use(index, ids)` for each text that was read. SPARE_IDS follow those ids.
+    // Calls `use(index, ids)` for each buffered text. SPARE_IDS valid ids follow `ids` in memory.
     template <class Use> void hand_over(WordCache &cache, Use use) {
         grown(ends_, 1 + words_);
         for (size_t first = 0; first < words_; first += WORDS_AT_ONCE)
             look_up(cache, first, std::min(WORDS_AT_ONCE, words_ - first));
         const Id *ids = grown(ids_, ends_[words_] + SPARE_IDS), *start = ids;
         std::fill_n(ids_.begin() + ends_[words_], SPARE_IDS,
-                    0);  // the cache left other bytes there
+                    0);  // copying from the cache left stray bytes here
         for (const auto [index, words] : held_) {
             const Id *end = ids + ends_[words];
             use(index, std::span(std::exchange(start, end), end));
@@ -50,7 +51,7 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         held_.clear(), words_ = 0;
     }
 
-    // Gives back the memory that one very long text took.
+    // Frees the buffers if a very long text has made them large.
     void trim() {
         if (spelled_.size() < (1 << 20)) return;
         spelled_ = std::vector<char>(), ids_ = Ids(), pieces_ = Ids();
@@ -66,7 +67,8 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         return items.data();
     }
 
-    // Sixteen at a time, also past the last: a loop that stops there would be mispredicted.
+    // Appends the position of each set bit to bounds_. It writes 16 at a time, even past the last,
+    // because a loop that stopped exactly there would be mispredicted.
     void note_starts(uint64_t starts, uint32_t block) {
         uint32_t *bounds = grown(bounds_, words_ + 65) + words_ + 1;
         words_ += count_bits(starts);
@@ -82,7 +84,7 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56;
     }
 
-    // Bit i is set where a word starts at letters[i], for 64 letters.
+    // Returns a mask for 64 characters, in which bit i is set if a word starts at letters[i].
     uint64_t find_starts(const char *letters) const {
         const uint8_t cuts = splitter_.cuts_at_punctuation;
         uint8_t flags[64];
@@ -104,7 +106,8 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     }
 
     void look_up(WordCache &cache, size_t first, size_t words) {
-        // An entry's few ids are copied in one piece, with the four bytes after them.
+        // An entry's inline ids are copied with one fixed-size move, which includes the four bytes
+        // after them.
         constexpr size_t FEW = WordCache::Entry::FEW, AT_ONCE = FEW + 1;
         const char *letters = spelled_.data();
         const uint32_t *bounds = bounds_.data() + first;
@@ -143,7 +146,7 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     }
 
     struct Held {
-        size_t index, words;  // up to its end
+        size_t index, words;  // `words` counts the buffered words up to this text's end
     };
     using Places = std::vector<uint32_t>;
     const Alphabet &alphabet_;
@@ -151,7 +154,8 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     std::vector<Held> held_;
     std::vector<char> spelled_;
     Ids ids_, pieces_;
-    // Word i lies between bounds_[i] and bounds_[i + 1], and its ids likewise by ends_.
+    // Word i spans bounds_[i] to bounds_[i + 1] in spelled_, and its ids span ends_[i] to ends_[i +
+    // 1] in ids_.
     Places bounds_ = Places(1), ends_;
     size_t words_ = 0;
 };

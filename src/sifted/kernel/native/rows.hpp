@@ -1,5 +1,5 @@
-// Sums table rows and scales the sum. One template is compiled for each instruction set. Every
-// column is added in token order whatever the vector width, so all of them give the same bits.
+// Sums table rows and scales the sum. One template is compiled for each instruction set. Each
+// column is added in token order at every vector width, so all give bit-identical results.
 #pragma once
 
 #include <span>
@@ -13,19 +13,19 @@ struct Rows {
     const void *cells;
     Kind kind;
     size_t width;
-    // One for each row, unless the cells are floats. Those of halves are powers of two, so it does
-    // not matter whether the compiler fuses the product with the addition.
+    // One scale for each row, except in float32 tables. The scales of float16 rows are powers of
+    // two, so the result is the same whether or not the compiler fuses multiply and add.
     const void *scales = nullptr;
     float step = 1;
 };
 
 struct Pooling {
     Rows table;
-    bool unit;  // or else the mean
+    bool unit;  // true scales the sum to unit length, and false gives the mean
     Kind output;
 };
 
-// Sums REGISTERS vectors of columns from `column` on, in registers throughout.
+// Sums REGISTERS SIMD vectors of columns, starting at `column`. The sums stay in registers.
 template <class Cell, class Vector, size_t REGISTERS>
 SIFTED_INLINE void sum_columns(Rows table, std::span<const Id> ids, size_t column, float *out) {
     Vector sums[REGISTERS];
@@ -52,7 +52,8 @@ SIFTED_INLINE void sum_columns(Rows table, std::span<const Id> ids, size_t colum
     }
 }
 
-// Covers the columns with as many registers as fit, then half as many, down to single floats.
+// Sums blocks of REGISTERS vectors, then the remaining columns in ever smaller blocks, down to
+// single floats.
 template <class Cell, class Vector, size_t REGISTERS>
 SIFTED_INLINE void sum_rows(Rows table, std::span<const Id> ids, size_t column, float *out) {
     constexpr size_t STEP = REGISTERS * LANES<Vector>;
@@ -87,12 +88,13 @@ SIFTED_INLINE double length_of(const float *row, size_t width) {
     return std::sqrt(squares[0] + rest);
 }
 
-// Writes the sum of the rows, at unit length or as their mean. Zeros stay zeros.
-// Halves need registers to be widened in, so only REGISTERS hold their sums.
-// `spare` has room for two rows, and SPARE_IDS follow `ids`.
+// Writes the sum of the rows, scaled to unit length or to their mean. A zero sum stays zero.
+// Converting float16 needs registers too, so its sums use only REGISTERS of them.
+// `spare` must have room for two rows, and SPARE_IDS valid ids must follow `ids`.
 template <class Vector, size_t REGISTERS>
 SIFTED_INLINE void pool_with(const Pooling &job, std::span<const Id> ids, float *spare, void *out) {
-    // A long text is summed in stretches, or float32 would lose its late tokens. As in twin.py.
+    // A long text is summed STRETCH tokens at a time, as in reference.py. Otherwise float32
+    // rounding would lose its later tokens.
     const Rows table = job.table;
     if (job.output == Kind::Float32)
         for (size_t i = 0; i < table.width; i += 16) prefetch(static_cast<float *>(out) + i);
@@ -138,14 +140,14 @@ pool_avx512(const Pooling &job, std::span<const Id> ids, float *spare, void *out
 }
 #endif
 
-// The versions that this processor can run, fastest first.
+// The instruction sets that this processor supports, fastest first.
 inline const std::vector<std::pair<std::string, Pool>> &instruction_sets() {
     static const auto usable = [] {
         std::vector<std::pair<std::string, Pool>> found;
 #ifdef SIFTED_AVX2
         if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl"))
             found.emplace_back("avx512", pool_avx512);
-        // Every processor with these two has F16C, which not every compiler can ask about.
+        // Every processor with AVX2 and FMA also has F16C, which some compilers cannot test for.
         if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
             found.emplace_back("avx2", pool_avx2);
 #endif

@@ -1,4 +1,5 @@
-// A tokenizer at work: shares texts among threads, and has Python spell what they cannot.
+// The kernel's entry points for one tokenizer. Distributes texts among threads, and calls Python to
+// normalise what the kernel cannot.
 #pragma once
 
 #include <nanobind/stl/optional.h>
@@ -15,7 +16,7 @@
 
 namespace sifted {
 
-// Views into the dict's keys, each with an id below `rows`.
+// The dict's items, with the keys as views and not copies. Checks that each id is below `rows`.
 inline Vocabulary vocabulary_of(const nb::dict &ids, size_t rows) {
     Vocabulary vocabulary;
     vocabulary.reserve(ids.size());
@@ -32,7 +33,7 @@ class Scanner {
         : splitter_(std::move(splitter)), rows_(rows), alphabet_(lowercase),
           speller_(std::move(speller)) {}
 
-    // Before any text is read: words are remembered.
+    // Must be called before any text is read, because the ids of words are cached.
     void add_terms(const nb::dict &terms, std::vector<Ids> meanings) {
         check(!cache_, "terms must be added first");
         for (const Ids &ids : meanings)
@@ -41,7 +42,7 @@ class Scanner {
         splitter_ = std::make_unique<Terms>(std::move(splitter_), places, std::move(meanings));
     }
 
-    // Returns the bytes of all ids (uint32), and of the offset of each text's first (int64).
+    // Returns two buffers: all token ids (uint32), and each text's offset into them (int64).
     std::pair<nb::bytes, nb::bytes> tokenize(nb::handle given) {
         const Texts texts(given);
         std::vector<size_t> everything(texts.size());
@@ -79,8 +80,8 @@ class Scanner {
         scan(texts, threads, [&](size_t, size_t i, std::span<const Id> ids) { sums(i, ids); });
     }
 
-    // The unit float32 vector of one text, in an array from `empty()`. A sentence takes about as
-    // long as `pool` takes to check its arguments, so this has few.
+    // Returns one text's unit float32 vector, in an array made by `empty()`. Encoding a sentence
+    // takes about as long as `pool` takes to check its arguments, so this method has fewer.
     nb::object pool_one(const Table &table, nb::handle empty, nb::handle text) {
         check(table.size() == rows_, "the table does not match the vocabulary");
         const nb::tuple alone = nb::make_tuple(text);
@@ -99,7 +100,7 @@ class Scanner {
     template <class Use> void scan(const Texts &texts, size_t threads, Use use) {
         std::vector<size_t> left;
         std::mutex guard;
-        // A sample teaches the common characters, so that few texts are left over.
+        // Learn the common characters from a sample, so that few texts need a second pass.
         if (const size_t step = texts.size() / 256; step > 4)
             for (size_t i = 0; i < texts.size(); i += step) learn(texts[i]);
         const size_t workers =
@@ -119,7 +120,8 @@ class Scanner {
         });
     }
 
-    // Python first spells the texts' new characters, or else a whole text.
+    // Scans the chosen texts with Python's help. Python normalises their new characters or, where
+    // that is not enough, the whole text.
     template <class Use>
     void scan_with_help(const Texts &texts, const std::vector<size_t> &chosen, size_t threads,
                         Use use) {
@@ -141,8 +143,9 @@ class Scanner {
         });
     }
 
-    // Calls `read(reader, item)` for each item, and `use` for what was read, without the GIL.
-    // Readers are taken and put back under the GIL, so there is no lock for a fork to leave held.
+    // Calls `read(reader, item)` for each item, and `use` for each text read, without the GIL.
+    // Readers are borrowed and returned under the GIL, so there is no lock that a fork could leave
+    // held.
     template <class Use, class Read>
     void with_readers(size_t count, size_t workers, Use use, Read read) {
         std::unique_ptr<Reader> one;  // so that a call for one text allocates nothing

@@ -1,4 +1,5 @@
-// Terms on top of another splitter. text/terms.py states the rules and is the reference.
+// Replaces jargon terms with their token ids, and passes the rest of each word to another splitter.
+// text/terms.py states the rules and is the reference implementation.
 #pragma once
 
 #include <memory>
@@ -9,7 +10,7 @@ namespace sifted {
 
 class Terms final : public Splitter {
   public:
-    // A term's id in `terms` is its place in `meanings`.
+    // A term's id in `terms` is its index in `meanings`.
     Terms(std::unique_ptr<Splitter> base, const Vocabulary &terms, std::vector<Ids> meanings)
         : base_(std::move(base)), terms_(terms), meanings_(std::move(meanings)) {}
 
@@ -31,7 +32,7 @@ class Terms final : public Splitter {
     }
 
   private:
-    // Of the character that the byte at `at` is part of.
+    // Whether the UTF-8 character that contains byte `at` counts as a letter.
     static bool is_letter_at(std::string_view word, size_t at) {
         for (int i = 0; i < 3 && at > 0 && continues_character(word[at]); ++i) --at;
         const std::string_view two = word.substr(at, 2), three = word.substr(at, 3);

@@ -1,4 +1,4 @@
-// A text, where its owner keeps it.
+// A non-owning view of a text, in whichever encoding its owner uses.
 #pragma once
 
 #include <algorithm>
@@ -8,14 +8,15 @@
 namespace sifted {
 
 struct Text {
-    // The first four are a str's own storage, and `Utf8` is an Arrow column's or a file's.
-    // `Spelled` is UTF-8 that Python has normalised, as it must anything that is `Foreign`.
+    // The first four are the internal encodings of a Python str. `Utf8` comes from an Arrow column
+    // or a file. `Spelled` is UTF-8 that Python has already normalised. `Foreign` is anything that
+    // the kernel cannot read, and that Python must normalise.
     enum class Form : uint8_t { Ascii, Ucs1, Ucs2, Ucs4, Utf8, Spelled, Foreign };
     const void *data = nullptr;
     size_t size = 0;
     Form form = Form::Foreign;
 
-    // Whether `holds(code point)` for each in turn. Broken UTF-8 gives false.
+    // True if `holds(code point)` is true for every code point. Invalid UTF-8 gives false.
     template <class Holds> bool all_code_points(Holds holds) const {
         const auto all = [&](auto *first) {
             for (auto *at = first, *end = first + size; at < end; ++at)

@@ -1,4 +1,5 @@
-// Shares a range of items among threads. They live for one call, so a fork finds none running.
+// Distributes a range of items among threads. The threads last for one call, so none is left
+// running at a fork.
 #pragma once
 
 #include <algorithm>
@@ -14,7 +15,7 @@ namespace sifted {
 // thread.
 template <class Work> void share(size_t count, size_t workers, Work work) {
     if (workers == 1) return work(0, 0, count);
-    // 2,048 rows of 256 floats fill a huge page, so that threads seldom wait for the same one.
+    // 2,048 rows of 256 floats fill a huge page, so threads seldom wait on the same page fault.
     const size_t step = std::clamp<size_t>(count / (32 * workers), 1, 2048);
     std::atomic<size_t> next = 0;
     std::vector<std::exception_ptr> errors(workers);
@@ -31,7 +32,7 @@ template <class Work> void share(size_t count, size_t workers, Work work) {
     try {
         for (size_t worker = 1; worker < workers; ++worker) threads.emplace_back(run, worker);
     } catch (const std::exception &) {
-        // The system has no more threads to give: those that started do all the work.
+        // No more threads could be started. Those that did start do all the work.
     }
     run(0);
     for (std::thread &thread : threads) thread.join();
@@ -39,7 +40,7 @@ template <class Work> void share(size_t count, size_t workers, Work work) {
         if (error) std::rethrow_exception(error);
 }
 
-// Starting a thread costs as much as reading a few kilobytes, so small jobs get fewer.
+// Starting a thread costs as much as reading a few kilobytes, so small jobs get fewer threads.
 inline size_t workers_for(size_t characters, size_t items, size_t threads) {
     return std::max<size_t>(1, std::min({threads, items, characters / 16384}));
 }

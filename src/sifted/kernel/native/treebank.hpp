@@ -1,4 +1,4 @@
-// Treebank-like word tokens. text/words.py states the rules and is the reference for this file.
+// Treebank-like word tokens. text/words.py states the rules and is the reference implementation.
 #pragma once
 
 #include "lexicon.hpp"

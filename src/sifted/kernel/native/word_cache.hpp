@@ -1,6 +1,7 @@
-// The ids of words already seen, for all threads and without a lock: an entry never changes once a
-// slot points at it. Entries lie in the order of first use, so the frequent ones share few pages.
-// It is bounded. A word that finds no room is just not kept, and a full cache gets replaced.
+// Caches the token ids of words. All threads share it without a lock, because an entry never
+// changes once a slot points to it. Entries are stored in order of first use, so frequent words
+// share a few pages. The size is fixed: a word that does not fit is not cached, and the Scanner
+// replaces a full cache.
 #pragma once
 
 #include <span>
@@ -13,7 +14,7 @@ namespace sifted {
 
 class WordCache {
   public:
-    // The first 16 bytes, padded with zeros. Spelled text holds no NUL.
+    // A word's first 16 bytes, padded with zeros. Normalised text contains no NUL.
     struct Key {
         uint64_t low, high;
         bool operator==(const Key &other) const {
@@ -21,8 +22,8 @@ class WordCache {
         }
     };
 
-    // Half a line of the processor's cache. More than FEW ids go behind it, and after them those
-    // of the word's bytes that the key lacks.
+    // Half a CPU cache line. Up to FEW ids are stored inline, and a longer list directly after the
+    // entry. After that come the word's bytes beyond the first 16.
     struct Entry {
         static constexpr size_t FEW = 3;
         Key key;
@@ -36,14 +37,14 @@ class WordCache {
         }
     };
 
-    // A word, and the entry where it most likely is.
+    // A lookup in progress: the word's key, its first slot, and the entry that this slot points to.
     struct Probe {
         Key key;
         const Entry *entry;
         uint32_t home;
     };
 
-    // 16 bytes must be readable at the word's start.
+    // Starts a lookup and prefetches the slot. 16 bytes must be readable at the word's start.
     Probe probe(std::string_view word) const {
         static constexpr uint64_t KEEP[4] = {~0ull, ~0ull};
         const char *keep = reinterpret_cast<const char *>(KEEP + 2) - head_of(word);
@@ -56,10 +57,10 @@ class WordCache {
         return {key, nullptr, home};
     }
 
-    // A probe's second step. Each asks memory for what the next one reads.
+    // The second step of a lookup: reads the slot, and prefetches the entry for `find`.
     void follow(Probe &probe) const { prefetch(probe.entry = at(probe.home)); }
 
-    // Null if the word is not here.
+    // The last step of a lookup. Returns null if the word is not cached.
     const Entry *find(std::string_view word, const Probe &probe) const {
         if (word.size() < sizeof(Key) && probe.entry->key == probe.key) [[likely]]
             return probe.entry;
@@ -95,7 +96,7 @@ class WordCache {
 
   private:
     static constexpr uint32_t SLOT_BITS = 18, ENTRIES = 229'000, PROBES = 8, LONGEST = 64;
-    // 8 MB. An empty slot points at the first entry, which stays blank and equals no word.
+    // 8 MB. An empty slot points to the first entry, which stays zeroed and matches no word.
     struct Memory {
         std::atomic<uint32_t> slots[(1 << SLOT_BITS) + PROBES];
         alignas(64) Entry entries[ENTRIES];
@@ -109,7 +110,7 @@ class WordCache {
 
     ZeroPages pages_{sizeof(Memory)};
     Memory *memory_ = static_cast<Memory *>(pages_.start());
-    alignas(128) std::atomic<uint32_t> used_ = 1;  // apart from what is only read
+    alignas(128) std::atomic<uint32_t> used_ = 1;  // on its own cache line, as it is written
 };
 
 }  // namespace sifted

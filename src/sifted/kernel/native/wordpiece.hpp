@@ -1,4 +1,4 @@
-// BERT's WordPiece: punctuation stands alone, then the longest known piece is taken first.
+// BERT's WordPiece: splits off each punctuation mark, then greedily takes the longest known piece.
 #pragma once
 
 #include <array>
@@ -18,7 +18,7 @@ class WordPiece final : public Splitter {
         }
     }
 
-    // Punctuation outside ASCII arrives with spaces around it, from the Alphabet.
+    // The Alphabet has already put spaces around punctuation that is not ASCII.
     void split(std::string_view word, bool, Ids &ids) const override {
         while (!word.empty()) {
             size_t run = std::find_if(word.begin(), word.end(), is_punctuation) - word.begin();
@@ -29,7 +29,8 @@ class WordPiece final : public Splitter {
     }
 
   private:
-    // By a hash of the first three bytes: no longer token starts with them. 255 is any length.
+    // Indexed by a hash of three bytes: an upper bound on the length of the tokens that start with
+    // them. 255 means no bound.
     using Reach = std::array<uint8_t, 1 << 15>;
 
     static size_t start_of(std::string_view text) { return hash_of({text.data(), 3}) >> 49; }
@@ -40,7 +41,7 @@ class WordPiece final : public Splitter {
         longest = uint8_t(std::clamp<size_t>(token.size(), longest, 255));
     }
 
-    // A run that is too long, or has an unknown part, is the unknown token: it adds nothing.
+    // A run that is too long or has an unknown piece is the unknown token, which adds no ids.
     void add_pieces(std::string_view run, Ids &ids) const {
         if (run.size() - std::count_if(run.begin(), run.end(), continues_character) >
             max_characters_)
