@@ -31,11 +31,10 @@ def main():
     for rows in np.array_split(np.arange(5000), 25):
         cosines = vectors[rows] @ vectors.T
         cosines[np.arange(len(rows)), rows] = -1
-        wanted |= {
-            row: x
-            for row, line in zip(rows, cosines, strict=True)
-            if (x := set(np.flatnonzero(line >= 0.75)))
-        }
+        for row, line in zip(rows, cosines, strict=True):
+            close = set(np.flatnonzero(line >= 0.75))
+            if close:
+                wanted[row] = close
     rows = []
     for name, search in (("FAISS", with_faiss), ("USearch", with_usearch)):
         start = time.perf_counter()

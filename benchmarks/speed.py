@@ -151,7 +151,9 @@ def cases(data, scratch):
         "The limit, after a pause": lambda: paused(
             *against_itself(piece, texts, "filling the output", filling)
         ),
-        "Fitting": lambda: against_itself(default, texts, "fitting `auto`", fitting),
+        "Default table, beside a fit": lambda: against_itself(
+            default, texts, "fitting `auto`", fitting
+        ),
     }
 
 

@@ -107,13 +107,13 @@ def main():
     rows = [
         (
             name,
-            f"{float(f'{rate:.2g}'):,.0f}",
+            f"{rate / points['sifted'][0]:.2g}",
             f"{score:.2f}",
             f"{score - points['sifted'][1]:+.2f}",
         )
         for name, (rate, score) in points.items()
     ]
-    print(markdown(["", "sentences a second", "STS-7", "change"], rows))
+    print(markdown(["", "relative speed", "STS-7", "change"], rows))
     print(f"\n{machine('sifted', 'model2vec', 'wordllama', 'sentence-transformers')}")
     if arguments.plot:
         draw(points, arguments.plot)

@@ -88,7 +88,7 @@ def test_the_kernel_on_any_bytes_and_shapes(name, default_table, rng):
         for _ in range(20):
             lines = damaged(b"".join(rng.choices(fragments, k=rng.randrange(200))), rng)
             # An exact copy, so that a read past its end is seen.
-            packed = PackedTexts.of_lines(lines)
+            packed = PackedTexts.from_lines(lines)
             packed.data = packed.data.copy()
             kernel.simd = rng.choice(_native.instruction_sets())
             dtype = rng.choice([*OUTPUT_DTYPES])

@@ -81,9 +81,9 @@ def suggest_choices(wrong: object, known: Iterable[str]) -> str:
     return f"{guess}Choose from: {listed}."
 
 
-def checked_int(name: str, value: object, least: int = 1) -> int:
-    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < least:
-        raise SiftedError(f"{name} cannot be {value!r}. Give a whole number, {least} or more.")
+def checked_int(name: str, value: object, minimum: int = 1) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < minimum:
+        raise SiftedError(f"{name} cannot be {value!r}. Give a whole number, {minimum} or more.")
     return int(value)
 
 

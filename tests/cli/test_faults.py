@@ -93,7 +93,7 @@ def write_sparse(path, start):
     """A sparse file: longer than the limit for a text, but taking no disk space."""
     with path.open("wb") as file:
         file.write(start.ljust(8192, b"a"))
-        file.truncate(20 * limits.LONGEST_TEXT)
+        file.truncate(20 * limits.MAX_TEXT_CHARACTERS)
 
 
 def write_zip_bomb(path):
@@ -137,4 +137,4 @@ def test_oversized_input_is_refused_without_using_much_memory(tmp_path, name):
 
 def test_the_library_refuses_too_long_a_text(model):
     with pytest.raises(sifted.SiftedError, match="longer than the limit"):
-        model.encode(["a", "a" * (limits.LONGEST_TEXT + 1)])
+        model.encode(["a", "a" * (limits.MAX_TEXT_CHARACTERS + 1)])

@@ -66,7 +66,7 @@ def test_quantised_tables_and_outputs_match_the_reference(corpus, width, precisi
     rows = quantise_table(precision, table)
     texts = [*corpus, "", "we", " ".join(corpus * 7)]
     half_step = rows.step / 2 if precision == "int8" else 0
-    errors = np.abs(rows.floats() - table).max(1)
+    errors = np.abs(rows.to_float32() - table).max(1)
     assert (errors <= np.abs(table).max(1) / 250 + half_step).all()
 
     def encoded(kernel, dtype):

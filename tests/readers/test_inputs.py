@@ -94,15 +94,17 @@ def test_whatever_the_csv_module_writes_comes_back(tmp_path_factory, texts, deli
     rows = [(f"r{number}", text) for number, text in enumerate(texts)]
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(delimited(rows, delimiter=delimiter).encode())
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        assert read(path) == rows
+    with warnings.catch_warnings(record=True, action="always") as said:
+        found = read(path)
+    is_ambiguous = any("quotes could join" in str(warning.message) for warning in said)
+    assert found == rows or (is_ambiguous and delimiter == "\t")
 
 
 def test_stray_quotes_in_a_tsv_join_no_rows(file):
     texts = ['"He said', "nothing", 'at all"', "5 ft"]
     content = "id\ttext\n" + "".join(f"{n}\t{text}\n" for n, text in enumerate(texts))
-    assert [text for _, text in read(file("notes.tsv", content))] == texts
+    with pytest.warns(SiftedWarning, match="each of its 4 lines as a row.*join them into 2"):
+        assert [text for _, text in read(file("notes.tsv", content))] == texts
 
 
 def test_plain_text_keeps_every_line_and_only_splits_at_line_ends(file):

@@ -47,7 +47,7 @@ def test_the_bytes_of_a_null_entry_are_ignored(model):
 )
 def test_lines_of_any_bytes_read_as_python_reads_them(model, parts):
     lines = [line.decode(errors="replace") for line in b"".join(parts).splitlines()]
-    packed = PackedTexts.of_lines(b"".join(parts))
+    packed = PackedTexts.from_lines(b"".join(parts))
     assert list(packed) == lines
     assert np.array_equal(model.encode(packed), model.encode(lines))
 

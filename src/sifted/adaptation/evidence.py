@@ -68,7 +68,7 @@ class Evidence:
     ) -> None:
         self.words = vocabulary.frequent_words(min_count)[:MAX_EXAMINED_WORDS]
         self.counts = vocabulary.counts[: len(self.words)]
-        self.vectors = word_vectors.plain(self.words)
+        self.vectors = word_vectors.unweighted(self.words)
         self._classify_words(word_vectors, vocabulary)
         known_count = int(self.is_known.sum())
         if known_count < _MIN_KNOWN_WORDS:
@@ -115,7 +115,7 @@ class Evidence:
         return [self.words[i] for i in top_k(cosines, count)]
 
     def _classify_words(self, word_vectors: WordVectors, vocabulary: Vocabulary) -> None:
-        token_counts = word_vectors.pieces(self.words)
+        token_counts = word_vectors.token_counts(self.words)
         self.is_stop_word = word_vectors.is_stop_word(self.words)
         self.is_missing = ~nonzero_rows(self.vectors)
         self.starts_with_letter = np.array([word[0].isalpha() for word in self.words], bool)
@@ -154,7 +154,7 @@ class Evidence:
         known = self.is_known
         ridge = fit_ridge(contexts[known], self.directions[known], near_identity=True)
         induced = contexts @ ridge.matrix
-        induced[known] = ridge.held_out  # a word's vector must not help to predict itself
+        induced[known] = ridge.leave_one_out  # a word's vector must not help to predict itself
         return unit_rows(induced)
 
     def _centred(self, rows: Floats) -> Floats:

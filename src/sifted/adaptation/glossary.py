@@ -11,7 +11,7 @@ from sifted.readers.corpus import cells_as_texts
 from sifted.readers.inputs import ReadOptions, open_table
 from sifted.text import Tokenizer
 from sifted.text.inputs import as_text
-from sifted.text.terms import LONGEST_TERM, is_term
+from sifted.text.terms import MAX_TERM_LENGTH, is_term
 
 Glossary: TypeAlias = PathLike | Mapping[str, str | None]
 
@@ -34,7 +34,7 @@ def glossary_entries(glossary: Glossary, tokenizer: Tokenizer) -> dict[str, str]
         expansion = as_text(raw_expansion).strip()
         if not is_term(term):
             raise SiftedError(
-                f"The glossary's term {raw_term!r} is not one word of at most {LONGEST_TERM} "
+                f"The glossary's term {raw_term!r} is not one word of at most {MAX_TERM_LENGTH} "
                 "characters that starts with a letter or digit. Mend or remove it."
             )
         if tokenizer.spell(expansion).strip() == term:
@@ -50,7 +50,7 @@ def glossary_entries(glossary: Glossary, tokenizer: Tokenizer) -> dict[str, str]
 def read_glossary(path: PathLike) -> dict[str, str | None]:
     """Read a file with the columns `term` and `expansion`, or with just two columns."""
     table = open_table(path, ReadOptions(), [*names.TERM, *names.EXPANSION], header_by_name=True)
-    header = list(map(names.plain, table.columns))
+    header = list(map(names.normalise_name, table.columns))
     term_column = _find_column(header, names.TERM)
     expansion_column = _find_column(header, names.EXPANSION)
     learned_column = _find_column(header, ["learned"])

@@ -92,7 +92,7 @@ def _extended_fit(fit: Fit, setup: Setup) -> Fit:
     if not added:
         return fit
     correction = fit.correction
-    rows = [fit.folded.floats(), correction.fold_unknown(vectors[old_size:])]
+    rows = [fit.folded.to_float32(), correction.fold_unknown(vectors[old_size:])]
     folded = quantise_table(setup.precision, np.concatenate(rows, out=aligned_zeros(vectors.shape)))
     if correction.weights is not None:
         weights = _padded(correction.weights, added, correction.weights.max())

@@ -10,7 +10,7 @@ from sifted.cli.options import InputOptions, Json, ModelOptions, PairColumns, Ra
 from sifted.common.arrays import Float32s
 from sifted.common.tables import Columns, ColumnType, TableStream, distinct_names
 from sifted.errors import pluralise
-from sifted.evaluation.similarity import has_blank, warn_of_zero_pairs
+from sifted.evaluation.similarity import find_zero_pairs, warn_of_zero_pairs
 from sifted.model.scoring import WordMatch
 from sifted.readers.columns import pair_columns
 from sifted.readers.corpus import Corpus, cells_as_texts
@@ -59,7 +59,7 @@ def compare(
             right = cells_as_texts(table, right_column, batch[right_column])
             cosines = model.compare(left, right)
             pair_count += len(left)
-            zero_pairs += int(has_blank(model, left, right, cosines).sum())
+            zero_pairs += int(find_zero_pairs(model, left, right, cosines).sum())
             results: list[list[Any]] = [_rounded(cosines), _rounded(model.score(left, right))]
             if explain:
                 explanations = list(map(model.explain, left, right))

@@ -69,7 +69,7 @@ def dedupe(
     source = input_options.open(files, within)
     if keep_only and len({tuple(table.columns) for table in source.tables}) > 1:
         raise SiftedError("--keep-only needs files with the same columns. Give one at a time.")
-    reference_source = input_options.open(reference, within, full_names=True) if reference else None
+    reference_source = input_options.open(reference, within, full_paths=True) if reference else None
     records = source.records(within)
     if reference_source is None:
         reference_records = records

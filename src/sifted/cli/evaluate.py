@@ -23,7 +23,7 @@ from sifted.evaluation import similarity
 from sifted.evaluation.grid import Grid, evaluate_grid, rows_of
 from sifted.linear.correlation import Estimate
 from sifted.linear.recipe import method_settings
-from sifted.readers.pairs import ScoredPairs, read_scored_pairs, score_file_of
+from sifted.readers.pairs import ScoredPairs, find_score_file, read_scored_pairs
 from sifted.reports.plots import plot_methods
 from sifted.writers.figures import check_plot_output
 from sifted.writers.rows import json_line
@@ -95,7 +95,7 @@ def _read_pair_sets(
     gold_column: str | None,
 ) -> list[ScoredPairs]:
     # A pattern such as `raw/*` also matches the score files that belong to the pair files.
-    score_files = {score_file_of(path) for path in pairs}
+    score_files = {find_score_file(path) for path in pairs}
     pairs = [path for path in pairs if path not in score_files]
     if gold and len(gold) != len(pairs):
         raise SiftedError(f"Give --gold once for each of the {len(pairs)} files, in their order.")

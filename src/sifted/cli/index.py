@@ -34,7 +34,7 @@ def index(
     """
     if not (files or delete or rebuild):
         raise SiftedError("There is nothing to do. Give files to add, --delete or --rebuild.")
-    source = input_options.open(files, full_names=True) if files else None
+    source = input_options.open(files, full_paths=True) if files else None
     added = 0
     replaced = 0
     deleted = 0

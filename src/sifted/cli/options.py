@@ -93,17 +93,17 @@ class TextInputOptions(InputOptions):
     sentences: Sentences = False
 
     def open(
-        self, files: list[Path], *more_columns: str | None, full_names: bool = False
+        self, files: list[Path], *more_columns: str | None, full_paths: bool = False
     ) -> IdentifiedTexts:
         """Open the files, which must also have `more_columns`.
 
-        With `full_names`, or with several inputs, the id of a file in a folder includes the
+        With `full_paths`, or with several inputs, the id of a file in a folder includes the
         folder's path, so that it cannot clash with a file of the same name elsewhere.
         """
-        full_names = full_names or len(files) > 1
+        full_paths = full_paths or len(files) > 1
         names = [self.column, self.id_column, *more_columns]
         tables = [
-            open_table(file, self, names, whole=self.sentences, full_names=full_names)
+            open_table(file, self, names, as_document=self.sentences, full_paths=full_paths)
             for file in files
         ]
         return IdentifiedTexts(tables, self.column, self.id_column, sentences=self.sentences)
@@ -120,7 +120,7 @@ class CorpusInputOptions(InputOptions):
 
     def open(self, files: Iterable[Path]) -> Corpus:
         names = self.column or ()
-        tables = [open_table(file, self, names, whole=self.sentences) for file in files]
+        tables = [open_table(file, self, names, as_document=self.sentences) for file in files]
         return Corpus([(table, corpus_columns(table, names)) for table in tables], self.sentences)
 
 

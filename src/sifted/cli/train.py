@@ -12,7 +12,7 @@ from sifted.readers import names
 from sifted.readers.columns import label_column, pair_columns
 from sifted.readers.corpus import cells_as_texts
 from sifted.readers.inputs import open_table
-from sifted.recovery.encoders import LSTM_WIDTH, train_encoder
+from sifted.recovery.encoders import DEFAULT_LSTM_WIDTH, train_encoder
 from sifted.writers.rows import json_line
 
 
@@ -29,7 +29,7 @@ def train(
     ] = None,
     width: Annotated[
         int, typer.Option(help="The hidden size of each of the LSTM's two directions.")
-    ] = LSTM_WIDTH,
+    ] = DEFAULT_LSTM_WIDTH,
     epochs: Annotated[
         int | None,
         typer.Option(help="By default 12 for entailment, 2 for markers, 1 for autoencoder."),
@@ -74,7 +74,7 @@ def _labelled_pairs(
     for file in files:
         text_names: Sequence[str] = input_options.column or names.ENTAILMENT
         table = open_table(file, input_options, [*text_names, label_name])
-        has_standard_names = set(names.ENTAILMENT) <= set(map(names.plain, table.columns))
+        has_standard_names = set(names.ENTAILMENT) <= set(map(names.normalise_name, table.columns))
         if not input_options.column and not has_standard_names:
             text_names = ()  # `pair_columns` then chooses the columns itself
         columns = [*pair_columns(table, text_names), label_column(table, label_name)]

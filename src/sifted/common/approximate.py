@@ -10,7 +10,7 @@ import numpy as np
 from sifted.common.arrays import Float32s, Int64s
 
 # How many rows to train on for each inverted list's centroid.
-SAMPLE_PER_LIST = 30
+TRAINING_ROWS_PER_LIST = 30
 _K_MEANS_ITERATIONS = 6
 _BITS_PER_CODE = 4
 
@@ -93,7 +93,7 @@ def k_means_centroids(sample: Float32s, count: int) -> Float32s:
 
 def training_sample(count: int, lists: int) -> Int64s:
     """Sorted numbers of the rows to train on, out of `count`. The choice is reproducible."""
-    size = min(count, SAMPLE_PER_LIST * lists)
+    size = min(count, TRAINING_ROWS_PER_LIST * lists)
     return np.sort(np.random.default_rng(0).choice(count, size, replace=False))
 
 

@@ -2,19 +2,19 @@
 
 from sifted.errors import SiftedError
 
-LONGEST_TEXT = 200_000_000  # characters; must match kernel/native/arguments.hpp
+MAX_TEXT_CHARACTERS = 200_000_000  # characters; must match kernel/native/arguments.hpp
 MAX_VECTOR_WIDTH = 16_384
 MAX_TABLE_CELLS = 2**33  # rows times columns
-DEEPEST_JSON = 100  # levels of nesting
+MAX_JSON_DEPTH = 100  # levels of nesting
 # An archive may unpack to this multiple of its own size, plus a fixed allowance.
-UNPACKED_TIMES = 100
+MAX_UNPACK_RATIO = 100
 UNPACKED_ALLOWANCE_BYTES = 256_000_000
 
 
 def check_length(characters: int, place: str) -> None:
-    if characters > LONGEST_TEXT:
+    if characters > MAX_TEXT_CHARACTERS:
         raise SiftedError(
-            f"{place} is longer than the limit of {LONGEST_TEXT:,} characters. "
+            f"{place} is longer than the limit of {MAX_TEXT_CHARACTERS:,} characters. "
             "Split it into several texts."
         )
 
@@ -29,8 +29,8 @@ def check_table(name: str, rows: int, width: int) -> None:
 
 
 def check_unpacked(name: str, unpacked: int, packed: int) -> None:
-    if unpacked > UNPACKED_ALLOWANCE_BYTES + UNPACKED_TIMES * packed:
+    if unpacked > UNPACKED_ALLOWANCE_BYTES + MAX_UNPACK_RATIO * packed:
         raise SiftedError(
-            f"{name} unpacks to over {UNPACKED_TIMES} times its size, which is the limit. "
+            f"{name} unpacks to over {MAX_UNPACK_RATIO} times its size, which is the limit. "
             "If you trust it, unpack it yourself, or save it as CSV."
         )

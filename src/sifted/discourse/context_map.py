@@ -74,7 +74,7 @@ def average_contexts(
                 for sums, condition in zip(context_sums, conditions, strict=True):
                     sums.add(windows, shuffle=random if condition.random_windows else None)
 
-    vectors = rows[: len(frequent)] if raw else word_vectors.plain(frequent)
+    vectors = rows[: len(frequent)] if raw else word_vectors.unweighted(frequent)
     window_counts = context_sums[0].window_counts
     kept = np.flatnonzero((window_counts >= min_count) & vectors.any(axis=1))
     if len(kept) < _MIN_WORDS:

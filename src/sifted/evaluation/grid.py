@@ -12,17 +12,17 @@ from sifted.common.terminal import progress
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError, checked_int
 from sifted.evaluation import similarity
-from sifted.evaluation.similarity import Result
+from sifted.evaluation.similarity import Correlations
 from sifted.files.streams import PathLike
 from sifted.linear.recipe import method_settings
 from sifted.readers.inputs import ReadOptions
-from sifted.readers.pairs import ScoredPairs, read_scored_pairs, scored_pairs_of
+from sifted.readers.pairs import ScoredPairs, read_scored_pairs, scored_pairs_from_columns
 from sifted.text.inputs import Texts
 from sifted.vectors import Table, load_table
 
 PairSet: TypeAlias = PathLike | tuple[Texts, Texts, ArrayLike]
 # `grid[i][j]` is the result of model `i` on set `j`.
-Grid: TypeAlias = list[list[Result]]
+Grid: TypeAlias = list[list[Correlations]]
 
 
 class Baseline(TypedDict):
@@ -184,7 +184,7 @@ def _pair_sets(pairs: Any) -> list[ScoredPairs]:
             pair_set = read_scored_pairs(item, ReadOptions())
             sets.append(pair_set if name is None else replace(pair_set, name=str(name)))
         elif isinstance(item, tuple) and len(item) == 3:
-            sets.append(scored_pairs_of("pairs" if name is None else str(name), *item))
+            sets.append(scored_pairs_from_columns("pairs" if name is None else str(name), *item))
         else:
             raise SiftedError("Give scored pairs as a file, or as a tuple (left, right, scores).")
     if not sets:

@@ -21,7 +21,7 @@ _TOKEN_PREFIX_CHARACTERS = "#\u2581\u0120"
 
 
 @dataclass(frozen=True)
-class Result:
+class Correlations:
     """The correlations of one model on one set of pairs."""
 
     file: str
@@ -33,14 +33,14 @@ class Result:
     pearson: Estimate
 
 
-def evaluate(model: Embedder, pairs: ScoredPairs, *, score: bool, resamples: int) -> Result:
+def evaluate(model: Embedder, pairs: ScoredPairs, *, score: bool, resamples: int) -> Correlations:
     """Correlate the model's cosine, or its `score`, with the gold scores."""
     cosines = model.compare(pairs.left, pairs.right)
     predicted = model.score(pairs.left, pairs.right) if score else cosines
-    zero_pairs = int(has_blank(model, pairs.left, pairs.right, cosines).sum())
+    zero_pairs = int(find_zero_pairs(model, pairs.left, pairs.right, cosines).sum())
     info = model.info()
     spearman, pearson = correlations(predicted, pairs.gold, resamples)
-    return Result(
+    return Correlations(
         file=pairs.name,
         vectors=info["vectors"],
         method=info["method"],
@@ -59,7 +59,7 @@ def corpus_for(pairs: ScoredPairs, table: Table) -> list[str]:
     return texts
 
 
-def has_blank(
+def find_zero_pairs(
     model: Embedder, left: Sequence[str], right: Sequence[str], cosines: Float32s
 ) -> NDArray[np.bool_]:
     """Return, for each pair, whether one of its texts has no known token."""
@@ -80,9 +80,9 @@ def warn_of_zero_pairs(zero_pairs: int, pairs: int, prefix: str = "") -> None:
         )
 
 
-def mean_of(results: Sequence[Result]) -> Result:
+def mean_of(results: Sequence[Correlations]) -> Correlations:
     """Average one model's results over several files, giving each file the same weight."""
-    return Result(
+    return Correlations(
         file="mean",
         vectors=results[0].vectors,
         method=results[0].method,

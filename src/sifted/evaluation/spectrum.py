@@ -7,7 +7,7 @@ import numpy as np
 from sifted.common.arrays import Floats, Int64s
 from sifted.errors import SiftedError
 from sifted.linear import auto
-from sifted.linear.solve import conceptor_of, correlation_of, directions_of
+from sifted.linear.solve import conceptor_of, correlation_matrix, directions_to_remove
 from sifted.linear.statistics import eigen
 from sifted.model import ModelState
 from sifted.model.data import Setup
@@ -23,16 +23,16 @@ class Spectrum:
 
     Attributes:
         variance: Each direction's share of the variance, (d,).
-        soft: How much of each direction the conceptor keeps, (d,).
-        removed: How many directions hard removal takes out.
-        applied: Whether the model uses this conceptor. If not, it is the one that "auto" would use.
+        conceptor_gains: How much of each direction the conceptor keeps, (d,).
+        removed_directions: How many directions hard removal takes out.
+        uses_conceptor: Whether the model uses this conceptor. If not, "auto" would use it.
         words: For each of the first directions, the words nearest to each of its two ends.
     """
 
     variance: Floats
-    soft: Floats
-    removed: int
-    applied: bool
+    conceptor_gains: Floats
+    removed_directions: int
+    uses_conceptor: bool
     words: list[tuple[list[str], list[str]]]
 
 
@@ -46,21 +46,21 @@ def spectrum_of(state: ModelState, directions: int = 6, words: int = 5) -> Spect
         raise SiftedError("This model has seen no text, so it has no spectrum. Fit it first.")
 
     removes_directions = recipe.correction not in ("conceptor", "none")
-    removed = directions_of(recipe, vectors.shape[1]) if removes_directions else 1
-    applied = recipe.correction == "conceptor"
-    if not applied:
-        recipe = auto.choose(vectors, statistics, setup.background)[0]
+    removed_directions = directions_to_remove(recipe, vectors.shape[1]) if removes_directions else 1
+    uses_conceptor = recipe.correction == "conceptor"
+    if not uses_conceptor:
+        recipe = auto.choose_recipe(vectors, statistics, setup.background)[0]
         if state.fit.recipe.needs_sentences:
             # The model removes directions of sentence vectors, so show the sentences' spectrum.
             recipe = replace(recipe, learn_from="sentences", prior_tokens=0)
 
-    correlation = correlation_of(recipe, vectors, statistics, setup.background)
+    correlation = correlation_matrix(recipe, vectors, statistics, setup.background)
     eigenvalues, eigenvectors = eigen(correlation)
     return Spectrum(
         variance=eigenvalues.clip(0) / max(eigenvalues.sum(), 1e-300),
-        soft=1 - conceptor_of(recipe, correlation).spectrum,
-        removed=removed,
-        applied=applied,
+        conceptor_gains=1 - conceptor_of(recipe, correlation).spectrum,
+        removed_directions=removed_directions,
+        uses_conceptor=uses_conceptor,
         words=_words_at_ends(setup, statistics.counts, eigenvectors[:, :directions], words),
     )
 

@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeAlias, cast
 
-from sifted.common.limits import UNPACKED_TIMES, check_length, check_unpacked
+from sifted.common.limits import MAX_UNPACK_RATIO, check_length, check_unpacked
 from sifted.common.terminal import progress
 from sifted.errors import SiftedError, warn
 
@@ -228,7 +228,7 @@ class _BoundedGzip(gzip.GzipFile):
         self._packed = file
         self._label = name
         # Read ahead while the compression ratio is suspicious, to refuse such a file at once.
-        while self.read(BLOCK_BYTES) and self.tell() > UNPACKED_TIMES * file.tell():
+        while self.read(BLOCK_BYTES) and self.tell() > MAX_UNPACK_RATIO * file.tell():
             pass
         self.seek(0)
 

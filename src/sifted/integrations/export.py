@@ -65,7 +65,7 @@ def export(model: Embedder, output: PathLike) -> None:
 def _write_folder(state: ModelState, folder: Path) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise SiftedError(f"{folder} exists already. Remove it, or choose a new folder.")
-    tokenizer_json, rows = export_tokenizer(state.table.tokenizer, state.fit.folded.floats())
+    tokenizer_json, rows = export_tokenizer(state.table.tokenizer, state.fit.folded.to_float32())
     config = {
         "model_type": "model2vec",
         "hidden_dim": state.table.vectors.shape[1],
@@ -124,7 +124,7 @@ def _words_and_vectors(state: ModelState) -> tuple[list[str], Float32s]:
         terms = tokenizer_terms(tokenizer)
         positions = [i for i, word in enumerate(words) if word not in terms]
         ids = np.array([base.ids[words[i]] for i in positions], np.uint32)
-        rows[positions] = state.fit.folded.floats(ids)
+        rows[positions] = state.fit.folded.to_float32(ids)
         return words, rows
 
     warn(f"Only the table's {len(words):,} whole words were exported, and no word pieces.")

@@ -94,7 +94,7 @@ def _subword_spec(tokenizer: SubwordTokenizer, rows: Float32s) -> tuple[Spec, Fl
             added_tokens.append(token | {"content": "\0" + token["content"]})
     spec["added_tokens"] = added_tokens
     base_rows = rows[: tokenizer.size].copy()
-    base_rows[list(tokenizer.silent)] = 0
+    base_rows[list(tokenizer.ignored_ids)] = 0
     return spec, base_rows
 
 

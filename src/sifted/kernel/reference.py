@@ -56,7 +56,7 @@ class ReferenceKernel:
             row = np.zeros(table.cells.shape[1], np.float32)
             for chunk_start in range(start, end, MAX_TOKENS_PER_SUM):
                 chunk_end = min(chunk_start + MAX_TOKENS_PER_SUM, end)
-                row += table.floats(ids[chunk_start:chunk_end]).sum(axis=0)
+                row += table.to_float32(ids[chunk_start:chunk_end]).sum(axis=0)
             total = row.astype(np.float64)
             divisor = np.linalg.norm(total) if unit else end - start
             if divisor > 0:

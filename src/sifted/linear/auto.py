@@ -40,7 +40,7 @@ MIN_DOCUMENT_TOKENS = 100
 DOCUMENT_APERTURE = 4.0
 
 
-def choose(
+def choose_recipe(
     vectors: Floats, statistics: Statistics, background: Background
 ) -> tuple[Recipe, tuple[str, ...]]:
     """Return a recipe, and sentences that explain the choice to the user."""

@@ -35,7 +35,7 @@ class Rows(NamedTuple):
     scales: Array | None = None  # (tokens,) for float16 a power of two, for int8 from 1 to 128
     step: float = 1.0  # the quantisation step at a scale of 1
 
-    def floats(self, chosen: TokenIds | slice = slice(None)) -> Float32s:
+    def to_float32(self, chosen: TokenIds | slice = slice(None)) -> Float32s:
         """The chosen rows as float32."""
         cells = self.cells[chosen]
         if self.scales is None:

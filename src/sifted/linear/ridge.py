@@ -16,7 +16,7 @@ _MIN_DIVISOR = 1e-15
 class Ridge(NamedTuple):
     matrix: Floats  # (inputs, outputs)
     strength: float
-    held_out: Floats  # (n, outputs) each row's leave-one-out prediction
+    leave_one_out: Floats  # (n, outputs) each row's leave-one-out prediction
 
 
 def fit_ridge(
@@ -68,4 +68,4 @@ def fit_ridge(
         strength = float(min(CANDIDATE_STRENGTHS, key=total_error))
     gains = singular_values / (squared_values + penalty(strength))
     matrix = prior + right_vectors.T @ (gains[:, None] * projected)
-    return Ridge(matrix, strength, held_out=targets - leave_one_out_errors(strength))
+    return Ridge(matrix, strength, leave_one_out=targets - leave_one_out_errors(strength))

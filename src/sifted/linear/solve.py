@@ -46,12 +46,12 @@ def solve(
     mean = None
     matrix = None
     if recipe.correction == "conceptor":
-        correlation = correlation_of(recipe, vectors, statistics, background)
+        correlation = correlation_matrix(recipe, vectors, statistics, background)
         matrix = (~conceptor_of(recipe, correlation)).matrix
     elif recipe.correction == "abtt":
         mean = weighted_sum(vectors, np.full(len(vectors), 1 / len(vectors)))
         covariance = second_moment(vectors) / len(vectors) - np.outer(mean, mean)
-        matrix = removal_matrix(covariance, directions_of(recipe, len(mean)))
+        matrix = removal_matrix(covariance, directions_to_remove(recipe, len(mean)))
     elif recipe.correction != "none":
         matrix = _sentence_removal_matrix(recipe, statistics)
     if recipe.centre and statistics.tokens:
@@ -61,7 +61,7 @@ def solve(
     return Correction(weights, mean, matrix, recipe.length_power)
 
 
-def directions_of(recipe: Recipe, dimensions: int) -> int:
+def directions_to_remove(recipe: Recipe, dimensions: int) -> int:
     """How many directions to remove."""
     count = max(1, round(dimensions / 100)) if recipe.directions is None else recipe.directions
     if count >= dimensions and recipe.correction != "partial":
@@ -80,7 +80,7 @@ def conceptor_of(recipe: Recipe, correlation: Floats) -> Conceptor:
     return Conceptor.from_correlation(correlation / variance, alpha=recipe.relative_aperture**-0.5)
 
 
-def correlation_of(
+def correlation_matrix(
     recipe: Recipe, vectors: Floats, statistics: Statistics, background: Background
 ) -> Floats:
     """The matrix `R = X'X / n` (d, d) of the words or sentences that the conceptor learns from."""
@@ -123,7 +123,7 @@ def _interpolate(first: Floats, second: Floats, share: float) -> Floats:
 
 def _sentence_removal_matrix(recipe: Recipe, statistics: Statistics) -> Floats:
     assert statistics.moment is not None
-    count = directions_of(recipe, len(statistics.moment))
+    count = directions_to_remove(recipe, len(statistics.moment))
     min_texts = max(MIN_TEXTS, 2 * count)
     if count and statistics.pooled < min_texts:
         warn(

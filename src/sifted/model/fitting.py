@@ -148,7 +148,7 @@ def fit_from_statistics(setup: Setup, statistics: Statistics, earlier: Fit | Non
         reasons = earlier.reasons
         tuning = earlier.tuning
     elif setup.method == "auto":
-        recipe, reasons = auto.choose(setup.table.vectors, statistics, setup.background)
+        recipe, reasons = auto.choose_recipe(setup.table.vectors, statistics, setup.background)
     correction = correction_for(setup, recipe, statistics, earlier)
     folded = quantise_table(setup.precision, correction.fold(setup.table.vectors))
     return Fit(recipe, reasons, statistics, correction, folded, tuning)

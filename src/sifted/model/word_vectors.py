@@ -28,7 +28,7 @@ class WordVectors:
         """The table's original vectors, (words, d). A word that the table lacks gets zeros."""
         return self._uncorrected.sums(words)
 
-    def plain(self, words: Sequence[str]) -> Float32s:
+    def unweighted(self, words: Sequence[str]) -> Float32s:
         """The corrected vectors without their weights, (words, d)."""
         rows, token_counts = self._uncorrected.sums_and_counts(words)
         correction = self._pooling.correction
@@ -38,7 +38,7 @@ class WordVectors:
             rows -= multiples[:, None] * correction.mean.astype(np.float32)
         return rows if correction.matrix is None else rows @ correction.matrix.astype(np.float32)
 
-    def pieces(self, words: Sequence[str]) -> Int64s:
+    def token_counts(self, words: Sequence[str]) -> Int64s:
         """How many tokens each word has."""
         _, offsets = self._pooling.kernel.tokenize(words)
         return np.diff(offsets)

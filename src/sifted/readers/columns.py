@@ -80,10 +80,12 @@ def label_column(table: InputTable, name: str | None) -> int:
 def _find(table: InputTable, name: str) -> int | None:
     """The column with exactly this name or, failing that, with the same normalised name."""
     matches = [i for i, heading in enumerate(table.columns) if heading == name]
-    normalised = names.plain(name)
+    normalised = names.normalise_name(name)
     if not matches and normalised:
         matches = [
-            i for i, heading in enumerate(table.columns) if names.plain(heading) == normalised
+            i
+            for i, heading in enumerate(table.columns)
+            if names.normalise_name(heading) == normalised
         ]
     if len(matches) > 1:
         raise SiftedError(
@@ -126,7 +128,7 @@ def _guess_text_columns(table: InputTable, count: int, option: str) -> list[int]
     candidates = [
         column
         for column, name in enumerate(table.columns)
-        if names.plain(name) not in (names.ID, *names.GOLD)
+        if names.normalise_name(name) not in (names.ID, *names.GOLD)
     ]
     if len(table.columns) == count == len(candidates) and (count == 1 or not numeric):
         return candidates

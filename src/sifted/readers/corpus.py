@@ -51,7 +51,7 @@ class Corpus(Batched):
     parts: Sequence[tuple[InputTable, Sequence[int]]]
     sentences: bool = False
 
-    def in_batches(self) -> Iterator[Sequence[str]]:
+    def iter_batches(self) -> Iterator[Sequence[str]]:
         for table, columns in self.parts:
             for batch in table.batches(columns, "Fitting on"):
                 for column, cells in zip(columns, batch, strict=True):

@@ -126,6 +126,11 @@ class DelimitedTable(InputTable):
                 f"{self.name}: quotes join its {unquoted_rows:,} lines into "
                 f"{pluralise(quoted_rows, 'row')}. If each line is a text, give --format text."
             )
+        elif quoted_rows != unquoted_rows:
+            warn(
+                f"{self.name}: read each of its {unquoted_rows:,} lines as a row, though its "
+                f"quotes could join them into {quoted_rows:,}. If they should, save it as CSV."
+            )
         return quoted_rows == unquoted_rows or len(self.columns) == 1
 
     def _count_rows(self, *, quoted: bool) -> tuple[int, int]:

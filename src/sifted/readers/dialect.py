@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sifted.common.limits import LONGEST_TEXT
+from sifted.common.limits import MAX_TEXT_CHARACTERS
 from sifted.common.tables import is_number
-from sifted.readers.names import MAX_NAME_CHARACTERS, is_prose, known_names, plain
+from sifted.readers.names import MAX_NAME_CHARACTERS, is_prose, known_names, normalise_name
 
 DELIMITERS = ",\t;|"
 
@@ -61,7 +61,7 @@ class Layout:
 
 def csv_reader(lines: Iterable[str], delimiter: str, *, quoted: bool, **options: Any) -> Any:
     """A `csv.reader` whose cells may be as long as the longest text that sifted accepts."""
-    csv.field_size_limit(LONGEST_TEXT)
+    csv.field_size_limit(MAX_TEXT_CHARACTERS)
     options["quoting"] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     return csv.reader(lines, delimiter=delimiter, **options)
 
@@ -150,7 +150,7 @@ def _is_sentence(cell: str) -> bool:
 
 def _count_known_names(row: list[str], names: set[str]) -> int:
     cells = row[:_MAX_CELLS_SEARCHED_FOR_NAMES]
-    count = sum(plain(cell) in names for cell in cells if len(cell) <= MAX_NAME_CHARACTERS)
+    count = sum(normalise_name(cell) in names for cell in cells if len(cell) <= MAX_NAME_CHARACTERS)
     if count == 1 and any(map(is_number, row)):
         return 0  # a single known name beside a number is more likely data
     return count

@@ -28,10 +28,10 @@ class DocumentTable(InputTable):
         self._encoding = encoding
 
     @classmethod
-    def from_folder(cls, folder: Path, encoding: str | None, *, full_names: bool) -> DocumentTable:
+    def from_folder(cls, folder: Path, encoding: str | None, *, full_paths: bool) -> DocumentTable:
         """The folder's text files at any depth, in natural order: note2 comes before note10.
 
-        The ids are paths relative to the folder. With `full_names`, they include its path.
+        The ids are paths relative to the folder. With `full_paths`, they include its path.
         """
         paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
         visible = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
@@ -46,7 +46,7 @@ class DocumentTable(InputTable):
         files = []
         for name in sorted(names, key=_natural_sort_key):
             path = folder / name
-            files.append((path.as_posix() if full_names else name, path))
+            files.append((path.as_posix() if full_paths else name, path))
         return cls(str(folder), files, encoding)
 
     def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:

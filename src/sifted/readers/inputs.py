@@ -49,8 +49,8 @@ def open_table(
     *,
     has_columns: bool = False,
     header_by_name: bool = False,
-    whole: bool = False,
-    full_names: bool = False,
+    as_document: bool = False,
+    full_paths: bool = False,
 ) -> InputTable:
     """Open a file, or a folder of text files, as a table.
 
@@ -61,7 +61,7 @@ def open_table(
         has_columns: The file is known to have columns, so it is not detected as plain text.
         header_by_name: The first row is a header only if it holds a known column name.
         whole: Read a plain text file as one text, instead of one text on each line.
-        full_names: The ids of a folder's files include the folder's path.
+        full_paths: The ids of a folder's files include the folder's path.
     """
     user_names = [name for name in columns if name]
     has_columns = has_columns or bool(user_names)
@@ -70,7 +70,7 @@ def open_table(
             f"Unknown format {options.format!r}. {suggest_choices(options.format, FORMATS)}"
         )
     if Path(path).is_dir():
-        return DocumentTable.from_folder(Path(path), options.encoding, full_names=full_names)
+        return DocumentTable.from_folder(Path(path), options.encoding, full_paths=full_paths)
 
     def has_header(layout: Layout) -> bool | None:
         return layout.known_name_count > 0 if header_by_name else options.header
@@ -108,7 +108,7 @@ def open_table(
     is_declared_table = file_format or has_columns or options.delimiter or options.header
     if is_declared_table or _is_clearly_a_table(layout):
         return DelimitedTable(source, layout, has_header(layout))
-    return document if whole else LineTable(source)
+    return document if as_document else LineTable(source)
 
 
 def _is_clearly_a_table(layout: Layout) -> bool:

@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sifted.common.limits import DEEPEST_JSON, check_length
+from sifted.common.limits import MAX_JSON_DEPTH, check_length
 from sifted.common.tables import distinct_names
 from sifted.errors import SiftedError
 from sifted.files.streams import Source
-from sifted.readers.names import known_names, plain
+from sifted.readers.names import known_names, normalise_name
 from sifted.readers.table import InputTable
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class JsonTable(InputTable):
             return self._header
         if not all(isinstance(cell, str) for cell in row):
             return False
-        return any(plain(cell) in self._known_names for cell in row)
+        return any(normalise_name(cell) in self._known_names for cell in row)
 
     def _line_items(self, activity: str | None) -> Iterator[object]:
         for number, line in enumerate(self.source.lines(activity), 1):
@@ -139,7 +139,7 @@ class JsonTable(InputTable):
 
     def _too_deep_error(self) -> SiftedError:
         return SiftedError(
-            f"{self.name} nests deeper than the limit of {DEEPEST_JSON} levels. Flatten it."
+            f"{self.name} nests deeper than the limit of {MAX_JSON_DEPTH} levels. Flatten it."
         )
 
 
@@ -191,7 +191,7 @@ def _read_at_least(characters: int, blocks: Iterator[str]) -> str:
 
 def _is_too_deep(value: object) -> bool:
     level = [value]
-    for _ in range(DEEPEST_JSON):
+    for _ in range(MAX_JSON_DEPTH):
         children: list[object] = []
         for item in level:
             if isinstance(item, dict):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from sifted.common.tables import is_number
 
-# All names are in the normalised form that `plain` returns.
+# All names are in the normalised form that `normalise_name` returns.
 TEXT = ("text", "texts", "sentence", "sentences", "notetext", "note", "notes", "content", "body")
 PAIRS = (
     ("sentence1", "sentence2"),
@@ -31,14 +31,14 @@ FAMILIAR = {ID, *TEXT, *GOLD, *(name for pair in PAIRS for name in pair)}
 MAX_NAME_CHARACTERS = 1000
 
 
-def plain(name: str) -> str:
+def normalise_name(name: str) -> str:
     """Normalise a column name, so that "Sentence 1", "sentence_1" and " SENTENCE1" are equal."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def known_names(user_names: Iterable[str]) -> set[str]:
     """The familiar names plus the user's, normalised. Column numbers are left out."""
-    return FAMILIAR | {plain(name) for name in user_names if not name.isdecimal()}
+    return FAMILIAR | {normalise_name(name) for name in user_names if not name.isdecimal()}
 
 
 def is_prose(cell: object) -> bool:

@@ -40,7 +40,7 @@ def read_scored_pairs(
     """Read a file of pairs. Pairs without a score are left out, with a warning.
 
     The scores come from `gold_file`, else from a column (which `gold` may name), else from the
-    file that `score_file_of` finds.
+    file that `find_score_file` finds.
     """
     table = open_table(path, options, [*columns, gold], has_columns=True)
     text_columns = pair_columns(table, columns)
@@ -50,13 +50,15 @@ def read_scored_pairs(
     left = cells_as_texts(table, text_columns[0], cells[0])
     right = cells_as_texts(table, text_columns[1], cells[1])
     if score_column is None:
-        scores = _read_score_file(table, gold_file or score_file_of(path), len(left))
+        scores = _read_score_file(table, gold_file or find_score_file(path), len(left))
     else:
         scores = _parse_scores(cells[2], table.name)
     return _without_unscored(table.name, left, right, scores)
 
 
-def scored_pairs_of(name: str, left: Texts, right: Texts, gold: Iterable[object]) -> ScoredPairs:
+def scored_pairs_from_columns(
+    name: str, left: Texts, right: Texts, gold: Iterable[object]
+) -> ScoredPairs:
     """Pairs from columns in memory. A pair scored None or NaN is left out, with a warning."""
     left_texts = [as_text(text) for text in as_sequence(left)]
     right_texts = [as_text(text) for text in as_sequence(right)]
@@ -67,7 +69,7 @@ def scored_pairs_of(name: str, left: Texts, right: Texts, gold: Iterable[object]
     return _without_unscored(name, left_texts, right_texts, scores)
 
 
-def score_file_of(path: PathLike) -> Path | None:
+def find_score_file(path: PathLike) -> Path | None:
     """The file of scores that is published beside a file of pairs, if there is exactly one.
 
     That is SemEval's STS.gs.x.txt for STS.input.x.txt, or ClinicalSTS's x.gs.sim.txt for x.txt.

@@ -65,7 +65,7 @@ def _batch_size(metadata: FileMetaData) -> int:
 def _values(column: pyarrow.Array) -> Sequence[Any]:
     """A column as Python values, or as packed texts if it holds only strings."""
     if not column.null_count:
-        texts = PackedTexts.of_arrow(column)
+        texts = PackedTexts.from_arrow(column)
         if texts:
             return texts
     try:

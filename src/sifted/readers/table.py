@@ -64,7 +64,7 @@ class LineTable(InputTable):
 
     def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
         for lines in self.source.line_blocks(activity):
-            texts = PackedTexts.of_lines(lines.encode(errors="replace"))
+            texts = PackedTexts.from_lines(lines.encode(errors="replace"))
             for start in range(0, len(texts), BATCH_ROWS):
                 yield [texts[start : start + BATCH_ROWS]] * len(columns)
 

@@ -16,7 +16,7 @@ from sifted.linear.recipe import METHODS
 from sifted.model.storage import MANIFEST
 from sifted.vectors import load_table
 
-LSTM_WIDTH = 256
+DEFAULT_LSTM_WIDTH = 256
 # For each kind of BiLSTM, the version of InferSent whose tokenization it expects.
 _BILSTM_VERSIONS = {"infersent1": 1, "infersent2": 2, "dissent": 1, "lstm": 1}
 # What may come before the colon in an encoder's name.
@@ -74,7 +74,7 @@ def train_encoder(
     output: PathLike,
     *,
     vectors: object = "default",
-    width: int = LSTM_WIDTH,
+    width: int = DEFAULT_LSTM_WIDTH,
     epochs: int | None = None,
     max_examples: int = 100_000,
     seed: int = 0,
@@ -153,7 +153,7 @@ def _load_bilstm(kind: str, location: str, vectors: object) -> Encoder:
     if "@" in location and not Path(location).exists():
         location, _, vectors = location.rpartition("@")
     if not location and kind == "lstm":
-        return BiLstm(load_table(vectors, lowercase=True), LSTM_WIDTH)
+        return BiLstm(load_table(vectors, lowercase=True), DEFAULT_LSTM_WIDTH)
     path = Path(location).expanduser()
     if not path.is_file():
         raise SiftedError(f"The checkpoint {location!r} is not a file. Give {kind}:PATH@VECTORS.")

@@ -9,7 +9,7 @@ import numpy as np
 
 from sifted.common.terminal import printable
 from sifted.recovery.experiment import BASELINE, Recovery
-from sifted.writers.figures import COLOURS, figure_at
+from sifted.writers.figures import COLOURS, saved_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,7 +42,7 @@ def plot_recovery(rows: list[Recovery], path: Path) -> None:
         layout.append(["curves", "curves"])
         heights.append(_CURVES_HEIGHT)
 
-    with figure_at(path, _FIGURE_WIDTH, sum(heights)) as figure:
+    with saved_figure(path, _FIGURE_WIDTH, sum(heights)) as figure:
         panels = figure.subplot_mosaic(layout, height_ratios=heights)
         for measure, title in (("cosine", "Cosine"), ("mrr", "MRR")):
             axes = panels[measure]

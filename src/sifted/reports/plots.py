@@ -9,9 +9,9 @@ import numpy as np
 
 from sifted.common.terminal import printable, short_names
 from sifted.discourse.senses import Senses, project_uses
-from sifted.evaluation.similarity import Result, mean_of
+from sifted.evaluation.similarity import Correlations, mean_of
 from sifted.evaluation.spectrum import Spectrum
-from sifted.writers.figures import COLOURS, figure_at
+from sifted.writers.figures import COLOURS, saved_figure
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +26,7 @@ _COLUMN_POSITIONS = (0, 0.09, 0.16, 0.58)  # as shares of the panel's width
 _LINES_PER_PANEL = 7
 
 
-def plot_methods(grid: list[list[Result]], path: Path) -> None:
+def plot_methods(grid: list[list[Correlations]], path: Path) -> None:
     """Plot Spearman's correlation, averaged over the files, with a bar for each method.
 
     The bars are grouped by token table.
@@ -35,7 +35,7 @@ def plot_methods(grid: list[list[Result]], path: Path) -> None:
     tables = short_names(result.vectors for result in means)
     methods = list(dict.fromkeys(result.method for result in means))
     bar_spacing = _BAR_GROUP_WIDTH / len(methods)
-    with figure_at(path, max(6.0, 2 + 0.45 * len(means)), 4.2) as figure:
+    with saved_figure(path, max(6.0, 2 + 0.45 * len(means)), 4.2) as figure:
         axes = figure.subplots()
         for result in means:
             method_index = methods.index(result.method)
@@ -58,14 +58,14 @@ def plot_methods(grid: list[list[Result]], path: Path) -> None:
 def plot_spectrum(spectrum: Spectrum, path: Path) -> None:
     """Plot the variance of each direction, and what hard removal and the conceptor keep of it."""
     ranks = np.arange(1, len(spectrum.variance) + 1)
-    hard_removal = (ranks > spectrum.removed).astype(float)
-    conceptor_label = "conceptor" if spectrum.applied else "conceptor (not in this model)"
+    hard_removal = (ranks > spectrum.removed_directions).astype(float)
+    conceptor_label = "conceptor" if spectrum.uses_conceptor else "conceptor (not in this model)"
     curves = [
         (np.ones(len(ranks)), COLOURS[0], "corpus"),
-        (hard_removal, COLOURS[1], f"hard removal of the top {spectrum.removed}"),
-        (spectrum.soft, COLOURS[2], conceptor_label),
+        (hard_removal, COLOURS[1], f"hard removal of the top {spectrum.removed_directions}"),
+        (spectrum.conceptor_gains, COLOURS[2], conceptor_label),
     ]
-    with figure_at(path, 10, 6.2) as figure:
+    with saved_figure(path, 10, 6.2) as figure:
         panels = figure.subplot_mosaic("ab;cc", height_ratios=[3, 2])
         variance_axes = panels["a"]
         kept_axes = panels["b"]
@@ -91,7 +91,7 @@ def plot_senses(senses: Senses, path: Path) -> None:
     """Draw a scatter plot of a word's uses, coloured by sense."""
     points, sense_numbers = project_uses(senses)
     colours = COLOURS[::-1]
-    with figure_at(path, 7.5, 5.5 + 0.2 * len(senses)) as figure:
+    with saved_figure(path, 7.5, 5.5 + 0.2 * len(senses)) as figure:
         axes = figure.subplots()
         for i, sense in enumerate(senses):
             words = ", ".join(sense.words[:_MAX_LEGEND_WORDS])
@@ -111,7 +111,7 @@ def _draw_word_table(axes: Axes, spectrum: Spectrum) -> None:
     axes.set_title("The corpus's words nearest to the most damped directions", loc="left")
     rows = [("direction", "kept", "one end", "other end")]
     for i, (one_end, other_end) in enumerate(spectrum.words):
-        kept = f"{spectrum.soft[i]:.0%}"
+        kept = f"{spectrum.conceptor_gains[i]:.0%}"
         rows.append((str(i + 1), kept, "  ".join(one_end), "  ".join(other_end)))
     for line, row in enumerate(rows):
         y = 0.9 - line / _LINES_PER_PANEL

@@ -33,10 +33,10 @@ class Batched(ABC):
     """A source of texts that provides its own batches."""
 
     @abstractmethod
-    def in_batches(self) -> Iterator[Batch]: ...
+    def iter_batches(self) -> Iterator[Batch]: ...
 
     def __iter__(self) -> Iterator[str]:
-        return chain.from_iterable(self.in_batches())
+        return chain.from_iterable(self.iter_batches())
 
 
 def as_text(item: object) -> str:
@@ -69,7 +69,7 @@ def batches(texts: Texts, size: int = MAX_BATCH_TEXTS) -> Iterator[Batch]:
         for start in range(0, len(texts), size):
             yield texts if len(texts) <= size else texts[start : start + size]
     elif isinstance(texts, Batched):
-        yield from texts.in_batches()
+        yield from texts.iter_batches()
     else:
         yield from _column_batches(texts, size)
 
@@ -89,7 +89,7 @@ def _arrow_batches(chunks: list[Any], size: int) -> Iterator[Batch]:
     for chunk in chunks:
         for start in range(0, len(chunk), size):
             part = chunk[start : start + size]
-            packed = PackedTexts.of_arrow(part)
+            packed = PackedTexts.from_arrow(part)
             yield part.to_pylist() if packed is None else packed
 
 

@@ -28,7 +28,7 @@ class PackedTexts(Sequence[str]):
         self._ending = ending
 
     @classmethod
-    def of_lines(cls, lines: bytes) -> PackedTexts:
+    def from_lines(cls, lines: bytes) -> PackedTexts:
         """Make each line a text. Lines end in LF, CRLF or CR, which the kernel reads as spaces."""
         data = np.frombuffer(lines, np.uint8)
         is_line_end = data == ord("\n")
@@ -38,7 +38,7 @@ class PackedTexts(Sequence[str]):
         return cls(data, np.append(0, np.flatnonzero(is_line_end) + 1), "\r\n")
 
     @classmethod
-    def of_arrow(cls, column: pyarrow.Array) -> PackedTexts | None:
+    def from_arrow(cls, column: pyarrow.Array) -> PackedTexts | None:
         """Wrap a column of strings, or return None. `string` and `large_string` are not copied."""
         import pyarrow
 
@@ -47,7 +47,7 @@ class PackedTexts(Sequence[str]):
         if value_type not in (pyarrow.string(), pyarrow.large_string(), pyarrow.string_view()):
             return None
         if not len(column):
-            return cls.of_lines(b"")
+            return cls.from_lines(b"")
         if is_dictionary:
             column = column.dictionary.cast(pyarrow.large_string()).take(column.indices)
         elif value_type == pyarrow.string_view():
@@ -58,7 +58,7 @@ class PackedTexts(Sequence[str]):
             offset_buffer, dtype, len(column) + 1, column.offset * dtype.itemsize
         )
         if column.null_count and np.diff(offsets)[np.asarray(column.is_null())].any():
-            return cls.of_arrow(column.fill_null(""))  # a null entry can still have bytes
+            return cls.from_arrow(column.fill_null(""))  # a null entry can still have bytes
         return cls(np.frombuffer(data or b"", np.uint8), offsets.astype(np.int64))
 
     def __len__(self) -> int:

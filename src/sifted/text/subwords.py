@@ -83,7 +83,7 @@ class SubwordTokenizer:
             and self.spec.get("pre_tokenizer") == {"type": "BertPreTokenizer"}
             # The kernel must never produce an ignored token. Text is split at punctuation, so no
             # word can match "[CLS]", but one could match a token such as "UNK".
-            and all(re.match(r"[\[<].", self.tokens[index]) for index in self.silent)
+            and all(re.match(r"[\[<].", self.tokens[index]) for index in self.ignored_ids)
         )
 
     def _is_llama_bpe(self) -> bool:
@@ -142,7 +142,7 @@ class SubwordTokenizer:
 
     def _library_ids(self, texts: list[str]) -> list[list[int]]:
         encodings = self.library.encode_batch_fast(texts, add_special_tokens=False)
-        ignored = self.silent
+        ignored = self.ignored_ids
         return [[index for index in encoding.ids if index not in ignored] for encoding in encodings]
 
     @cached_property
@@ -168,7 +168,7 @@ class SubwordTokenizer:
             # A Unigram model would match "<s>" in the text. Normalised text never contains a NUL,
             # so a NUL prefix prevents that.
             model["vocab"] = [
-                ("\0" + piece if index in self.silent else piece, score)
+                ("\0" + piece if index in self.ignored_ids else piece, score)
                 for index, (piece, score) in enumerate(model["vocab"])
             ]
             added_tokens = [
@@ -180,7 +180,7 @@ class SubwordTokenizer:
         return {**self.spec, "model": model, "added_tokens": added_tokens}
 
     @cached_property
-    def silent(self) -> set[int]:
+    def ignored_ids(self) -> set[int]:
         """The ids that are ignored: the special tokens and the unknown token."""
         return (self._special | {self._unknown}) - {None}
 

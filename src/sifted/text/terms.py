@@ -16,7 +16,7 @@ from typing import NamedTuple
 from sifted.text.subwords import SubwordTokenizer
 from sifted.text.words import WordTokenizer
 
-LONGEST_TERM = 64
+MAX_TERM_LENGTH = 64
 
 # As in words.py, but without the dashes, bullets and quotation marks outside ASCII.
 LETTER = r"[^\x00-/:-@\[-`{-\x7f«·»‐-‧]"
@@ -108,4 +108,4 @@ class TermTokenizer:
 
 def is_term(spelled: str) -> bool:
     """Whether this can be a term: one word, not too long, that starts with a letter or digit."""
-    return bool(_RUN.match(spelled)) and " " not in spelled and len(spelled) <= LONGEST_TERM
+    return bool(_RUN.match(spelled)) and " " not in spelled and len(spelled) <= MAX_TERM_LENGTH

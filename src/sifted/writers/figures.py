@@ -24,7 +24,7 @@ def check_plot_output(path: Path) -> None:
 
 
 @contextmanager
-def figure_at(path: Path, width: float, height: float) -> Iterator[Figure]:
+def saved_figure(path: Path, width: float, height: float) -> Iterator[Figure]:
     """Yield an empty figure, with its size in inches, and then save it to `path`."""
     import matplotlib
     from matplotlib.figure import Figure

@@ -13,7 +13,7 @@ import pyarrow
 from pyspark import Broadcast
 from pyspark.sql import DataFrame
 
-from sifted.common.approximate import SAMPLE_PER_LIST, k_means_centroids, use_threads
+from sifted.common.approximate import TRAINING_ROWS_PER_LIST, k_means_centroids, use_threads
 from sifted.common.arrays import Float32s, Int64s, top_k
 from sifted.duplicates.conflicts import ConflictDetector
 from sifted.duplicates.grouping import MergePolicy
@@ -77,7 +77,7 @@ class PairSearch:
             centroids = k_means_centroids(self.model.value.encode(sample), cell_count)
             yield pyarrow.record_batch({"centroid": [centroid.tobytes() for centroid in centroids]})
 
-        sample = texts.where(f"pmod(hash(row), {_TEXTS_PER_CELL // SAMPLE_PER_LIST}) = 0")
+        sample = texts.where(f"pmod(hash(row), {_TEXTS_PER_CELL // TRAINING_ROWS_PER_LIST}) = 0")
         rows = sample.repartition(1).mapInArrow(k_means, "centroid binary").collect()
         return np.array([np.frombuffer(row["centroid"], np.float32) for row in rows])
 

@@ -82,7 +82,7 @@ SIFTED_AVX512 inline void halve(const float *values, Half *out, Floats16 *) {
 }
 #endif
 
-// Converts a unit vector to float16, int8 or bits, like `narrow` in linear/precision.py.
+// Converts a unit vector to float16, int8 or bits, like `quantise_vectors` in precision.py.
 template <class Vector>
 SIFTED_INLINE void narrow(const float *__restrict unit, size_t width, Kind kind, void *out) {
     if (kind == Kind::Float16) {
