@@ -1,4 +1,9 @@
-"""Decide which words are jargon, and what their vectors should be. See docs/discourse.md."""
+"""Decide which words are jargon, and what their vectors should be. See docs/discourse.md.
+
+A word's matches are the known words with the most similar words right before and after them. Its
+contexts are the windows that it occurs in, and `Evidence.induced` is the direction that they
+predict. A word is shattered if the tokenizer cuts it into very short tokens.
+"""
 
 import difflib
 import re
@@ -183,7 +188,11 @@ def _is_suspect(evidence: Evidence, index: int, matches: _RankedMatches) -> bool
 
 
 def _match_fits_better(evidence: Evidence, index: int, matches: _RankedMatches) -> bool:
-    """Whether the best match's vector clearly suits these uses better than the word's vector."""
+    """Whether the word's vector fits its uses poorly, and the best match's fits its own better.
+
+    A fit is the cosine with that word's induced direction, plus the cosine with the other matches'
+    summed direction, in units of `cosine_noise`.
+    """
     pair = [index, matches.ids[0]]
     other_matches = unit_rows(evidence.directions[matches.ids[1:]].sum(axis=0))
     expected = evidence.induced[pair] + other_matches
@@ -250,6 +259,7 @@ def _step_towards_matches(
     step = _HALFWAY
     if may_be_shorthand:
         # The step grows smoothly, so a small change in the probability moves the vector little.
+        # The ramp is centred on the threshold for a confident match, and ends at 1.
         ramp_start = 2 * _MIN_CONFIDENT_PROBABILITY_WITHOUT_SPELLING - 1
         step = float(np.interp(matches.best_probability, [ramp_start, 1], [_HALFWAY, 1]))
     if step <= _HALFWAY and evidence.is_doubtful[matches.ids[0]]:

@@ -1,7 +1,9 @@
 """Find the conflict between two close texts: a difference that may change their meaning.
 
-The rules are for English. Function words are pauses and the rules' `optional` words: auxiliaries,
-pronouns, prepositions and conjunctions. Every other canonical word is a content word.
+The rules are for English. Function words are `PAUSE` (a comma, semicolon or sentence end) and the few words under `[optional]`
+in notes/data/merging.toml. `rules.families` maps each of those to "verb" (auxiliaries), "person"
+(pronouns), "preposition" or "conjunction".
+ Every other canonical word is a content word.
 """
 
 from itertools import chain, filterfalse, pairwise
@@ -21,7 +23,8 @@ _OPERATORS = frozenset("/:·^")
 _MIN_OPPOSITE_LETTERS = 4
 
 _HASH_RANGE = 2**20
-# The fingerprint of a raw word that depends on its context. No text's true fingerprint is so large.
+# Stands in for the fingerprint of a word whose canonical form depends on its neighbours. It exceeds
+# any true total, so a sum that reaches it tells `fingerprint` to convert the whole text.
 _NEEDS_CONTEXT = 2**50
 
 
@@ -134,7 +137,8 @@ class ConflictDetector:
     def _changes_voice(self, old_gap: Words, new_gap: Words, verb: str, words: Words) -> bool:
         """Whether the gaps before `verb` make one text passive: "was paid 900" and "paid 900".
 
-        Notes often leave "was" out of a passive, so without an object the voice is the same.
+        Notes often leave "was" out of a passive, so the text without it counts as active only
+        if it has "has" before the verb, or an object after it.
         """
         rules = self._rules
         old_is_passive = not rules.passive_auxiliaries.isdisjoint(old_gap)

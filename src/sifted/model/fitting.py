@@ -132,7 +132,8 @@ def fit_passes(setup: Setup, passes: Passes, earlier: Fit | None) -> Fit:
         if second_pass.texts != first_pass.texts:
             raise SiftedError(
                 f"This method reads the texts twice, but got {first_pass.texts:,} and then "
-                f"{second_pass.texts:,}. Pass a list, or iter(texts)."
+                f"{second_pass.texts:,}. Pass a list, or iter(texts), "
+                "which sifted copies to a temporary file."
             )
         statistics += replace(second_pass, texts=0)  # the first pass has counted them
     return fit_from_statistics(setup, statistics, earlier)
@@ -164,7 +165,8 @@ def correction_for(
 def _token_weights(
     setup: Setup, recipe: Recipe, statistics: Statistics, earlier: Fit | None
 ) -> Floats | None:
-    # The existing second moment was summed with the first fit's weights, so they cannot change.
+    # `pooled` counts the texts in the earlier second moment. They were summed with the first fit's
+    # weights, so those cannot change.
     if earlier and earlier.statistics.pooled:
         return earlier.correction.weights
     return token_weights(recipe, statistics, setup.background)

@@ -79,7 +79,8 @@ def find_layout(
 ) -> Layout:
     """Try each delimiter, with and without quoting, and return the best layout.
 
-    The best has the most known column names, then the most regular rows. Ties go to the first.
+    The best has the most known column names. After that, regular layouts beat irregular ones; among
+    the regular, tabs win, and then the most regular. Ties go to the first.
     """
     names = known_names(user_names)
     layouts = (
@@ -120,9 +121,9 @@ def _parse_layout(lines: list[str], delimiter: str, quoted: bool, names: set[str
 
 
 def _header_candidates(rows: list[list[str]], width: int) -> list[int]:
-    """The indices of the rows that could start the table, the likeliest first.
+    """The indices of the rows that could start the table, in file order.
 
-    A title has fewer cells than a header, so a header is wider than every row above it.
+    A title has fewer filled cells than a header, so a header has more than every row above it.
     """
     max_filled = 0
     candidates = []

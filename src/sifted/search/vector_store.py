@@ -74,11 +74,15 @@ class VectorStore:
         name = self.state.approximate
         if not name:
             return None
+        # The name is "lists-REVISION-HASH.faiss". An earlier sifted left the hash out.
         has_hash = name.count("-") > 1
         return self._read_faiss_index(name) if has_hash else None
 
     def nearest(self, query: Float32s, count: int, freed: Int64s, allowed: Int64s | None) -> Int64s:
-        """At least `count` slots that are nearest to the query, in no order.
+        """Candidates for the `count` slots (rows of the vector file) nearest to the query.
+
+        They are in no order. With FAISS they are approximate, and may be more than `count`.
+        `freed` holds the slots of deleted texts, sorted.
 
         They are taken from `allowed` or, if that is None, from all slots except `freed`.
         """
