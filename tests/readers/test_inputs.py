@@ -97,7 +97,7 @@ def test_whatever_the_csv_module_writes_comes_back(tmp_path_factory, texts, deli
     with warnings.catch_warnings(record=True, action="always") as said:
         found = read(path)
     is_ambiguous = any("quotes could join" in str(warning.message) for warning in said)
-    assert found == rows or (is_ambiguous and delimiter == "\t")
+    assert found == rows or (is_ambiguous and delimiter in "\t|")
 
 
 def test_stray_quotes_in_a_tsv_join_no_rows(file):

@@ -1,9 +1,9 @@
 """Find the conflict between two close texts: a difference that may change their meaning.
 
-The rules are for English. Function words are `PAUSE` (a comma, semicolon or sentence end) and the few words under `[optional]`
-in notes/data/merging.toml. `rules.families` maps each of those to "verb" (auxiliaries), "person"
-(pronouns), "preposition" or "conjunction".
- Every other canonical word is a content word.
+The rules are for English. Function words are `PAUSE` (a comma, semicolon or sentence end) and the
+few words under `[optional]` in notes/data/merging.toml. `rules.families` maps each of those to
+"verb" (auxiliaries), "person" (pronouns), "preposition" or "conjunction". Every other canonical
+word is a content word.
 """
 
 from itertools import chain, filterfalse, pairwise
