@@ -21,12 +21,17 @@ if TYPE_CHECKING:
     from sifted.duplicates.result import Duplicates
     from sifted.evaluation.grid import evaluate
     from sifted.integrations.export import export
+    from sifted.notes.assertions import Assertion
+    from sifted.notes.note import Note, Sentence
     from sifted.recovery.encoders import load_encoder, train_encoder
     from sifted.recovery.experiment import Recovery, recover
+    from sifted.search.cohorts.api import cohort
+    from sifted.search.cohorts.suggestions import suggest_synonyms
     from sifted.search.hits import Hit
     from sifted.search.index import Index
 
 __all__ = [
+    "Assertion",
     "Atom",
     "Atoms",
     "Conceptor",
@@ -36,18 +41,22 @@ __all__ = [
     "Embedder",
     "Hit",
     "Index",
+    "Note",
     "Recovery",
     "Sense",
     "Senses",
+    "Sentence",
     "SiftedError",
     "SiftedWarning",
     "Term",
+    "cohort",
     "dedupe",
     "evaluate",
     "export",
     "load",
     "load_encoder",
     "recover",
+    "suggest_synonyms",
     "train_encoder",
 ]
 __version__ = "0.1.0"
@@ -63,8 +72,12 @@ _LAZY_IMPORTS = {
     "duplicates.result": ("Duplicates",),
     "evaluation.grid": ("evaluate",),
     "integrations.export": ("export",),
+    "notes.assertions": ("Assertion",),
+    "notes.note": ("Note", "Sentence"),
     "recovery.encoders": ("load_encoder", "train_encoder"),
     "recovery.experiment": ("Recovery", "recover"),
+    "search.cohorts.api": ("cohort",),
+    "search.cohorts.suggestions": ("suggest_synonyms",),
     "search.hits": ("Hit",),
     "search.index": ("Index",),
 }

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sifted.notes.sentences import sentence_spans
+from sifted import Note
 
 
 def split(text):
-    return [text[start:end] for start, end in sentence_spans(text)]
+    return [sentence.text for sentence in Note(text).sentences]
 
 
 @pytest.mark.parametrize(
@@ -96,9 +96,71 @@ def test_chinese():
 
 @given(st.text('Ab .!?\n\r-:"Dr'))
 def test_spans_are_in_order_and_lose_no_word(text):
-    spans, end = sentence_spans(text), 0
+    spans, end = [(x.start, x.end) for x in Note(text).sentences], 0
     for start, stop in [*spans, (len(text), None)]:
         assert end <= start
         assert not any(map(str.isalpha, text[end:start].replace("b.", "")))
         assert stop is None or text[start:stop] == text[start:stop].strip() != ""
         end = stop
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Fever: no\nCough: yes", "Fever: no|Cough: yes"),
+        ("Any history of bleeding: no\ncough: yes", "Any history of bleeding: no|cough: yes"),
+        ("Smoker - never\nalcohol - none", "Smoker - never|alcohol - none"),
+        (
+            "insulin 10 units nightly\nfolic acid 5 mg weekly",
+            "insulin 10 units nightly|folic acid 5 mg weekly",
+        ),
+        (
+            "Meds:\nmetformin 500 mg twice daily\naspirin 81 mg daily.",
+            "Meds:|metformin 500 mg twice daily|aspirin 81 mg daily.",
+        ),
+        ("Symptoms:\nnausea: none\nitching: mild", "Symptoms:|nausea: none|itching: mild"),
+        (
+            "She was seen in the clinic today for a review of\nher sugars.\n"
+            "-continue insulin at the same dose before each meal\n-recheck potassium",
+            "She was seen in the clinic today for a review of\nher sugars.|"
+            "continue insulin at the same dose before each meal|recheck potassium",
+        ),
+        ("Drain output was 1 L. Urine is clear.", "Drain output was 1 L.|Urine is clear."),
+        (
+            "Echo shows severe MR. Valve repair is planned.",
+            "Echo shows severe MR.|Valve repair is planned.",
+        ),
+        ("Worse on the R. Swelling is mild.", "Worse on the R.|Swelling is mild."),
+        ("Seen by Dr. X. Both ears are clear.", "Seen by Dr. X.|Both ears are clear."),
+        ("Seen by John F. Moss for C. Diff today.", "Seen by John F. Moss for C. Diff today."),
+        ("Apply the oint. to the left eye.", "Apply the oint. to the left eye."),
+        ("Shake the susp. well before use.", "Shake the susp. well before use."),
+        ("She has no pain. cough is better.", "She has no pain.|cough is better."),
+        (
+            "Impression: 1. No fracture. 2. Small effusion.",
+            "Impression:|No fracture.|Small effusion.",
+        ),
+        ("1. No fracture 2. Small effusion", "No fracture|Small effusion"),
+        ("Plan: 1) rest 2) fluids", "Plan:|rest|fluids"),
+        ("1. Diabetes type 2. Stable.\n2. Gout", "Diabetes type 2.|Stable.|Gout"),
+        ("Pain score: 1. No fever.", "Pain score: 1.|No fever."),
+        ("There is no pus.Sutures were removed", "There is no pus.|Sutures were removed"),
+        ("See www.Example.org or her Ph.D. thesis.", "See www.Example.org or her Ph.D. thesis."),
+        ("It lowers the risk.[4] Aspirin helps.", "It lowers the risk.[4]|Aspirin helps."),
+        ("बुखार नहीं है। खांसी है।", "बुखार नहीं है।|खांसी है।"),
+        ("بخار نہیں ہے۔ کھانسی ہے۔", "بخار نہیں ہے۔|کھانسی ہے۔"),
+        ("ROS:\n+ cough\n- fever", "ROS:|+ cough|- fever"),
+        ("Imp: ? UTI, viral URTI/? LRTI", "Imp: ? UTI, viral URTI/? LRTI"),
+        ("Fever? No. Cough? Yes.", "Fever? No.|Cough? Yes."),
+        (
+            "DIAGNOSES:,1.  Gout.,2.  Anemia.,PLAN: , Rest,CV:  Normal.",
+            "DIAGNOSES:|Gout.|Anemia.|PLAN:|Rest|CV:  Normal.",
+        ),
+        ("Lasix 20 mg b.i.d., Coreg 3 mg daily.", "Lasix 20 mg b.i.d., Coreg 3 mg daily."),
+        ("feels well PMH: asthma DH: nil", "feels well|PMH: asthma|DH: nil"),
+        ("Notes: • cough • fever", "Notes:|cough|fever"),
+    ],
+)
+def test_the_ways_that_clinicians_write(text, sentences):
+    assert split(text) == sentences.split("|")
+    assert split(text.replace("\n", "\r\n")) == sentences.replace("\n", "\r\n").split("|")

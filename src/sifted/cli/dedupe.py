@@ -9,8 +9,8 @@ from sifted.duplicates import detection
 from sifted.duplicates.rows import kept_input_rows, result_rows, totals
 from sifted.duplicates.rules import MergeRules
 from sifted.errors import SiftedError, pluralise
-from sifted.files.atomic import check_output
 from sifted.reports.duplicates import write_report
+from sifted.reports.pages import check_page_output
 from sifted.writers.rows import check_row_output, json_line, write_table
 
 _MERGE_HELP = (
@@ -36,9 +36,6 @@ def dedupe(
         _copies_option("The minimum cosine for a changed text. By default, 0.15 lower."),
     ] = None,
     merge: Annotated[str, _copies_option(_MERGE_HELP)] = "safe",
-    rules: Annotated[
-        Path | None, _copies_option("A TOML file that extends the word lists.")
-    ] = None,
     reference: Annotated[
         list[Path] | None,
         _copies_option("Compare the input with this file instead of with itself."),
@@ -59,13 +56,13 @@ def dedupe(
     """Group duplicate texts. Similar texts that differ in a fact are marked as changed."""
     # Check the options before the input is read.
     detection.checked_changed_threshold(threshold, changed_threshold, merge)
+    rules = input_options.rules
     MergeRules(rules)
     inputs = [*files, *(reference or ()), rules, *model_options.files]
     check_row_output(output, inputs)
     if report:
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise SiftedError(f"The report is a web page. End {report} in .html.")
-        check_output(report, inputs)
+        check_page_output(report, inputs)
+
     source = input_options.open(files, within)
     if keep_only and len({tuple(table.columns) for table in source.tables}) > 1:
         raise SiftedError("--keep-only needs files with the same columns. Give one at a time.")

@@ -89,7 +89,7 @@ def _add_arguments(source: IdentifiedTexts) -> dict[str, Any]:
                 yield {"texts": text, "metadata": metadata, "ids": batch.ids[row]}
 
     names = ["texts", "metadata"] if source.numbered else ["texts", "metadata", "ids"]
-    arguments: dict[str, Any] = {"sentences": source.sentences}
+    arguments: dict[str, Any] = {"sentences": source.sentences, "rules": source.rules}
     for name, stream in zip(names, tee(rows(), len(names)), strict=True):
         arguments[name] = map(itemgetter(name), stream)
     return arguments

@@ -40,9 +40,12 @@ PairColumns = Annotated[
     input_option("A text column, by name or number. Give it twice, once for each side."),
 ]
 Sentences = Annotated[bool, input_option("Split each text into sentences.", "--sentences")]
+RulesFile = Annotated[
+    Path | None, input_option("A TOML file that extends the word lists, cues and headings.")
+]
 Raw = Annotated[
     bool,
-    typer.Option("--raw", help="Do not escape text that a wrappersheet would run as a formula."),
+    typer.Option("--raw", help="Do not escape text that a spreadsheet would run as a formula."),
 ]
 RowOutput = Annotated[
     Path | None,
@@ -83,14 +86,14 @@ class InputOptions(ReadOptions):
 
 
 @dataclass(frozen=True)
-class TextInputOptions(InputOptions):
-    """Input options for a command that reads one text and one id from each row."""
+class DocumentInputOptions(InputOptions):
+    """Input options for a command that reads one whole text and one id from each row."""
 
     column: Annotated[str | None, input_option("The text column, by name or number.")] = None
     id_column: Annotated[
         str | None, input_option("The id column. By default 'id', or else row numbers.")
     ] = None
-    sentences: Sentences = False
+    rules: RulesFile = None
 
     def open(
         self, files: list[Path], *more_columns: str | None, full_paths: bool = False
@@ -102,11 +105,28 @@ class TextInputOptions(InputOptions):
         """
         full_paths = full_paths or len(files) > 1
         names = [self.column, self.id_column, *more_columns]
+        as_document, sentences = self._units()
         tables = [
-            open_table(file, self, names, as_document=self.sentences, full_paths=full_paths)
+            open_table(file, self, names, as_document=as_document, full_paths=full_paths)
             for file in files
         ]
-        return IdentifiedTexts(tables, self.column, self.id_column, sentences=self.sentences)
+        return IdentifiedTexts(
+            tables, self.column, self.id_column, sentences=sentences, rules=self.rules
+        )
+
+    def _units(self) -> tuple[bool, bool]:
+        """Whether a plain text file is one document, and whether texts are split into sentences."""
+        return True, False
+
+
+@dataclass(frozen=True)
+class TextInputOptions(DocumentInputOptions):
+    """The same for a command that can take sentences. Without them, each line is a text."""
+
+    sentences: Sentences = False
+
+    def _units(self) -> tuple[bool, bool]:
+        return self.sentences, self.sentences
 
 
 @dataclass(frozen=True)
@@ -117,11 +137,14 @@ class CorpusInputOptions(InputOptions):
         list[str] | None, input_option("A text column, by name or number; may be repeated.")
     ] = None
     sentences: Sentences = False
+    rules: RulesFile = None
 
     def open(self, files: Iterable[Path]) -> Corpus:
         names = self.column or ()
         tables = [open_table(file, self, names, as_document=self.sentences) for file in files]
-        return Corpus([(table, corpus_columns(table, names)) for table in tables], self.sentences)
+        return Corpus(
+            [(table, corpus_columns(table, names)) for table in tables], self.sentences, self.rules
+        )
 
 
 @dataclass(frozen=True)

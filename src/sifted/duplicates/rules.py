@@ -15,24 +15,21 @@ class MergeRules:
     def __init__(self, rules: Rules | None = None, glossary: Mapping[str, str] = {}) -> None:
         lexicon = Lexicon(rules)
 
-        def word_set(name: str) -> frozenset[str]:
-            return frozenset(lexicon.words(name))
-
         self.glossary = {term.lower(): expansion.lower() for term, expansion in glossary.items()}
-        self.negations = word_set("negations")
-        self.turns = word_set("turns")
-        self.movable = word_set("movable")
-        self.phrase_starts = word_set("phrase_starts")
-        self.ordering = word_set("ordering")
-        self.lettered = word_set("lettered")
-        self.units = word_set("units")
-        self.amounts = word_set("amounts")
-        self.currencies = word_set("currencies")
-        self.passive_auxiliaries = word_set("passive_auxiliaries")
-        self.irregular_participles = word_set("irregular_participles")
-        self.not_objects = word_set("not_objects")
-        self.role_prepositions = word_set("role_prepositions")
-        self.number_prepositions = word_set("number_prepositions")
+        self.negations = lexicon.word_set("negations")
+        self.turns = lexicon.word_set("turns")
+        self.movable = lexicon.word_set("movable")
+        self.phrase_starts = lexicon.word_set("phrase_starts")
+        self.ordering = lexicon.word_set("ordering")
+        self.lettered = lexicon.word_set("lettered")
+        self.units = lexicon.word_set("units")
+        self.amounts = lexicon.word_set("amounts")
+        self.currencies = lexicon.word_set("currencies")
+        self.passive_auxiliaries = lexicon.word_set("passive_auxiliaries")
+        self.irregular_participles = lexicon.word_set("irregular_participles")
+        self.not_objects = lexicon.word_set("not_objects")
+        self.role_prepositions = lexicon.word_set("role_prepositions")
+        self.number_prepositions = lexicon.word_set("number_prepositions")
         self.negating_prefixes = lexicon.words("negating_prefixes")
         self.opposite_prefixes = lexicon.groups("opposite_prefixes")
         self.opposite_suffixes = lexicon.groups("opposite_suffixes")
@@ -44,7 +41,7 @@ class MergeRules:
         self.numbers = _number_values(lexicon)
         # A word that states a fact is never harmless, whatever other list it is on.
         fact_words = self.negations | self.units | self.sides.keys() | self.polar.keys()
-        self.ignored = word_set("ignored") - fact_words
+        self.ignored = lexicon.word_set("ignored") - fact_words
         # Each optional word's family: "verb", "person", "preposition" or "conjunction".
         self.families = {
             word: family

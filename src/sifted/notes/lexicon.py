@@ -18,6 +18,8 @@ from sifted.files.wordlists import read_stop_words
 Rules: TypeAlias = PathLike | Mapping[str, Any]
 
 DATA_FOLDER = Path(__file__).with_name("data")
+# The lists of these files hold phrases. All others hold single words.
+_PHRASE_FILES = ("assertions", "findings", "sections")
 
 
 class Lexicon:
@@ -29,9 +31,18 @@ class Lexicon:
             self._lists = copy.deepcopy(self._lists)
             self._apply(_read_toml(rules) if isinstance(rules, str | os.PathLike) else dict(rules))
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Lexicon) and self._lists == other._lists
+
+    def __hash__(self) -> int:
+        return hash(repr(self._lists))
+
     def words(self, name: str) -> list[str]:
         """A plain list, in the order in which it is written."""
         return list(self._lists[name])
+
+    def word_set(self, name: str) -> frozenset[str]:
+        return frozenset(self._lists[name])
 
     def groups(self, name: str) -> dict[str, list[str]]:
         """A table of lists, such as each unit with its other spellings."""
@@ -67,11 +78,13 @@ def stop_words() -> tuple[str, ...]:
 
 
 @cache
+def _built_in_files() -> dict[str, dict[str, Any]]:
+    return {path.stem: _read_toml(path) for path in sorted(DATA_FOLDER.glob("*.toml"))}
+
+
+@cache
 def _built_in_lists() -> dict[str, Any]:
-    lists: dict[str, Any] = {}
-    for path in sorted(DATA_FOLDER.glob("*.toml")):
-        lists |= _read_toml(path)
-    return lists
+    return {name: value for lists in _built_in_files().values() for name, value in lists.items()}
 
 
 def _read_toml(path: PathLike) -> dict[str, Any]:
@@ -88,7 +101,8 @@ def _read_toml(path: PathLike) -> dict[str, Any]:
 def _checked_words(name: str, words: object) -> list[str]:
     if not isinstance(words, list | tuple | set) or not all(isinstance(x, str) for x in words):
         raise SiftedError(f'The rules\' {name} must be a list of words, like ["one", "other"].')
+    takes_phrases = any(name.partition(".")[0] in _built_in_files()[x] for x in _PHRASE_FILES)
     for word in words:
-        if len(word.split()) != 1:
+        if not word.strip() or (len(word.split()) > 1 and not takes_phrases):
             raise SiftedError(f"The rules' {name} has {word!r}. Give single words.")
     return [word.lower() for word in words]

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from sifted.common.tables import ColumnType
 from sifted.errors import SiftedError
-from sifted.notes.sentences import sentence_id, sentence_spans
+from sifted.notes.lexicon import Rules
+from sifted.notes.reader import NoteReader, reader_for
+from sifted.notes.sentences import section_column, sentence_id
 from sifted.readers.columns import column_named, id_column, text_column
 from sifted.readers.table import InputTable
 from sifted.text.inputs import Batched
@@ -46,21 +48,19 @@ class Corpus(Batched):
     Attributes:
         parts: Each table, with the indices of its text columns.
         sentences: Whether to split each text into sentences.
+        rules: The user's additions to the word lists that split them.
     """
 
     parts: Sequence[tuple[InputTable, Sequence[int]]]
     sentences: bool = False
+    rules: Rules | None = None
 
     def iter_batches(self) -> Iterator[Sequence[str]]:
         for table, columns in self.parts:
             for batch in table.batches(columns, "Fitting on"):
                 for column, cells in zip(columns, batch, strict=True):
                     texts = cells_as_texts(table, column, cells)
-                    yield _split_into_sentences(texts) if self.sentences else texts
-
-
-def _split_into_sentences(texts: Sequence[str]) -> list[str]:
-    return [text[start:end] for text in texts for start, end in sentence_spans(text)]
+                    yield reader_for(self.rules).sentence_texts(texts) if self.sentences else texts
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Records:
         ids: The id of each text.
         texts: The texts.
         others: Other columns of the input, by name.
-        places: For sentences, the columns `document`, `start` and `end`.
+        places: For sentences, the columns `document`, `start` and `end`, and the section.
         types: The types of `id` and of the columns in `places`.
     """
 
@@ -81,22 +81,28 @@ class Records:
     places: dict[str, list[Any]] = field(default_factory=dict)
     types: dict[str, ColumnType] = field(default_factory=dict)
 
-    def in_sentences(self) -> Records:
+    def in_sentences(self, reader: NoteReader) -> Records:
         """One record for each sentence, which repeats the other columns of its document."""
-        rows, ids, sentences, starts, ends = [], [], [], [], []
+        rows, ids, sentences, starts, ends, sections = [], [], [], [], [], []
         document_ids = list(self.ids)
         for row, text in enumerate(self.texts):
-            for number, (start, end) in enumerate(sentence_spans(text), 1):
+            for number, (start, end, section) in enumerate(reader.sentences(text), 1):
                 rows.append(row)
                 ids.append(sentence_id(document_ids[row], number))
                 sentences.append(text[start:end])
                 starts.append(start)
                 ends.append(end)
+                sections.append(section)
         return Records(
             ids,
             sentences,
             others={name: [cells[row] for row in rows] for name, cells in self.others.items()},
-            places={"document": [document_ids[row] for row in rows], "start": starts, "end": ends},
+            places={
+                "document": [document_ids[row] for row in rows],
+                "start": starts,
+                "end": ends,
+                section_column(self.others): sections,
+            },
         )
 
 
@@ -114,8 +120,10 @@ class IdentifiedTexts:
         id_name: str | None = None,
         *,
         sentences: bool = False,
+        rules: Rules | None = None,
     ) -> None:
         self.tables = tables
+        self.rules = rules
         self.sentences = sentences
         self._parts = [
             (table, text_column(table, text_name), id_column(table, id_name)) for table in tables
@@ -131,10 +139,10 @@ class IdentifiedTexts:
     @property
     def corpus(self) -> Corpus:
         parts = [(table, [text_index]) for table, text_index, _ in self._parts]
-        return Corpus(parts, self.sentences)
+        return Corpus(parts, self.sentences, self.rules)
 
-    def label_types(self) -> dict[str, ColumnType]:
-        """The types of `id` and, for sentences, of `document`, `start` and `end`."""
+    def label_types(self, others: Sequence[str] = ()) -> dict[str, ColumnType]:
+        """The types of `id` and of `Records.places`, when the columns `others` are read too."""
         if not self.sentences:
             return {"id": self._document_id_type}
         return {
@@ -142,6 +150,7 @@ class IdentifiedTexts:
             "document": self._document_id_type,
             "start": "int64",
             "end": "int64",
+            section_column(others): "string",
         }
 
     def _document_id_type(self) -> pyarrow.DataType:
@@ -159,7 +168,7 @@ class IdentifiedTexts:
 
         `other` names one more column to read. It becomes text, as its type may differ by file.
         """
-        types = self.label_types()
+        types = self.label_types([other] if other else [])
         ids: list[Any] = []
         texts: list[str] = []
         other_cells: list[str] = []
@@ -177,7 +186,10 @@ class IdentifiedTexts:
     def batches(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
         """The same as `documents`, but split into sentences if `self.sentences` is set."""
         documents = self.documents(activity, others)
-        return map(Records.in_sentences, documents) if self.sentences else documents
+        if not self.sentences:
+            return documents
+        reader = reader_for(self.rules)
+        return (batch.in_sentences(reader) for batch in documents)
 
     def documents(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
         """Batches of whole texts, with the columns named in `others`, or all if it is None."""

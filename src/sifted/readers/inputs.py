@@ -60,7 +60,7 @@ def open_table(
         columns: The column names that the user gave. Any name implies `has_columns`.
         has_columns: The file is known to have columns, so it is not detected as plain text.
         header_by_name: The first row is a header only if it holds a known column name.
-        whole: Read a plain text file as one text, instead of one text on each line.
+        as_document: Read a plain text file as one text, instead of one text on each line.
         full_paths: The ids of a folder's files include the folder's path.
     """
     user_names = [name for name in columns if name]

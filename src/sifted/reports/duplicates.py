@@ -1,7 +1,5 @@
 """The page that `sifted dedupe --report` writes. Totals cover every row; lists are truncated."""
 
-import base64
-import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -12,11 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sifted.common.arrays import Int64s
-from sifted.common.terminal import printable
 from sifted.duplicates.order import common_affix_lengths
 from sifted.duplicates.result import Duplicates
-from sifted.files.atomic import atomic_write
 from sifted.readers.corpus import Records
+from sifted.reports.pages import write_page
 
 _MAX_GROUPS = 500
 _MAX_CHANGES = 2000
@@ -25,13 +22,11 @@ _MAX_IDS_PER_GROUP = 8
 _MAX_VARIANTS_PER_GROUP = 3
 _MAX_EXCERPT_WORDS = 80
 _CONTEXT_WORDS = 20  # shown before the first difference
-_MAX_CHARACTERS = 500
 
 _BINS = 100  # one for each hundredth of cosine
 _BINS_PER_LABEL = 5
 _ROUNDING_MARGIN = 1e-4  # in bins, so that float32's 0.9 falls in bin 90
 
-_TEMPLATE_FOLDER = Path(__file__).parent
 
 # A text as runs of words, each with whether it differs from the other text.
 _Runs: TypeAlias = list[tuple[bool, str]]
@@ -47,18 +42,12 @@ def write_report(
     merge: str,
 ) -> None:
     """Write the page. Without a reference, pass `records` as `reference` too."""
-    import jinja2
-
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["thousands"] = "{:,}".format
-    environment.filters["text"] = _display_text
-    template = (_TEMPLATE_FOLDER / "duplicates.html").read_text(encoding="utf-8")
-    script = (_TEMPLATE_FOLDER / "duplicates.js").read_text(encoding="utf-8")
-
     duplicates_per_group = np.bincount(result.group[~result.keep], minlength=1)
     kind_counts = Counter(filter(None, result.conflict))
     document_label, documents = _copied_shares(records, result)
-    page = environment.from_string(template).render(
+    write_page(
+        path,
+        "duplicates",
         total=len(records.texts),
         duplicates=int(duplicates_per_group.sum()),
         changed=kind_counts.total(),
@@ -74,17 +63,7 @@ def write_report(
         document_label=document_label,
         document_count=len(documents),
         documents=documents[:_MAX_DOCUMENTS],
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    with atomic_write(path) as draft:
-        draft.write_bytes(page.encode())
-
-
-def _display_text(value: object) -> str:
-    text = str(value)
-    shown = printable(text[:_MAX_CHARACTERS])
-    return f"{shown} …" if len(text) > _MAX_CHARACTERS else shown
 
 
 def _histogram(result: Duplicates, threshold: float) -> Iterator[dict[str, Any]]:

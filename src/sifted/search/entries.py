@@ -9,7 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sifted.errors import SiftedError
-from sifted.notes.sentences import sentence_id, sentence_spans
+from sifted.notes.lexicon import Rules
+from sifted.notes.reader import reader_for
+from sifted.notes.sentences import section_column, sentence_id
 from sifted.search.database import Entry
 from sifted.search.filters import storable
 from sifted.text.inputs import Texts, as_text, batches
@@ -56,17 +58,19 @@ def entry_batches(
             raise SiftedError(f"There are more {name} than texts. Give one for each.")
 
 
-def split_into_sentences(documents: Iterable[Entry]) -> list[Entry]:
+def split_into_sentences(documents: Iterable[Entry], rules: Rules | None) -> list[Entry]:
     """An entry for each sentence, with its document's metadata and its location there."""
+    reader = reader_for(rules)
     sentences = []
     for document in documents:
         inherited = {
             f"input_{name}" if name in _LOCATION_FIELDS else name: value
             for name, value in document.metadata.items()
         }
-        for number, (start, end) in enumerate(sentence_spans(document.text), 1):
+        for number, (start, end, section) in enumerate(reader.sentences(document.text), 1):
             id = sentence_id(document.id, number)
             metadata = inherited | {"document": document.id, "start": start, "end": end}
+            metadata[section_column(inherited)] = section
             sentences.append(Entry(id, document.id, document.text[start:end], metadata))
     return sentences
 

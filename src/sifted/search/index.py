@@ -15,7 +15,8 @@ from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError, suggest_choices
 from sifted.files.atomic import check_output, temporary_sibling
 from sifted.files.streams import PathLike
-from sifted.notes.sentences import sentence_spans
+from sifted.notes.lexicon import Rules
+from sifted.notes.reader import reader_for
 from sifted.search.database import DATABASE_FILE, INDEX_FORMAT, Database, Entry, State
 from sifted.search.entries import Metadata, entry_batches, id_of, split_into_sentences
 from sifted.search.filters import Condition, condition_of
@@ -86,6 +87,7 @@ class Index:
         metadata: Metadata | None = None,
         sentences: bool = False,
         model: Embedder | None = None,
+        rules: Rules | None = None,
     ) -> Self:
         """Make a new index of the texts, and return it open.
 
@@ -96,6 +98,7 @@ class Index:
             metadata: A dict or None for each text. `search` can filter on it.
             sentences: Index each sentence separately, as in `add`.
             model: The model to encode with. By default, a new one is fitted on the texts.
+            rules: A TOML file or a dict that extends the word lists that split sentences.
 
         >>> import sifted
         >>> texts = ["No fever.", "Mild cough."]
@@ -107,7 +110,9 @@ class Index:
         check_new_folder(path)
         if model is None:
             texts = list(map(as_text, as_sequence(texts)))  # they are read twice
-            model = _fit_default_model(texts, sentences)
+            model = _fit_default_model(
+                reader_for(rules).sentence_texts(texts) if sentences else texts
+            )
         with temporary_sibling(path) as draft:
             draft.mkdir()
             model.save(model_folder(draft, State()))
@@ -115,7 +120,7 @@ class Index:
             database.create()
             database.close()
             with cls(draft, threads=model.threads) as index:
-                index.add(texts, ids=ids, metadata=metadata, sentences=sentences)
+                index.add(texts, ids=ids, metadata=metadata, sentences=sentences, rules=rules)
             draft.replace(path.resolve())
         return cls(path, threads=model.threads)
 
@@ -126,6 +131,7 @@ class Index:
         ids: Iterable[object] | None = None,
         metadata: Metadata | None = None,
         sentences: bool = False,
+        rules: Rules | None = None,
     ) -> int:
         """Add texts, replacing any that have the same id. The model does not change.
 
@@ -134,8 +140,9 @@ class Index:
             ids: A distinct id for each text, stored as str. By default, numbering continues from
                 the highest numeric id so far.
             metadata: A dict or None for each text. `search` can filter on it.
-            sentences: Store each sentence as an entry, with `document`, `start` and `end` in its
-                metadata. The text's id then refers to all of its sentences.
+            sentences: Store each sentence as an entry, with `document`, `start`, `end` and
+                `section` in its metadata. The text's id then refers to all of its sentences.
+            rules: A TOML file or a dict that extends the word lists that split sentences.
 
         Returns:
             The number of entries written.
@@ -156,7 +163,7 @@ class Index:
                 nonlocal next_slot, highest_id
                 for documents in entry_batches(texts, ids, metadata, before.numbered):
                     highest_id = max([highest_id, *_numeric_ids(documents)])
-                    entries = split_into_sentences(documents) if sentences else documents
+                    entries = split_into_sentences(documents, rules) if sentences else documents
                     self._remove_replaced(documents, entries, first_new_slot=before.slots)
                     self._database.insert(entries, next_slot)
                     next_slot += len(entries)
@@ -397,9 +404,7 @@ def check_new_folder(folder: Path) -> None:
         raise SiftedError(f"{folder} exists already. {remedy}.")
 
 
-def _fit_default_model(texts: list[str], sentences: bool) -> Embedder:
-    if sentences:
-        texts = [text[start:end] for text in texts for start, end in sentence_spans(text)]
+def _fit_default_model(texts: list[str]) -> Embedder:
     return Embedder().fit(texts) if texts else Embedder()
 
 

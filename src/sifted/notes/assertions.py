@@ -1,0 +1,199 @@
+"""`ParsedNote`: a note's structure, and the status that its cues give to a span."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sifted.notes.cues import ABSENT, HYPOTHETICAL, PAST, POSSIBLE, PRESENT, SOMEONE_ELSE, STATUSES
+from sifted.notes.lists import NO_PARENT
+from sifted.notes.patterns import END, START, TOKEN, fold
+from sifted.notes.reader import NoteReader
+from sifted.notes.scopes import Context
+from sifted.notes.signs import with_signs
+
+# For each status that holds, the start and end of its cue in the note.
+Cues: TypeAlias = dict[str, tuple[int, int]]
+
+# In a very long sentence, cues count within this many characters of the span.
+_REACH_BEFORE = 1000
+_REACH_AFTER = 300
+_MAX_ANCESTORS = 4
+_MAX_BARE_CUE_LENGTH = 25  # characters
+
+
+@dataclass(frozen=True)
+class Assertion:
+    """What a note says about a span. Several of the five flags can be true at once.
+
+    Attributes:
+        status: The first that holds of "someone else", "absent", "hypothetical", "possible" and
+            "past", or else "present".
+        negated: The note denies it.
+        uncertain: It is possible or suspected.
+        historical: It is past.
+        hypothetical: It may happen, or is to be prevented or screened for.
+        other_person: It is someone else's.
+        cue: The words or heading that decided `status`, or "" for "present".
+        cue_start: The cue's offset in the note, or None.
+        cue_end: The offset after the cue, or None.
+
+    >>> import sifted
+    >>> found = sifted.Note("No family history of asthma.").assertion(21, 27)
+    >>> found.status, found.negated, found.cue
+    ('someone else', True, 'family history')
+    """
+
+    status: str = PRESENT
+    negated: bool = False
+    uncertain: bool = False
+    historical: bool = False
+    hypothetical: bool = False
+    other_person: bool = False
+    cue: str = ""
+    cue_start: int | None = None
+    cue_end: int | None = None
+
+
+class ParsedNote:
+    """Each list has an entry for each sentence."""
+
+    def __init__(self, text: str, reader: NoteReader) -> None:
+        self.text = text
+        self.spans = reader.splitter.split(text)
+        self.headings = reader.sections.headings_of(text, self.spans)
+        self._parents: list[int] | None = None
+        self._starts = [span[0] for span in self.spans]
+        self._reader = reader
+        # A cue introduces a list only from before a colon, or from a line of its own.
+        self._may_have_list_cues = ":" in text or not text.isprintable()
+
+    @property
+    def parents(self) -> list[int]:
+        if self._parents is None:
+            self._parents = self._reader.parents.parents_of(self.text, self.spans, self.headings)
+        return self._parents
+
+    def sentence_at(self, position: int) -> int:
+        """The index of the sentence that holds the position, or else of the one before it."""
+        return bisect_right(self._starts, position, 1) - 1
+
+    def assertion(self, start: int, end: int) -> Assertion:
+        cues = self.cues(start, end)
+        status = status_of(cues)
+        if status == PRESENT:
+            return Assertion()
+        cue_start, cue_end = cues[status]
+        return Assertion(
+            status,
+            negated=ABSENT in cues,
+            uncertain=POSSIBLE in cues,
+            historical=PAST in cues,
+            hypothetical=HYPOTHETICAL in cues,
+            other_person=SOMEONE_ELSE in cues,
+            cue=self.text[cue_start:cue_end],
+            cue_start=cue_start,
+            cue_end=cue_end,
+        )
+
+    def cues(self, start: int, end: int) -> Cues:
+        """The cues that reach the span. Words within the span are never cues."""
+        if not self.spans:
+            return {}
+        index = self.sentence_at(start)
+        first, last, _ = self.spans[index]
+        if start < first or end > last:
+            index, start, first, last = self._across_sentences(start, end)
+        if last - first > _REACH_AFTER:
+            first, last = max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER)
+        heading = self.headings[index]
+        sentence = fold(self.text[first:last])
+        if "-" in sentence:
+            sentence = with_signs(
+                sentence, is_review_of_systems=heading.name == "review of systems"
+            )
+        # Splitting keeps the spaces between the tokens, from which `_offsets` finds a cue again.
+        before_parts = TOKEN.split(START + sentence[: start - first])
+        after_parts = TOKEN.split(sentence[end - first :] + END)
+        before, after = before_parts[1::2], after_parts[1::2]
+        context = Context(before, sentence[start - first : end - first].split(None, 2)[:2], after)
+
+        # Nearer cues come later, and replace those of the same status.
+        cues: Cues = {}
+        scopes = self._reader.scopes
+        for status in self._reader.headings.statuses.get(heading.name, ()):
+            is_overruled = status == SOMEONE_ELSE and scopes.is_about_patient(before)
+            if start >= heading.end and not is_overruled:
+                cues[status] = (heading.start, heading.end)
+        if self._may_have_list_cues and self.parents[index] != NO_PARENT:
+            cues |= self._cues_of_ancestors(index, context)
+        for status, tokens in scopes.cues_before(context).items():
+            cues[status] = _offsets(before_parts, tokens, first - len(START))
+        for status, tokens in scopes.cues_after(context).items():
+            cues[status] = _offsets(after_parts, tokens, end)
+        if not after_parts[0] and after[0] in scopes.negating_suffixes:
+            cues[ABSENT] = (end, end + len(after[0]))
+        if heading.name == "social history" and ":" in after[:3] and before == [START]:
+            cues |= self._answer_to_label(after_parts, end)
+        if cues.pop(PRESENT, None):  # "Cough: yes" overrules a denial before it
+            cues.pop(ABSENT, None)
+        return cues
+
+    def _across_sentences(self, start: int, end: int) -> tuple[int, int, int, int]:
+        """For a span that no sentence holds: its first sentence, its start, and its context."""
+        index, final = self.sentence_at(start), self.sentence_at(end - 1)
+        if start >= self.spans[index][1] and final > index:  # it starts between two sentences
+            index += 1
+        start = min(max(start, self.spans[index][0]), end)
+        return index, start, min(start, self.spans[index][0]), max(end, self.spans[final][1])
+
+    def _answer_to_label(self, after_parts: list[str], base: int) -> Cues:
+        """In a social history, "Smoking: denies any tobacco" denies its own label."""
+        after = after_parts[1::2]
+        value_start = after.index(":") + 1
+        for start, end, roles in self._reader.scopes.scanner.scan(after[value_start:])[:1]:
+            if start == 0 and roles.forward:
+                tokens = (value_start, value_start + end)
+                return {status: _offsets(after_parts, tokens, base) for status, _ in roles.forward}
+        return {}
+
+    def _cues_of_ancestors(self, index: int, context: Context) -> Cues:
+        """A line such as "Denies:" is read as if it stood before each entry of its list."""
+        cues: Cues = {}
+        for _ in range(_MAX_ANCESTORS):
+            index = self.parents[index]
+            if index == NO_PARENT:
+                break
+            start, end, _layout = self.spans[index]
+            heading = self.headings[index]
+            if heading.start == start and self._reader.headings.canonical(self.text[start:end]):
+                break  # its section has given what it has to give
+            has_colon = self.text[end - 1] == ":"
+            if not has_colon and end - start > _MAX_BARE_CUE_LENGTH:
+                continue
+            start = max(start, end - _REACH_BEFORE)
+            parts = TOKEN.split(START + fold(self.text[start:end]))
+            own = parts[1::2]
+            joined = [*own, *([] if has_colon else [":"]), *context.before[1:]]
+            for status, tokens in self._reader.scopes.cues_before(
+                context._replace(before=joined)
+            ).items():
+                if tokens[1] == len(own) or (has_colon and tokens[1] < len(own)):
+                    cues.setdefault(status, _offsets(parts, tokens, start - len(START)))
+        return cues
+
+
+def status_of(cues: Cues) -> str:
+    if not cues:
+        return PRESENT
+    return min(cues, key=STATUSES.index)
+
+
+def _offsets(parts: list[str], tokens: tuple[int, int], base: int) -> tuple[int, int]:
+    """Where a range of tokens lies, given alternating spaces and tokens that start at `base`."""
+    first, last = tokens
+    # Leave out punctuation that only anchors the pattern.
+    if last - first > 1 and parts[2 * first + 1] in (START, ":", ","):
+        first += 1
+    if last - first > 1 and parts[2 * last - 1] in (END, ".", ",", ";"):
+        last -= 1
+    return base + len("".join(parts[: 2 * first + 1])), base + len("".join(parts[: 2 * last]))

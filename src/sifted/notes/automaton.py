@@ -1,0 +1,109 @@
+"""Match many token patterns at once, with an automaton that is made deterministic as it is used."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Generic, TypeVar
+
+from sifted.notes.patterns import Slot
+
+Label = TypeVar("Label")
+Value = TypeVar("Value")
+
+
+class _Node(Generic[Label]):
+    """A state of the nondeterministic automaton."""
+
+    def __init__(self) -> None:
+        self.edges: list[tuple[str, _Node[Label]]] = []
+        self.labels: list[Label] = []  # of the patterns that end here
+
+
+class _State(Generic[Label, Value]):
+    """A state of the deterministic automaton: a set of nodes."""
+
+    def __init__(self, nodes: frozenset[_Node[Label]], value: Value | None) -> None:
+        self.nodes = nodes
+        self.value = value
+        self.edges: dict[str, _State[Label, Value]] | None = None
+
+
+class Automaton(Generic[Label, Value]):
+    """Finds labelled patterns in a list of tokens.
+
+    Args:
+        patterns: Each pattern's slots, with its label.
+        combine: Turns the labels of all the patterns that match a phrase into its value.
+        fillers: Tokens that may stand anywhere inside a match.
+    """
+
+    def __init__(
+        self,
+        patterns: Iterable[tuple[Sequence[Slot], Label]],
+        combine: Callable[[list[Label]], Value],
+        fillers: Collection[str],
+    ) -> None:
+        self._combine = combine
+        self._fillers = fillers
+        self._states: dict[frozenset[_Node[Label]], _State[Label, Value]] = {}
+        starts = frozenset(_compile(slots, label) for slots, label in patterns)
+        self._first_edges = self._edges_of(_State(starts, None))
+
+    def scan(self, tokens: Sequence[str]) -> list[tuple[int, int, Value]]:
+        """The start, end and value of each match. The leftmost wins, and then the longest."""
+        first_edges, fillers, count = self._first_edges, self._fillers, len(tokens)
+        matches = []
+        end = 0
+        for start, token in enumerate(tokens):
+            if token not in first_edges or start < end:
+                continue
+            state = first_edges[token]
+            value = state.value
+            end = start + 1
+            for position in range(end, count):
+                edges = self._edges_of(state) if state.edges is None else state.edges
+                if tokens[position] in edges:
+                    state = edges[tokens[position]]
+                    if state.value is not None:
+                        value = state.value
+                        end = position + 1
+                elif tokens[position] not in fillers:
+                    break
+            if value is not None:
+                matches.append((start, end, value))
+        return matches
+
+    def _edges_of(self, state: _State[Label, Value]) -> dict[str, _State[Label, Value]]:
+        targets = defaultdict(set)
+        for node in state.nodes:
+            for token, target in node.edges:
+                targets[token].add(target)
+        edges = {token: self._state_of(frozenset(nodes)) for token, nodes in targets.items()}
+        state.edges = edges
+        return edges
+
+    def _state_of(self, nodes: frozenset[_Node[Label]]) -> _State[Label, Value]:
+        if nodes not in self._states:
+            labels = [label for node in nodes for label in node.labels]
+            self._states[nodes] = _State(nodes, self._combine(labels) if labels else None)
+        return self._states[nodes]
+
+
+def _compile(slots: Sequence[Slot], label: Label) -> _Node[Label]:
+    """The first node of a pattern. It is built from the last slot backwards."""
+    following: _Node[Label] = _Node()
+    following.labels.append(label)
+    for slot in reversed(slots):
+        node: _Node[Label] = _Node()
+        for phrase in slot:
+            if not phrase:
+                node.edges += following.edges
+                node.labels += following.labels
+                continue
+            target = following
+            for token in reversed(phrase[1:]):
+                step: _Node[Label] = _Node()
+                step.edges.append((token, target))
+                target = step
+            node.edges.append((phrase[0], target))
+        following = node
+    return following

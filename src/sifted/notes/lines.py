@@ -1,0 +1,198 @@
+"""Group a note's lines into passages: lines that were only wrapped belong together."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from sifted.notes.lexicon import Lexicon
+
+_LINE = re.compile(r"[^\r\n\f\v\x85\u2028\u2029]+")
+_SINGLE_BREAKS = ("\n", "\r\n", "\r")
+_BULLET = re.compile(
+    r"""\s*+(?:
+        (?P<symbol>[-*•·‣–—◦▪■●○>]|\#{1,6})\s++
+      | (?P<tight>[-*•·‣–](?=[^\W\d_]{2})(?!ve\b))
+      | (?P<number>\(?\d{1,2}\)|\#?\d{1,2}\.\)?|\#\d{1,2})(?:\s++(?=\S)|(?<=[.)])(?=[A-Z][a-z]))
+      | (?P<letter>\(?[a-z]\)|[a-h]\.)\s++
+    )""",
+    re.VERBOSE,
+)
+_PLUS_SIGN = re.compile(r"\s*+\+\s*[^\W\d_]")
+_LABEL = re.compile(r"\s*+[^\W\d_][\w/&'-]*+(?: [\w/&'-]++){0,4} ?:(?:\s|$)")
+DOSE = re.compile(r"[0-9] ?(?i:mg|mcg|g|ml|units?|iu|meq|puffs?)\b")
+_ENDS_SENTENCE = re.compile(r"[^\W\d_][.!?][\"')]*(?:\s|$)")
+_STOPS = ".!?。।۔"
+
+# The range of widths that text is wrapped to.
+_MIN_WIDTH = 20
+_MAX_WIDTH = 132
+_PROSE_WIDTH = 50  # a line of a list is seldom longer
+_MAX_LOOKAHEAD = 12  # lines in which a wrapped sentence must end
+
+
+class Layout(NamedTuple):
+    """How a line starts."""
+
+    indent: int = 0
+    marker: str = ""  # the kind of list marker: its symbol, "number" or "letter"
+    after_blank: bool = False
+
+
+class Passage(NamedTuple):
+    start: int  # after any list marker
+    end: int
+    layout: Layout
+    number: int  # of a numbered item; otherwise 0
+
+
+class LineGrouper:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._unfinished = lexicon.word_set("unfinished")
+        self._starters = frozenset(word.title() for word in lexicon.words("sentence_starters"))
+        self._answers = lexicon.word_set("answers")
+        self._prose_words = lexicon.word_set("prose_words")
+        self._titles = frozenset(f"{word}." for word in lexicon.words("leading_abbreviations"))
+
+    def passages(self, text: str) -> Iterator[Passage]:
+        matches = [match for match in _LINE.finditer(text) if not match[0].isspace()]
+        lines = [match[0].rstrip() for match in matches]
+        adjacent = [text[a.end() : b.start()] in _SINGLE_BREAKS for a, b in pairwise(matches)]
+        width = self._wrap_width(lines) if any(adjacent) else 0
+        signed = _lines_with_signs(lines, adjacent) if "+" in text else ()
+        first = 0
+        for index, match in enumerate(matches):
+            if index < len(adjacent) and adjacent[index] and self._wraps(lines, index, width):
+                continue
+            line = lines[first]
+            indent = len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+            after_blank = first > 0 and not adjacent[first - 1]
+            bullet = None if first in signed else _BULLET.match(line)
+            marker, number = _marker_of(bullet)
+            start = matches[first].start() + (bullet.end() if bullet else 0)
+            yield Passage(start, match.end(), Layout(indent, marker, after_blank), number)
+            first = index + 1
+
+    def _wrap_width(self, lines: list[str]) -> int:
+        """The width that the text was wrapped to, or 0.
+
+        Some line is always the longest, so this takes a full line that stops within running prose.
+        """
+        width = max((len(line) for line in lines if len(line) <= _MAX_WIDTH), default=0)
+        for index, (line, following) in enumerate(pairwise(lines)):
+            if line[-1] in _STOPS + ":" or not _is_full(line, following, width):
+                continue
+            if _BULLET.match(following) or _LABEL.match(following) or self._is_answered(line):
+                continue
+            if self._last_word(line) in self._unfinished:
+                return width
+            same_case = following.lstrip()[0].islower() or (line.isupper() and following.isupper())
+            is_long = len(line) > _PROSE_WIDTH
+            is_prose = self._is_prose(line)
+            is_wrapped: object
+            if same_case and _sentence_ends_soon(lines, index + 1):
+                is_wrapped = is_long or is_prose or _ENDS_SENTENCE.search(line)
+            else:
+                is_wrapped = (
+                    is_long and is_prose and (same_case or _ENDS_SENTENCE.search(following))
+                )
+            if is_wrapped:
+                return width
+        return 0
+
+    def _wraps(self, lines: list[str], index: int, width: int) -> bool:
+        """Whether the break after this line is only a wrap."""
+        line, following = lines[index], lines[index + 1]
+        full = _is_full(line, following, width)
+        last_word = self._last_word(line)
+        next_word = following.split(None, 1)[0]
+        in_lower_case = next_word[0].islower()
+        if _BULLET.match(following) or _PLUS_SIGN.match(following):
+            # It may be the last word of a sentence: "... a score of / 7. He is well."
+            return full and last_word in self._unfinished and next_word[0].isdigit()
+        if line.endswith(":") or line.lstrip()[0] == "#" or not any(map(str.isalnum, following)):
+            return False
+        if last_word.istitle() and last_word.lower() in self._titles:
+            return True
+        has_label = _LABEL.match(following) is not None
+        if last_word.lower() in self._answers:
+            # "Fever: no" and "fever no" end there, but "she has no" goes on.
+            is_checklist = has_label or following.split()[-1].lower() in self._answers
+            if self._is_answered(line):
+                return full and in_lower_case and not is_checklist
+            if not self._is_prose(line) and (is_checklist or not full):
+                return False
+        if last_word in self._unfinished:
+            return full or in_lower_case or not has_label
+        if line.endswith(","):
+            return full or (in_lower_case and not has_label)
+        if has_label and not (full and in_lower_case and self._is_prose(line)):
+            return False
+        if following.isupper() and not line.isupper() and len(following.split()) < 6:
+            return False  # a heading
+        if next_word in self._starters and len(next_word) > 1 and line[-1] not in _STOPS:
+            return False
+        if full:
+            both_have_doses = DOSE.search(line) and DOSE.search(following[:30])
+            return not (both_have_doses and self._is_entry(line))
+        if line[-1] in _STOPS or not in_lower_case or line.isupper():
+            return False
+        # A line that was broken early, by hand or in a proportional font.
+        return self._is_prose(line) and _sentence_ends_soon(lines, index + 1)
+
+    def _last_word(self, line: str) -> str:
+        word = line.rsplit(None, 1)[-1]
+        return word.lower() if line.isupper() and len(line) > _PROSE_WIDTH else word
+
+    def _is_answered(self, line: str) -> bool:
+        """Whether the line ends like "Fever: no"."""
+        words = line.replace(":", ": ").rsplit(None, 2)
+        return len(words) > 1 and words[-1].lower() in self._answers and words[-2][-1] in ":-–?="
+
+    def _is_prose(self, line: str) -> bool:
+        return not self._prose_words.isdisjoint(line.lower().split())
+
+    def _is_entry(self, line: str) -> bool:
+        return not (self._is_prose(line) or "," in line or _ENDS_SENTENCE.search(line))
+
+
+def _is_full(line: str, following: str, width: int) -> bool:
+    """Whether the next word would not have fitted on the line, or hardly."""
+    needed = len(line) + 1 + len(following.split(None, 1)[0])
+    return width >= _MIN_WIDTH and len(line) <= width and needed > 0.9 * width
+
+
+def _sentence_ends_soon(lines: list[str], first: int) -> bool:
+    """Whether the lines from `first` reach a full stop before a new item starts."""
+    for line in lines[first : first + _MAX_LOOKAHEAD]:
+        if _BULLET.match(line) or _LABEL.match(line):
+            return False
+        if _ENDS_SENTENCE.search(line):
+            return True
+    return False
+
+
+def _lines_with_signs(lines: list[str], adjacent: list[bool]) -> set[int]:
+    """The lines of each list that has "+" items. There a dash is a minus sign, not a bullet."""
+    signed: set[int] = set()
+    run: list[int] = []
+    for index, line in enumerate(lines):
+        is_item = line.lstrip()[0] in "+-–−"
+        if is_item:
+            run.append(index)
+        if not (is_item and index < len(adjacent) and adjacent[index]):
+            # Markdown nests "+" bullets under "-" ones, so the items must be aligned.
+            indents = {len(lines[item]) - len(lines[item].lstrip()) for item in run}
+            if len(indents) == 1 and any(_PLUS_SIGN.match(lines[item]) for item in run):
+                signed.update(run)
+            run = []
+    return signed
+
+
+def _marker_of(bullet: re.Match[str] | None) -> tuple[str, int]:
+    """The kind of a list marker, and its number if it has one."""
+    if bullet is None:
+        return "", 0
+    if bullet["number"]:
+        return "number", int(bullet["number"].strip("#()."))
+    return bullet["symbol"] or bullet["tight"] or "letter", 0

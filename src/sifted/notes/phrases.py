@@ -1,0 +1,140 @@
+"""Match one phrase of a finding among a sentence's words, in any of the orders that notes use."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+from sifted.notes.lexicon import Lexicon
+
+Forms: TypeAlias = frozenset[str]
+
+_MAX_GAP = 2  # other words between a modifier and its head: "chest wall pain"
+_MAX_LIST_WORDS = 7  # in a list that shares a head or a modifier
+_MAX_SITE_WORDS = 6  # after a link: "pain in the left side of the chest"
+
+
+class Pattern(NamedTuple):
+    """A phrase as modifiers and a head. "Loss of appetite" has the head "loss"."""
+
+    modifiers: tuple[Forms, ...]
+    head: Forms
+
+
+class PhraseMatcher:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._links = lexicon.word_set("site_links")
+        self._copulas = lexicon.word_set("plural_verbs") | lexicon.word_set("singular_verbs")
+        self._copulas -= {"has", "have"}
+        self._breaks = lexicon.word_set("phrase_ends") | lexicon.word_set("phrase_breaks")
+        self._determiners = lexicon.word_set("site_determiners")
+        self._conjunctions = lexicon.word_set("phrase_conjunctions")
+
+    def extent(self, pattern: Pattern, words: Sequence[str], head: int) -> tuple[int, int] | None:
+        """The first and last word of the phrase whose head is `words[head]`, if it is there."""
+        modifiers = pattern.modifiers
+        # Try all modifiers before the head, and then more and more of the first ones after it.
+        for turned in range(len(modifiers) + 1):
+            first = self._before(modifiers[turned:], words, head)
+            last = self._after(modifiers[:turned], words, head) if turned else head
+            if first is not None and last is not None:
+                return first, last
+        return None
+
+    def _before(self, modifiers: Sequence[Forms], words: Sequence[str], head: int) -> int | None:
+        """The position of the first modifier, if each stands before the next."""
+        position = head
+        for forms in reversed(modifiers):
+            nearest = range(position - 1, max(position - _MAX_LIST_WORDS - 2, -1), -1)
+            found = next((index for index in nearest if words[index] in forms), None)
+            if found is None or not self._modifies(words, found, position):
+                return None
+            position = found
+        return position
+
+    def _modifies(self, words: Sequence[str], modifier: int, head: int) -> bool:
+        between = words[modifier + 1 : head]
+        if not between:
+            return True
+        conjunctions = [i for i, word in enumerate(between) if word in self._conjunctions]
+        # A letter or number names a kind, and belongs to the word next to it: "hepatitis B".
+        is_kind = _is_kind(words[head]) or _is_kind(words[modifier])
+        if not conjunctions:
+            if between[0] in self._copulas or between[0] == ":":  # "the chest is painful"
+                rest = [word for word in between[1:] if word not in ("no", "not")]
+                return (
+                    not is_kind
+                    and len(rest) <= 1
+                    and self._is_plain(rest)
+                    and _ends_item(words, head)
+                )
+            if is_kind:
+                return (
+                    _is_kind(words[head])
+                    and between[-1] == ","
+                    and all(map(_is_kind, between[::2]))
+                )
+            return len(between) <= _MAX_GAP and self._is_plain(between)
+        items = [word for word in between if word != "," and word not in self._conjunctions]
+        if not self._is_plain(items) or not items:
+            return False
+        if _is_kind(words[head]):
+            return all(map(_is_kind, items))  # "hepatitis B and C"
+        conjunction = conjunctions[-1]
+        if between[0] == "," or conjunctions[0] == 0:  # "pleural and pericardial effusions"
+            return 1 <= len(between) - conjunction - 1 <= _MAX_GAP
+        # "chest pressure or pain"
+        return (
+            conjunction == len(between) - 1
+            and not is_kind
+            and _is_list_of_words(between, self._conjunctions)
+        )
+
+    def _after(self, modifiers: Sequence[Forms], words: Sequence[str], head: int) -> int | None:
+        """The position of the last modifier, if they follow the head: "pain in the chest"."""
+        count = len(modifiers)
+        for first in range(head + 1, min(head + 2 + _MAX_SITE_WORDS, len(words) - count + 1)):
+            if all(words[first + i] in forms for i, forms in enumerate(modifiers)):
+                last = first + count - 1
+                return last if self._is_site(words, head, first, last) else None
+        return None
+
+    def _is_site(self, words: Sequence[str], head: int, first: int, last: int) -> bool:
+        between = words[head + 1 : first]
+        ends_phrase = last + 1 == len(words) or not self._is_plain(words[last + 1 : last + 2])
+        if _is_kind(words[last]):  # "diabetes mellitus, type 2"
+            rest = [word for word in between if word not in (",", "(")]
+            return len(rest) <= 1 and self._is_plain(rest)
+        if not between:
+            return False
+        link, *rest = between
+        if link in self._links:
+            rest = [word for word in rest if word not in self._determiners]
+            if self._conjunctions.isdisjoint(rest) and "," not in rest:
+                return len(rest) <= _MAX_GAP + 1 and self._is_plain(rest)
+            # "pain in the neck and chest", but not "pain in the neck and chest tightness"
+            items = [word for word in rest if word != "," and word not in self._conjunctions]
+            return ends_phrase and self._is_plain(items)
+        # "the effusion is pleural", "effusion (pleural)", "cancer, sigmoid colon."
+        if link == ",":
+            is_last = last + 1 == len(words) or words[last + 1] == "."
+            return is_last and len(rest) <= 1 and self._is_plain(rest)
+        is_turned = link in self._copulas or link in ("(", ":")
+        return is_turned and ends_phrase and len(rest) <= 1 and self._is_plain(rest)
+
+    def _is_plain(self, words: Sequence[str]) -> bool:
+        """Whether the words can all stand within one noun phrase."""
+        return self._breaks.isdisjoint(words) and all(word[0].isalnum() for word in words)
+
+
+def _is_kind(word: str) -> bool:
+    return len(word) == 1 or word.isdigit() or word in ("ii", "iii", "iv")
+
+
+def _ends_item(words: Sequence[str], position: int) -> bool:
+    return position + 1 == len(words) or words[position + 1] not in ("in", "of")
+
+
+def _is_list_of_words(between: Sequence[str], conjunctions: frozenset[str]) -> bool:
+    """Whether each item is one word. In "chest pressure, back ache or pain" the chest has ended."""
+    separators = [word == "," or word in conjunctions for word in between]
+    return all(a or b for a, b in pairwise(separators))

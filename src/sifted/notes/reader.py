@@ -1,0 +1,45 @@
+"""`NoteReader`: the word lists, compiled once for all the steps of reading a note."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from sifted.notes.headings import Headings
+from sifted.notes.lexicon import Lexicon, Rules
+from sifted.notes.lists import ParentFinder
+from sifted.notes.scopes import Scopes
+from sifted.notes.sections import SectionFinder
+from sifted.notes.sentences import SentenceSplitter
+
+
+class NoteReader:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self.headings = Headings(lexicon)
+        self.scopes = Scopes(lexicon)
+        self.splitter = SentenceSplitter(lexicon, self.headings)
+        self.sections = SectionFinder(lexicon, self.headings, self.scopes.scanner)
+        self.parents = ParentFinder(lexicon, self.scopes.scanner)
+
+    def sentence_texts(self, texts: Iterable[str]) -> list[str]:
+        return [text[start:end] for text in texts for start, end, _ in self.splitter.split(text)]
+
+    def sentences(self, text: str) -> list[tuple[int, int, str]]:
+        """Each sentence's start, end and section."""
+        spans = self.splitter.split(text)
+        headings = self.sections.headings_of(text, spans)
+        return [(span[0], span[1], x.name) for span, x in zip(spans, headings, strict=True)]
+
+
+def reader_for(rules: Rules | None = None) -> NoteReader:
+    return _default_reader() if rules is None else reader_of(Lexicon(rules))
+
+
+@cache
+def _default_reader() -> NoteReader:
+    return NoteReader(Lexicon())
+
+
+@lru_cache(maxsize=4)
+def reader_of(lexicon: Lexicon) -> NoteReader:
+    """Compiling takes far longer than reading a note, so recent readers are kept."""
+    return NoteReader(lexicon)

@@ -1,0 +1,164 @@
+"""Find the heading that each sentence of a note stands under."""
+
+import re
+from typing import NamedTuple
+
+from sifted.notes.cues import ABSENT, SOMEONE_ELSE, CueScanner
+from sifted.notes.headings import Headings, heading_key
+from sifted.notes.lexicon import Lexicon
+from sifted.notes.lines import Layout
+from sifted.notes.sentences import Span
+
+_LABEL = re.compile(r"[*_\[]*+([^\W\d_][^:.!?;\n]{0,59}?)[*_\]]*+\s*:(?!\d|//)[*_]*+\s*+")
+# A known heading needs no colon: "PMH - asthma", "SH lives alone", "Family history None".
+_LABEL_WITHOUT_COLON = re.compile(
+    r"([^\W\d_][\w /]{1,39}?)(?: ?[-–—](?: |$)| (?=(?:[Nn]one|[Nn]il|we|I)\b))"
+    r"|([A-Z]{1,3}H[xX]?) (?!of\b|is\b)"
+)
+_MAY_HAVE_LABEL = re.compile(r"[-–—:]|H[xX]? |[Nn](?:one|il)| (?:we|I) ")
+_IN_CAPITALS = re.compile(r"[A-Z /&-]*[A-Z]{6}[A-Z /&-]*")  # short words are more often diagnoses
+_MAX_HEADING_WORDS = 6
+_MAX_HEADING_LENGTH = 60
+
+
+class Heading(NamedTuple):
+    name: str
+    start: int
+    end: int
+    is_inline: bool  # whether text follows it on its line
+    is_upper: bool
+
+
+NO_HEADING = Heading("", 0, 0, True, False)
+
+
+class SectionFinder:
+    def __init__(self, lexicon: Lexicon, headings: Headings, scanner: CueScanner) -> None:
+        self._headings = headings
+        self._scanner = scanner
+        self._answers = lexicon.word_set("answers")
+        self._prose_words = lexicon.word_set("prose_words")
+
+    def headings_of(self, text: str, spans: list[Span]) -> list[Heading]:
+        """The heading of each sentence's section."""
+        headings: list[Heading] = []
+        current = NO_HEADING
+        has_colon = ":" in text
+        for index, (start, end, layout) in enumerate(spans):
+            if layout or (has_colon and ":" in text[start:end]):
+                heading = self._labelled(text, spans, index, current)
+                if heading:
+                    current = heading
+                elif layout and layout.after_blank and self._ends_at_blank_line(current):
+                    current = NO_HEADING
+            headings.append(current)
+        return headings
+
+    def _ends_at_blank_line(self, heading: Heading) -> bool:
+        """A line such as "FH: nil" must not give the rest of the note to the family."""
+        return heading.is_inline and heading.name in self._headings.statuses
+
+    def _labelled(
+        self, text: str, spans: list[Span], index: int, current: Heading
+    ) -> Heading | None:
+        """The section that this sentence starts, if it starts one."""
+        start, end, layout = spans[index]
+        sentence = text[start:end]
+        if (
+            sentence[-1] == "."
+            and sentence[-2:-1].islower()
+            and not _MAY_HAVE_LABEL.search(sentence)
+        ):
+            return None  # the usual case
+        is_markdown = layout is not None and layout.marker.startswith("#")
+        match = _LABEL.match(sentence) if ":" in sentence else None
+        if not match and self._stands_alone(text, spans, index, is_markdown):
+            label, value = sentence, ""
+        else:
+            if not match and layout and not layout.marker:
+                match = _LABEL_WITHOUT_COLON.match(sentence)
+                if match and not self._is_known(match[match.lastindex or 1]):
+                    return None
+            if not match:
+                return None
+            label, value = match[match.lastindex or 1], sentence[match.end() :]
+
+        if self._headings.is_subheading(label, current.name):
+            return None
+        is_inline = bool(value) and not value.startswith(",")  # the comma is a lost line break
+        name = self._headings.name_of(label)
+        heading = Heading(name, start, start + len(label), is_inline, label.isupper())
+        in_list = layout is not None and bool(layout.marker) and not is_markdown
+        if self._headings.canonical(label):
+            # "- Medications: continue" is an entry of a plan, and "2. PE: on heparin" a problem.
+            is_entry = in_list and current.name and (value or len(label) < 4)
+            is_measurement = len(label) <= 2 and value[:1].isdigit() and len(value) < 20  # "P: 88"
+            return None if is_entry or is_measurement else heading
+        if is_markdown:
+            return heading
+        if in_list or not self._may_be_heading(label, value):
+            return None
+        return heading if self._is_peer(heading, layout, current, value) else None
+
+    def _is_known(self, label: str) -> bool:
+        return bool(self._headings.canonical(label)) and (
+            len(label) > 2 or (len(label) == 2 and label.isupper())
+        )
+
+    def _stands_alone(self, text: str, spans: list[Span], index: int, is_markdown: bool) -> bool:
+        """Whether a sentence without a colon is a heading on a line of its own."""
+        start, end, layout = spans[index]
+        following = spans[index + 1] if index + 1 < len(spans) else None
+        if not layout or end - start > _MAX_HEADING_LENGTH or (following and not following[2]):
+            return False
+        line = text[start:end]
+        if is_markdown or (line.startswith("**") and line.endswith("**")):
+            return True
+        if line.endswith(".") and not line.isupper():
+            return False
+        if self._is_known(line):
+            return True
+        if not following or not _IN_CAPITALS.fullmatch(line):
+            return False
+        # Among other lines in capitals, or right under a heading, it is an entry of a list.
+        previous = text[spans[index - 1][0] : spans[index - 1][1]] if index else ""
+        if previous.endswith(":") or self._is_known(previous[:_MAX_HEADING_LENGTH]):
+            return False
+        next_is_upper = text[following[0] : following[1]].isupper()
+        return not index or layout.after_blank or not (next_is_upper or previous.isupper())
+
+    def _may_be_heading(self, label: str, value: str) -> bool:
+        """Whether an unknown label is neither prose, a cue such as "Denies:", nor a field."""
+        words = heading_key(label)
+        if len(words) > _MAX_HEADING_WORDS or not label.lstrip("*_")[:1].isupper():
+            return False
+        if not label.isupper() and not self._prose_words.isdisjoint(words[1:] or words):
+            return False
+        for _, end, roles in self._scanner.scan(words):
+            if end == len(words) and (roles.forward or (ABSENT in roles.terminates and end == 1)):
+                return False
+        return label.isupper() or value.lower().strip("., ") not in self._answers
+
+    def _is_peer(
+        self, heading: Heading, layout: Layout | None, current: Heading, value: str
+    ) -> bool:
+        """Whether an unknown heading is set like the current one, and not like a label in it."""
+        if layout and layout.indent > 1 and current.name:
+            return False
+        statuses = self._headings.statuses.get(current.name, ())
+        if SOMEONE_ELSE in statuses and self._names_someone_else(value):
+            return False  # "Diabetes: mother"
+        is_spaced = layout is not None and layout.after_blank
+        if heading.is_upper and len(heading.name) > 4:
+            return not heading.is_inline or current.is_inline or is_spaced or bool(statuses)
+        if layout is None or value[:1].isdigit():
+            return False
+        if not current.name:
+            return True
+        if heading.is_upper != current.is_upper:
+            return is_spaced and not current.is_upper
+        return current.is_inline or (is_spaced and not heading.is_inline)
+
+    def _names_someone_else(self, value: str) -> bool:
+        markers = self._scanner.scan(heading_key(value[:_MAX_HEADING_LENGTH]))
+        return any(status == SOMEONE_ELSE for *_, roles in markers for status, _ in roles.forward)

@@ -1,0 +1,150 @@
+"""Decide whether a full stop, question mark or exclamation mark ends its sentence."""
+
+import re
+from typing import NamedTuple
+
+from sifted.notes.lexicon import Lexicon
+
+# Exports that replace line breaks with commas leave ".," and ":,".
+LOST_BREAK = re.compile(r"\s*+,[\s,]*+")
+NUMBER_MARKER = re.compile(r"[\s,]*+[(#]?(\d{1,2})(?:\.\)?|\))\s++(?=\S)")
+
+_NEXT_WORD = re.compile(r"[\s,]*+[\"'(\[“‘]*+([^\W_]{0,30})(\.?)")
+_WORD_START = re.compile(r"[(\[/\",-]")
+_ADDRESS = re.compile(r"@|://|www\.")
+_DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|q\.?\d+\.?h")
+# Abbreviations are cut short, so they seldom end as whole words do.
+_WHOLE_WORD_ENDING = re.compile(r"(?:[aehswy]|ed|er|ing|ion)$")
+_MAX_ABBREVIATION = 6  # letters
+_LOOK_BEHIND = 40  # characters
+
+
+class _Neighbours(NamedTuple):
+    """The words around a stop."""
+
+    previous: str
+    word: str  # which the stop follows directly
+    following: str
+    following_has_stop: bool
+    is_abbreviation: bool  # whether `word` is a known one
+
+
+class StopClassifier:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._leading = lexicon.word_set("leading_abbreviations")
+        self._abbreviations = lexicon.word_set("abbreviations")
+        self._number_abbreviations = lexicon.word_set("number_abbreviations")
+        self._whole_words = lexicon.word_set("whole_words")
+        self._starters = lexicon.word_set("sentence_starters")
+        self._connectors = lexicon.word_set("connectors")
+        self._dosing_words = lexicon.word_set("dosing_words")
+        self._before_initials = lexicon.word_set("before_initials")
+        self._species = lexicon.word_set("species")
+        self._lettered = lexicon.word_set("lettered")
+
+    def ends_sentence(self, text: str, start: int, stop: int, after: int, end: int) -> bool:
+        """Judge the mark `text[stop:after]`, in a sentence from `start` and a passage to `end`."""
+        words = self._neighbours(text, start, stop, after, end)
+        mark, following = text[stop:after], words.following
+        comma = LOST_BREAK.match(text, after, end)
+        if comma:
+            return self._ends_before_comma(words, is_tight=not comma[0][-1].isspace())
+        if text[after].isupper() and not self._lacks_only_a_space(text, start, stop, words):
+            return False
+        if mark[0] == "?" and (stop == start or text[stop - 1] in " :(,/"):
+            return False  # the shorthand for "possible": "Imp: ? UTI"
+        if mark[0] != "." or mark.startswith(".."):  # `"Why?" he asked`, or an ellipsis
+            return not following[:1].islower() or mark in ("!", "?")
+        if words.word.lower() in self._leading:
+            return self._is_acronym(words)
+        if following[:1].isdigit():
+            return self._ends_before_number(words, bool(NUMBER_MARKER.match(text, after, end)))
+        if following[:1].islower():
+            return self._ends_before_lower_case(words, is_capitalised=text[start].isupper())
+        return self._ends_before_capital(words)
+
+    def _neighbours(self, text: str, start: int, stop: int, after: int, end: int) -> _Neighbours:
+        previous, word = words_before(text, start, stop)
+        match = _NEXT_WORD.match(text, after, end)
+        assert match  # the pattern matches the empty string too
+        lower = word.lower()
+        is_letter = len(word) == 1 and word.isalpha()
+        is_abbreviation = (
+            is_letter or lower in self._abbreviations or bool(_DOTTED.fullmatch(lower))
+        )
+        return _Neighbours(previous, word, match[1], bool(match[2]), is_abbreviation)
+
+    def _ends_before_comma(self, words: _Neighbours, *, is_tight: bool) -> bool:
+        """Tell a lost line break ("no pain.,The") from a list ("10 mg b.i.d., Lasix")."""
+        if words.following[:1].islower() or words.word.lower() in self._leading:
+            return False
+        return is_tight or not words.is_abbreviation
+
+    def _lacks_only_a_space(self, text: str, start: int, stop: int, words: _Neighbours) -> bool:
+        """Tell "no pus.Sutures" from "Ph.D.", "q.AM" and "www.Example.org"."""
+        following = words.following
+        is_word = following[1:].islower() or len(following) > 3 or following in ("A", "I")
+        if not is_word or (words.following_has_stop and len(following) < 3):
+            return False
+        if words.is_abbreviation and (len(words.word) == 1 or "." in words.word):
+            return False
+        run = text[max(start, stop - _LOOK_BEHIND) : stop + 1].rpartition(" ")[2]
+        return not _ADDRESS.search(run)
+
+    def _is_acronym(self, words: _Neighbours) -> bool:
+        """Whether what spells a title is a finding or a unit: "severe MR.", "400 ms."."""
+        if words.word.islower():
+            return words.previous[:1].isdigit() and words.following[:1].isupper()
+        if not words.word.isupper() or words.following.isupper():
+            return False
+        return words.previous[:1].islower() or words.following.lower() in self._starters
+
+    def _ends_before_number(self, words: _Neighbours, is_list_marker: bool) -> bool:
+        if words.word.lower() in self._number_abbreviations:
+            return words.previous.endswith(":")  # "Fever: no. 2 days of cough."
+        return is_list_marker or not words.is_abbreviation
+
+    def _ends_before_lower_case(self, words: _Neighbours, *, is_capitalised: bool) -> bool:
+        word, following = words.word, words.following
+        is_connector = following in self._connectors
+        if words.is_abbreviation:
+            return following in ("no", "nil", "denies") and word.lower() != "pt"
+        if not word.isalpha() or word.isupper() or len(word) > _MAX_ABBREVIATION:
+            return True
+        if word.lower() in self._whole_words or (following in self._starters and not is_connector):
+            return True
+        # An unknown word. A writer who uses capitals would have given a new sentence one.
+        if _WHOLE_WORD_ENDING.search(word):
+            return not (is_connector and is_capitalised)
+        return not (is_connector or is_capitalised)
+
+    def _ends_before_capital(self, words: _Neighbours) -> bool:
+        if not words.is_abbreviation or not words.following:
+            return True
+        following = words.following.lower()
+        if words.following_has_stop and len(following) == 1:  # "J. R. Moss"
+            return False
+        if following in self._starters:
+            return True
+        if "." in words.word:  # "p.o. BID", "the U.S. Army"
+            return following not in self._dosing_words and words.previous.lower() != "the"
+        return not (len(words.word) == 1 and words.word.isupper() and self._is_initial(words))
+
+    def _is_initial(self, words: _Neighbours) -> bool:
+        """Whether a single capital, before a capitalised word, is part of a name."""
+        previous = words.previous
+        if not previous or words.following.lower() in self._species:
+            return True
+        if previous.lower() in self._lettered:
+            return False
+        is_name = previous.istitle() and previous.rstrip(".").isalpha()
+        return is_name or previous in self._before_initials
+
+
+def words_before(text: str, start: int, position: int) -> tuple[str, str]:
+    """The word that ends at `position`, after the one before it. Neither starts before `start`."""
+    words = text[max(start, position - _LOOK_BEHIND) : position].rsplit(None, 2)
+    if not words or text[position - 1].isspace():
+        return (words[-1] if words else ""), ""
+    previous = words[-2] if len(words) > 1 else ""
+    return previous, words[-1] if words[-1].isalpha() else _WORD_START.split(words[-1])[-1]

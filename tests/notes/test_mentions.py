@@ -1,0 +1,85 @@
+"""What counts as a mention of a finding, on invented sentences. Their labels are model-labelled."""
+
+import pytest
+
+import sifted
+
+# A finding, the text, and the mention with its status, or nothing.
+CASES = """
+pleural effusion | Bilateral pleural effusions. | pleural effusions: present
+pleural effusion | The effusion is pleural. | effusion is pleural: present
+pleural effusion | Pleural and pericardial effusions. | Pleural and pericardial effusions: present
+pleural effusion | No pleural or pericardial effusion. | pleural or pericardial effusion: absent
+pleural effusion | Pleural thickening or effusion. | Pleural thickening or effusion: present
+pleural effusion | Pleura: no effusion. | Pleura: no effusion: absent
+pleural effusion | Small pericardial effusion. |
+pleural effusion | Pleural thickening and pericardial effusion. |
+pleural effusion | Pleural spaces are clear. Knee effusion. |
+pleural effusion | Pericardial effusion and pleural thickening. |
+pleural effusion | Pericardial effusion, pleural thickening. |
+pleural effusion | The pleura is normal with a joint effusion. |
+pleural effusion | A pleural⏎effusion is seen in the left base. | pleural⏎effusion: present
+chest pain | Chest wall pain. | Chest wall pain: present
+chest pain | Pain in the left side of the chest. | Pain in the left side of the chest: present
+chest pain | No pain in her neck or chest. | pain in her neck or chest: absent
+chest pain | Chest pressure or pain. | Chest pressure or pain: present
+chest pain | Chest tightness and abdominal pain. |
+chest pain | Pain in the neck and chest tightness. |
+chest pain | Chest X-ray for back pain. |
+chest pain | Chest: clear, knee pain. |
+chest pain | Non-cardiac chest pain. | chest pain: present
+chest pain | Chest pain: denies any chest pain. | chest pain: absent
+chest pain | c/o CP | CP: present
+abdominal pain | Pain in the abdomen. | Pain in the abdomen: present
+abdominal pain | No abdo pain | abdo pain: absent
+colon cancer | Cancer of the sigmoid colon. | Cancer of the sigmoid colon: present
+colon cancer | Colon, breast and lung cancer. | Colon, breast and lung cancer: present
+colon cancer | Colonic polyps and breast cancer. |
+cancer | Ca 9.1 |
+smoker | She smokes. | smokes: present
+smoker | Nonsmoker. | Nonsmoker: absent
+smoker | He quit smoking. | smoking: past
+smoking | An ex-smoker. | smoker: past
+opacity | Patchy opacities. | opacities: present
+atelectasis | Atelectatic changes. | Atelectatic: present
+edema | Ankle oedema. | oedema: present
+haematuria | No hematuria. | hematuria: absent
+pneumonia | Bronchopneumonia. | Bronchopneumonia: present
+pneumonia | Pneumonitis. |
+aneurysm | Pseudoaneurysm. |
+tension | Hypertension. |
+pain | A painless lump. | pain: absent
+pain | He went to Spain to paint. |
+liver | She lives alone. |
+airspace disease | Air space disease. | Air space disease: present
+air space disease | Airspace disease. | Airspace disease: present
+heart failure | Known CHF. | CHF: present
+CHF | Congestive heart failure. | Congestive heart failure: present
+hypertension | PMH: HTN | HTN: past
+pulmonary embolism | PE: well. |
+pulmonary embolism | No PE. | PE: absent
+shortness of breath | She is short of breath. | short of breath: present
+shortness of breath | Denies SOB. | SOB: absent
+shortness of breath | She began to sob. |
+weight loss | Loss of weight. | Loss of weight: present
+AS | As before, severe AS. | AS: present
+type 2 diabetes | Diabetes mellitus, type II. | Diabetes mellitus, type II: present
+type 2 diabetes | Type 1 diabetes for 2 years. |
+type 2 diabetes | Type 2 diabetic. | Type 2 diabetic: present
+hepatitis C | Hepatitis B and C. | Hepatitis B and C: present
+hepatitis B | Hepatitis C genotype b. |
+hepatitis A | Hepatitis in a child. |
+vitamin D deficiency | Vitamin B12 deficiency. |
+Crohn's disease | Crohn disease. | Crohn disease: present
+COVID-19 | Has COVID 19. | COVID 19: present
+nausea and vomiting | No nausea or vomiting. | nausea or vomiting: absent
+small cell lung cancer | Non-small cell lung cancer. | small cell lung cancer: absent
+"""
+
+
+@pytest.mark.parametrize("case", CASES.strip().splitlines())
+def test_mentions(case):
+    finding, text, expected = (part.strip().replace("⏎", "\n") for part in case.split("|"))
+    rows = sifted.cohort([text], [finding], status="all")
+    assert "".join(f"{row.mention}: {row.status}" for row in rows) == expected
+    assert all(row.mentions == 1 for row in rows)
