@@ -12,6 +12,31 @@ from sifted import Note, SiftedError
 # Each line is a note in which «…» marks a span, and ⏎ a line break.
 EXPECTED = {
     "absent": """
+[ ] «Fever»⏎[x] Cough
+☐ «Diabetes» ☒ Hypertension
+«Diabetes» ☐ Hypertension ☒
+«Fever» [ ] Yes [x] No
+«Fever»: Yes ☐ No ☒
+«Fever»: ☐ Yes ☒ No⏎«Cough»: ☒ No ☐ Yes
+☒ No ☐ Yes «Fever»
+«Fever»\tNo⏎Cough\tYes
+| «Fever» | No |⏎| Cough | Yes |
+Margins uninvolved by «invasive carcinoma».
+0/12 lymph nodes positive for «metastatic carcinoma».
+None of the biopsies showed «dysplasia».
+«PERINEURAL INVASION» ....... ABSENT
+Pertinent negatives include fever and «rash».
+Doppler excluded «DVT».
+«HIV» nonreactive.
+«Nausea» and vomiting have now settled.
+°«clubbing» °«cyanosis»
+No periph. «oedema».
+No abd. «pain» or E. coli «infection».
+NO ABD. «PAIN» OR TENDERNESS.
+«HER2» negative breast cancer.
+Unable to sleep, but walks without «pain».
+Not coughing, «wheezing» or «vomiting».
+Chest pain - «MI» ruled out.
 No «fever».
 She denies chest pain, «dyspnea» or «palpitations».
 Denies fever, chills, and «cough».
@@ -70,6 +95,29 @@ Neither «fever» nor «cough».
 The patient denies any shortness of⏎«breath» or «chest pain».
 """,
     "present": """
+Patient with no PMH presents with «chest pain».
+55M with no cardiac history p/w «chest pain».
+Pt with no significant past medical history presents with «fever».
+HER2 negative «breast cancer».
+«Chest pain» - MI ruled out.
+Unable to walk without «pain».
+Not eating, «vomiting» since Monday.
+Never had «pain» this severe before.
+Afebrile, no distress, «tachycardic» to 120.
+FH: nil⏎O/E «wheeze» bilaterally
+Daughter concerned about his «confusion».
+Brought in by daughter with «confusion».
+«Chest pain» ?cause
+2/52 hx of «cough».
+PMH: HTN⏎Today c/o «chest pain».
+no n/v. «diarrhea» x3.
+☐ Diabetes ☒ «Hypertension»
+Diabetes ☐ «Hypertension» ☒
+«Fever»: ☒ Yes ☐ No
+«Fever»: Yes [x] No [ ]
+[ ] Start antibiotics for «pneumonia»
+Fever\tNo⏎«Cough»\tYes
+| Fever | No |⏎| «Cough» | Yes |
 No fever but a «cough».
 No fever; «cough» for days.
 No fever, mild «cough».
@@ -147,6 +195,10 @@ Possible allergies, «asthma» and gout.
 He fell in May with «syncope».
 """,
     "possible": """
+«Abscess» has not been ruled out.
+«Sepsis» has not yet been excluded.
+Equivocal for «DVT».
+c/f «sepsis»
 «Pneumonia» cannot be excluded.
 «Pneumonia» is not entirely ruled out.
 Cannot rule out «pneumonia».
@@ -165,6 +217,8 @@ Differential diagnosis:⏎1. «Gout»⏎2. «Sepsis»
 No effusion, possible «pneumonia».
 """,
     "past": """
+Used to «smoke».
+She was seen on the ward this morning by⏎the team and a plan was agreed. Previous⏎«DVT».
 History of «asthma» and «gout».
 h/o «DVT»
 Status post «appendectomy».
@@ -181,6 +235,11 @@ PAST MEDICAL HISTORY⏎⏎«COPD»⏎«DIABETES»
 She had «measles» as a child.
 """,
     "hypothetical": """
+Call 911 for «chest pain».
+Should «bleeding» occur, attend A&E.
+Safety netted re «fever», rash, «drowsiness».
+Side effects may include «nausea».
+If no better or «fever», come back.
 Return if «fever» or «chills» develop.
 Call if she has any «bleeding».
 Return if you develop:⏎- «fever»⏎- «rash»
@@ -196,6 +255,7 @@ Watch for «redness».
 Risks include but are not limited to «bleeding».
 """,
     "someone else": """
+He lives with both parents and both of them «smoke».
 Her father had «colon cancer».
 Husband «smokes».
 Family history of «diabetes».

@@ -52,9 +52,9 @@ def test_an_entry_knows_what_introduces_it():
         "\n\nPLAN\n1. Gout. Worse.\n- Start colchicine\n    - With food\n2. Anemia\nSigned"
     )
     assert [(x.text[:5], x.parent[:5]) for x in note.sentences] == [
-        ("MEDIC", ""), ("Warfa", "MEDIC"), ("Take ", "Warfa"), ("Aspir", "MEDIC"), ("Take ", "Aspir"),
-        ("PLAN", ""), ("Gout.", "PLAN"), ("Worse", "Gout."), ("Start", "Gout."), ("With ", "Start"),
-        ("Anemi", "PLAN"), ("Signe", ""),
+        ("MEDIC", ""), ("Warfa", "MEDIC"), ("Take ", "Warfa"), ("Aspir", "MEDIC"),
+        ("Take ", "Aspir"), ("PLAN", ""), ("Gout.", "PLAN"), ("Worse", "Gout."), ("Start", "Gout."),
+        ("With ", "Start"), ("Anemi", "PLAN"), ("Signe", ""),
     ]  # fmt: skip
     assert note.sentences.to_arrow().column_names == ["start", "end", "text", "section", "parent"]
 
@@ -74,3 +74,8 @@ def test_a_users_own_section_column_keeps_its_name(model, tmp_path):
     with sifted.Index.create(tmp_path / "index", ["Plan: Rest."], **options) as index:
         (hit,) = index.search("rest", where={"section": "B"})
     assert hit.metadata["note_section"] == "plan"
+
+
+def test_problems_marked_with_a_hash_stay_in_their_section():
+    note = Note("Brief Hospital Course:\n# Sepsis: improved\n# Anemia\nTransfused.")
+    assert {sentence.section for sentence in note.sentences} == {"hospital course"}

@@ -164,3 +164,8 @@ def test_spans_are_in_order_and_lose_no_word(text):
 def test_the_ways_that_clinicians_write(text, sentences):
     assert split(text) == sentences.split("|")
     assert split(text.replace("\n", "\r\n")) == sentences.replace("\n", "\r\n").split("|")
+
+
+def test_a_wrapped_value_is_no_list_marker():
+    note = Note("Her creatinine peaked on the third day and then fell to\n2. She went home.")
+    assert [sentence.text[-4:] for sentence in note.sentences] == ["o\n2.", "ome."]

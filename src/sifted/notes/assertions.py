@@ -106,11 +106,9 @@ class ParsedNote:
         if last - first > _REACH_AFTER:
             first, last = max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER)
         heading = self.headings[index]
-        sentence = fold(self.text[first:last])
-        if "-" in sentence:
-            sentence = with_signs(
-                sentence, is_review_of_systems=heading.name == "review of systems"
-            )
+        sentence = with_signs(
+            fold(self.text[first:last]), is_review_of_systems=heading.name == "review of systems"
+        )
         # Splitting keeps the spaces between the tokens, from which `_offsets` finds a cue again.
         before_parts = TOKEN.split(START + sentence[: start - first])
         after_parts = TOKEN.split(sentence[end - first :] + END)
@@ -121,8 +119,7 @@ class ParsedNote:
         cues: Cues = {}
         scopes = self._reader.scopes
         for status in self._reader.headings.statuses.get(heading.name, ()):
-            is_overruled = status == SOMEONE_ELSE and scopes.is_about_patient(before)
-            if start >= heading.end and not is_overruled:
+            if start >= heading.end and not scopes.overrides_section(status, before):
                 cues[status] = (heading.start, heading.end)
         if self._may_have_list_cues and self.parents[index] != NO_PARENT:
             cues |= self._cues_of_ancestors(index, context)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from sifted.notes.patterns import Slot
 
@@ -18,10 +18,14 @@ class _Node(Generic[Label]):
         self.labels: list[Label] = []  # of the patterns that end here
 
 
+_Nodes: TypeAlias = frozenset[_Node[Label]]
+_NO_NODES: _Nodes[Any] = frozenset()
+
+
 class _State(Generic[Label, Value]):
     """A state of the deterministic automaton: a set of nodes."""
 
-    def __init__(self, nodes: frozenset[_Node[Label]], value: Value | None) -> None:
+    def __init__(self, nodes: _Nodes[Label], value: Value | None) -> None:
         self.nodes = nodes
         self.value = value
         self.edges: dict[str, _State[Label, Value]] | None = None
@@ -44,9 +48,9 @@ class Automaton(Generic[Label, Value]):
     ) -> None:
         self._combine = combine
         self._fillers = fillers
-        self._states: dict[frozenset[_Node[Label]], _State[Label, Value]] = {}
+        self._states: dict[tuple[_Nodes[Label], _Nodes[Label]], _State[Label, Value]] = {}
         starts = frozenset(_compile(slots, label) for slots, label in patterns)
-        self._first_edges = self._edges_of(_State(starts, None))
+        self._first_edges = self._edges_of(_State(starts, None), fillers=())
 
     def scan(self, tokens: Sequence[str]) -> list[tuple[int, int, Value]]:
         """The start, end and value of each match. The leftmost wins, and then the longest."""
@@ -60,7 +64,7 @@ class Automaton(Generic[Label, Value]):
             value = state.value
             end = start + 1
             for position in range(end, count):
-                edges = self._edges_of(state) if state.edges is None else state.edges
+                edges = self._edges_of(state, fillers) if state.edges is None else state.edges
                 if tokens[position] in edges:
                     state = edges[tokens[position]]
                     if state.value is not None:
@@ -72,20 +76,27 @@ class Automaton(Generic[Label, Value]):
                 matches.append((start, end, value))
         return matches
 
-    def _edges_of(self, state: _State[Label, Value]) -> dict[str, _State[Label, Value]]:
+    def _edges_of(
+        self, state: _State[Label, Value], fillers: Collection[str]
+    ) -> dict[str, _State[Label, Value]]:
         targets = defaultdict(set)
         for node in state.nodes:
             for token, target in node.edges:
                 targets[token].add(target)
-        edges = {token: self._state_of(frozenset(nodes)) for token, nodes in targets.items()}
+        # A token that one pattern names may be a filler in another, which waits where it is.
+        edges = {
+            token: self._state_of(frozenset(nodes), state.nodes if token in fillers else _NO_NODES)
+            for token, nodes in targets.items()
+        }
         state.edges = edges
         return edges
 
-    def _state_of(self, nodes: frozenset[_Node[Label]]) -> _State[Label, Value]:
-        if nodes not in self._states:
-            labels = [label for node in nodes for label in node.labels]
-            self._states[nodes] = _State(nodes, self._combine(labels) if labels else None)
-        return self._states[nodes]
+    def _state_of(self, reached: _Nodes[Label], waiting: _Nodes[Label]) -> _State[Label, Value]:
+        if (reached, waiting) not in self._states:
+            labels = [label for node in reached for label in node.labels]
+            value = self._combine(labels) if labels else None
+            self._states[reached, waiting] = _State(reached | waiting, value)
+        return self._states[reached, waiting]
 
 
 def _compile(slots: Sequence[Slot], label: Label) -> _Node[Label]:

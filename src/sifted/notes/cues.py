@@ -34,7 +34,6 @@ _PLAIN_LISTS = (
     "definite_words",
     "affirming_words",
     "affirming_endings",
-    "patient_subjects",
 )
 
 
@@ -62,7 +61,7 @@ class Roles:
         self.is_definite = "definite_words" in names
         self.affirms_next = "affirming_words" in names
         self.affirms_previous = "affirming_endings" in names
-        self.is_about_patient = "patient_subjects" in names
+        self.overrides = {key for name, key in entries if name == "section_overrides"}
 
 
 # A phrase in a sentence: its first token, the token after its last, and its roles.
@@ -104,7 +103,7 @@ def _entries(lexicon: Lexicon) -> Iterator[tuple[str, str, str]]:
     for name in _PLAIN_LISTS:
         for pattern in lexicon.words(name):
             yield name, "", pattern
-    for name in (*_FORWARD_LISTS, *_BACKWARD_LISTS, "terminators"):
+    for name in (*_FORWARD_LISTS, *_BACKWARD_LISTS, "terminators", "section_overrides"):
         for status, patterns in lexicon.groups(name).items():
             check_status(status, *(["all"] if name == "terminators" else []))
             for pattern in patterns:

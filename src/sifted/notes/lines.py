@@ -89,14 +89,10 @@ class LineGrouper:
             same_case = following.lstrip()[0].islower() or (line.isupper() and following.isupper())
             is_long = len(line) > _PROSE_WIDTH
             is_prose = self._is_prose(line)
-            is_wrapped: object
             if same_case and _sentence_ends_soon(lines, index + 1):
-                is_wrapped = is_long or is_prose or _ENDS_SENTENCE.search(line)
-            else:
-                is_wrapped = (
-                    is_long and is_prose and (same_case or _ENDS_SENTENCE.search(following))
-                )
-            if is_wrapped:
+                if is_long or is_prose or _ENDS_SENTENCE.search(line):
+                    return width
+            elif is_long and is_prose and (same_case or _ENDS_SENTENCE.search(following)):
                 return width
         return 0
 
@@ -109,7 +105,10 @@ class LineGrouper:
         in_lower_case = next_word[0].islower()
         if _BULLET.match(following) or _PLUS_SIGN.match(following):
             # It may be the last word of a sentence: "... a score of / 7. He is well."
-            return full and last_word in self._unfinished and next_word[0].isdigit()
+            if last_word not in self._unfinished or not next_word[0].isdigit():
+                return False
+            may_end_item = last_word in ("and", "or") or last_word in self._answers
+            return full or (self._is_prose(line) and not may_end_item and next_word[0] != "1")
         if line.endswith(":") or line.lstrip()[0] == "#" or not any(map(str.isalnum, following)):
             return False
         if last_word.istitle() and last_word.lower() in self._titles:
@@ -128,8 +127,9 @@ class LineGrouper:
             return full or (in_lower_case and not has_label)
         if has_label and not (full and in_lower_case and self._is_prose(line)):
             return False
-        if following.isupper() and not line.isupper() and len(following.split()) < 6:
-            return False  # a heading
+        is_set_like_heading = following.isupper() and len(following.split()) < 6
+        if is_set_like_heading and not line.isupper() and not following.endswith("."):
+            return False
         if next_word in self._starters and len(next_word) > 1 and line[-1] not in _STOPS:
             return False
         if full:

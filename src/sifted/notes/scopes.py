@@ -1,6 +1,7 @@
 """Decide which cues reach a span, from the tokens before it and after it in its sentence."""
 
 from collections.abc import Sequence
+from itertools import islice, takewhile
 from typing import NamedTuple, TypeAlias
 
 from sifted.notes.cues import (
@@ -17,12 +18,14 @@ from sifted.notes.cues import (
 )
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import START
+from sifted.notes.signs import SPACED_DASH
 
 Tokens: TypeAlias = Sequence[str]
 # For each status that holds, the first token of its cue and the token after the last.
 CueRanges: TypeAlias = dict[str, tuple[int, int]]
 
 _MAX_PHRASE_TOKENS = 6  # between a phrase cue and the span
+_MAX_CUES = 8  # only the nearest are tried, which bounds the time for a long sentence
 
 
 class Context(NamedTuple):
@@ -44,6 +47,7 @@ class Scopes:
             self._verbs | self._relative_pronouns | self.scanner.fillers | {":", "had"}
         )
         self._introducers = self.scanner.fillers | lexicon.word_set("list_introducers")
+        self._inability_words = lexicon.word_set("inability_words")
         self._phrase_ends = lexicon.word_set("phrase_ends")
         self._subject_positions = lexicon.word_set("subject_positions") | {START}
         self._subject_modifiers = lexicon.word_set("subject_modifiers")
@@ -54,24 +58,29 @@ class Scopes:
         if self.scanner.forward_triggers.isdisjoint(before):
             return {}
         markers = self.scanner.scan(before)
-        reaching: CueRanges = {}
+        candidates = []
         is_denied = False
-        for index, (start, end, roles) in enumerate(markers):
+        for index, (start, _, roles) in enumerate(markers):
             cues = roles.forward
             if roles.resumes:
                 cues = [(ABSENT if is_denied or "no" in before[:start] else POSSIBLE, CLAUSE)]
-            if not cues or (
-                roles.needs_subject_position and not self._is_subject_at(before, start)
-            ):
+            if not cues or self._is_double_negative(before, start):
+                continue
+            if roles.needs_subject_position and not self._is_subject_at(before, start):
                 continue
             for status, reach in cues:
                 is_denied = is_denied or status == ABSENT
-                if reach == CLAUSE:
-                    reaches = self._reaches_forward(status, end, markers[index + 1 :], context)
-                else:
-                    reaches = self._is_one_phrase(before[end:], reach)
-                if reaches:
-                    reaching[status] = (start, end)
+                candidates.append((index, status, reach))
+
+        reaching: CueRanges = {}
+        for index, status, reach in candidates[-_MAX_CUES:]:
+            start, end, _ = markers[index]
+            if reach == CLAUSE:
+                reaches = self._reaches_forward(status, end, markers[index + 1 :], context)
+            else:
+                reaches = self._is_one_phrase(before[end:], reach)
+            if reaches:
+                reaching[status] = (start, end)
         return reaching
 
     def cues_after(self, context: Context) -> CueRanges:
@@ -92,8 +101,15 @@ class Scopes:
                     reaching.setdefault(status, (start, end))
         return reaching
 
-    def is_about_patient(self, before: Tokens) -> bool:
-        return any(roles.is_about_patient for _, _, roles in self.scanner.scan(before))
+    def overrides_section(self, status: str, before: Tokens) -> bool:
+        return any(status in roles.overrides for _, _, roles in self.scanner.scan(before))
+
+    def _is_double_negative(self, before: Tokens, cue_start: int) -> bool:
+        """Whether the cue is the "without" of "unable to walk without pain"."""
+        if before[cue_start] != "without":
+            return False
+        clause = takewhile(lambda x: x not in (",", ";", "and"), reversed(before[:cue_start]))
+        return not self._inability_words.isdisjoint(islice(clause, _MAX_PHRASE_TOKENS))
 
     def _is_one_phrase(self, between: Tokens, reach: str) -> bool:
         """Whether the tokens between a cue and the span leave both in one word or noun phrase."""
@@ -116,6 +132,9 @@ class Scopes:
             return False
         if between and between[0] == "," and before[cue_end - 1] in ("no", "not"):
             return False  # "No, only a cough."
+        denies_one_verb = tuple(between[1:2]) == (",",) and between[0].endswith("ing")
+        if denies_one_verb and before[cue_end - 1] == "not":  # "Not eating, vomiting."
+            return "or" in between or "or" in context.after
         # Words right after the cue complete it, as in "if she has", and do not end it.
         lead_in_end = cue_end
         in_aside = False
@@ -206,6 +225,8 @@ class Scopes:
         if not self._relative_pronouns.isdisjoint(predicate):  # "pneumonia, which has resolved"
             return self._is_one_phrase([x for x in after[:subject_end] if x != ","], PHRASE)
         if ":" in after[:subject_end]:
+            return False
+        if status == ABSENT and SPACED_DASH in after[:subject_end]:  # "Pain - MI ruled out."
             return False
         # "Fever, chills: none" answers for a whole list, as a plural verb does.
         takes_list = predicate[0] == ":" and status == ABSENT

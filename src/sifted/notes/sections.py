@@ -13,9 +13,9 @@ _LABEL = re.compile(r"[*_\[]*+([^\W\d_][^:.!?;\n]{0,59}?)[*_\]]*+\s*:(?!\d|//)[*
 # A known heading needs no colon: "PMH - asthma", "SH lives alone", "Family history None".
 _LABEL_WITHOUT_COLON = re.compile(
     r"([^\W\d_][\w /]{1,39}?)(?: ?[-–—](?: |$)| (?=(?:[Nn]one|[Nn]il|we|I)\b))"
-    r"|([A-Z]{1,3}H[xX]?) (?!of\b|is\b)"
+    r"|([A-Z]{1,3}H[xX]?|O/E) (?!of\b|is\b)"
 )
-_MAY_HAVE_LABEL = re.compile(r"[-–—:]|H[xX]? |[Nn](?:one|il)| (?:we|I) ")
+_MAY_HAVE_LABEL = re.compile(r"[-–—:]|H[xX]? |O/E |[Nn](?:one|il)| (?:we|I) ")
 _IN_CAPITALS = re.compile(r"[A-Z /&-]*[A-Z]{6}[A-Z /&-]*")  # short words are more often diagnoses
 _MAX_HEADING_WORDS = 6
 _MAX_HEADING_LENGTH = 60
@@ -70,7 +70,13 @@ class SectionFinder:
             and not _MAY_HAVE_LABEL.search(sentence)
         ):
             return None  # the usual case
-        is_markdown = layout is not None and layout.marker.startswith("#")
+        # Under a plain heading, "# Sepsis" is an entry of a problem list.
+        is_under_plain_heading = (
+            not current.is_inline and "#" not in text[max(current.start - 4, 0) : current.start]
+        )
+        is_markdown = (
+            layout is not None and layout.marker.startswith("#") and not is_under_plain_heading
+        )
         match = _LABEL.match(sentence) if ":" in sentence else None
         if not match and self._stands_alone(text, spans, index, is_markdown):
             label, value = sentence, ""

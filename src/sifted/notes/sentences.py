@@ -17,7 +17,7 @@ _OTHER_STOPS = "。！？।॥۔؟։።။។"
 # Where a sentence may end. The name of the group that matches says why. PLAIN_STOP is filled in
 # from the word lists: it is the usual case, which needs no further look.
 _BOUNDARY = rf"""[.!?:,)•{_OTHER_STOPS}](?:
-        PLAIN_STOP(?:[ ]++(?P<plain>)|,(?P<plain_break>))(?=[A-Z][^.])
+        PLAIN_STOP(?:[ ]++(?P<plain>)|,(?P<plain_break>))(?=[A-Z][^.])(?<![ ][A-Z]{{3}}\.[ ])
       | (?<=[.!?])(?<![.!?]{{2}})(?P<stop>[.!?]*+["')\]”’]*+(?:\[\d[\d,–\ -]*+\])*+)(?=[\s,A-Z])
       | (?<=[{_OTHER_STOPS}])(?P<script>[{_OTHER_STOPS}”」）]*+)
       | (?<=:)(?=[\s,])(?P<colon>)

@@ -53,6 +53,8 @@ class StopClassifier:
             return False
         if mark[0] == "?" and (stop == start or text[stop - 1] in " :(,/"):
             return False  # the shorthand for "possible": "Imp: ? UTI"
+        if mark.startswith("....") and text[stop - 1] == " ":
+            return False  # dots that lead to a value
         if mark[0] != "." or mark.startswith(".."):  # `"Why?" he asked`, or an ellipsis
             return not following[:1].islower() or mark in ("!", "?")
         if words.word.lower() in self._leading:
@@ -68,7 +70,8 @@ class StopClassifier:
         match = _NEXT_WORD.match(text, after, end)
         assert match  # the pattern matches the empty string too
         lower = word.lower()
-        is_letter = len(word) == 1 and word.isalpha()
+        ends_shorthand = word.islower() and text[stop - 2 : stop - 1] == "/"  # "n/v."
+        is_letter = len(word) == 1 and word.isalpha() and not ends_shorthand
         is_abbreviation = (
             is_letter or lower in self._abbreviations or bool(_DOTTED.fullmatch(lower))
         )
@@ -126,6 +129,8 @@ class StopClassifier:
             return False
         if following in self._starters:
             return True
+        if words.following.isupper() and words.previous in ("NO", "DENIES"):  # "NO ABD. PAIN"
+            return False
         if "." in words.word:  # "p.o. BID", "the U.S. Army"
             return following not in self._dosing_words and words.previous.lower() != "the"
         return not (len(words.word) == 1 and words.word.isupper() and self._is_initial(words))

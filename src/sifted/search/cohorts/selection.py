@@ -79,8 +79,8 @@ class Selection:
                 patients[key] = _Patient(document, row)
         if without_patient:
             warn(
-                f"{pluralise(without_patient, 'row')} of the cohort had no patient, and were "
-                "counted as one patient with an empty name."
+                f"{pluralise(without_patient, 'row')} of the cohort had no patient. Such rows "
+                "count as one patient with an empty name."
             )
         for patient in patients.values():
             if patient.row.patient not in self.excluded_groups:
