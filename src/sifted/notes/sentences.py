@@ -15,7 +15,8 @@ Span: TypeAlias = tuple[int, int, Layout | None]
 
 _OTHER_STOPS = "。！？।॥۔؟։።။។"
 # Where a sentence may end. The name of the group that matches says why. PLAIN_STOP is filled in
-# from the word lists: it is the usual case, which needs no further look.
+# from the word lists: it is the usual case, which needs no further look. Three capitals, as in
+# "ABD.", may be an abbreviation and do need one.
 _BOUNDARY = rf"""[.!?:,)•{_OTHER_STOPS}](?:
         PLAIN_STOP(?:[ ]++(?P<plain>)|,(?P<plain_break>))(?=[A-Z][^.])(?<![ ][A-Z]{{3}}\.[ ])
       | (?<=[.!?])(?<![.!?]{{2}})(?P<stop>[.!?]*+["')\]”’]*+(?:\[\d[\d,–\ -]*+\])*+)(?=[\s,A-Z])
