@@ -36,7 +36,7 @@ def reader_for(rules: Rules | None = None) -> NoteReader:
 
 @cache
 def _default_reader() -> NoteReader:
-    return NoteReader(Lexicon())
+    return reader_of(Lexicon())
 
 
 @lru_cache(maxsize=4)
