@@ -8,6 +8,7 @@ from support import records, rows_of
 
 import sifted
 from sifted import SiftedError, SiftedWarning
+from sifted.common import processes
 from sifted.search.cohorts import api, scanning
 
 VISITS = [
@@ -89,7 +90,7 @@ def test_bad_input_is_explained(options, message):
 
 
 def test_workers_give_the_same_rows(monkeypatch):
-    monkeypatch.setattr(scanning, "_TASK_CHARACTERS", 100)
+    monkeypatch.setattr(processes, "_TASK_CHARACTERS", 100)
     monkeypatch.setattr(api, "available_threads", lambda: 2)
     texts, options = [*TEXTS, "Kein asthma."] * 30, {"rules": {"cues": {"absent": ["kein"]}}}
     alone = sifted.cohort(texts, ["pneumonia", "asthma"], workers=1, **options)

@@ -132,10 +132,11 @@ def test_rebuild_fits_on_the_present_texts_and_erases_the_rest(index, default_ta
     folder = tmp_path / "index"
     assert sorted(path.name for path in folder.iterdir()) == [
         "index.sqlite",
+        "keywords-3",
         "model-1",
         "vectors-1.f32",
     ]
-    assert b"olbetuxim" not in (folder / "index.sqlite").read_bytes()
+    assert not any(b"olbetuxim" in x.read_bytes() for x in folder.rglob("*") if x.is_file())
 
 
 @pytest.mark.parametrize(

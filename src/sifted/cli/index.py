@@ -10,7 +10,8 @@ from sifted.cli.messages import tell
 from sifted.cli.options import FILES_HELP, Json, ModelOptions, TextInputOptions
 from sifted.errors import SiftedError, warn
 from sifted.readers.corpus import IdentifiedTexts
-from sifted.search.index import Index, check_new_folder, is_index
+from sifted.search.index import Index, check_new_folder
+from sifted.search.state import is_index
 from sifted.writers.rows import json_line
 
 

@@ -11,7 +11,8 @@ from sifted.errors import SiftedError
 from sifted.evaluation.spectrum import spectrum_of
 from sifted.model.storage import verify
 from sifted.reports.plots import plot_spectrum
-from sifted.search.index import Index, is_index
+from sifted.search.index import Index
+from sifted.search.state import is_index
 from sifted.writers.figures import check_plot_output
 from sifted.writers.rows import json_line
 

@@ -11,7 +11,8 @@ from sifted.errors import SiftedError, pluralise, warn
 from sifted.readers.corpus import Records
 from sifted.search.filters import parse_filters
 from sifted.search.hits import Hit
-from sifted.search.index import MODES, Index
+from sifted.search.index import Index
+from sifted.search.ranking import MODES
 from sifted.writers.rows import check_row_output, write_table
 
 _COLUMNS = {

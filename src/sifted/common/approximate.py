@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sifted.common.arrays import Float32s, Int64s
+from sifted.common.arrays import Array, Float32s, Int64s
 
 # How many rows to train on for each inverted list's centroid.
 TRAINING_ROWS_PER_LIST = 30
@@ -66,16 +66,21 @@ class ApproximateIndex:
     def add(self, rows: Float32s) -> None:
         self._index.add(_with_even_width(rows))
 
-    def search(self, queries: Float32s, depth: int, probes: int) -> tuple[Float32s, Int64s]:
+    def search(
+        self, queries: Float32s, depth: int, probes: int, allowed_bits: Array | None = None
+    ) -> tuple[Float32s, Int64s]:
         """Find `depth` candidates for each query, in the `probes` lists nearest to it.
 
         Returns estimated cosines and row numbers, both of shape (queries, depth), best first. The
         row number is -1 where there are too few candidates. Quantised rows have smaller norms than
         the originals, so the estimates are about 0.1 too low.
+
+        `allowed_bits` has a bit for each row, lowest first, which says whether it may be found.
         """
         import faiss
 
-        parameters = faiss.SearchParametersIVF(nprobe=probes)
+        selector = None if allowed_bits is None else faiss.IDSelectorBitmap(allowed_bits)
+        parameters = faiss.SearchParametersIVF(nprobe=probes, sel=selector)
         scores, rows = self._index.search(_with_even_width(queries), depth, params=parameters)
         return scores, rows
 

@@ -63,19 +63,35 @@ class ParsedNote:
         self.headings = reader.sections.headings_of(text, self.spans)
         self._parents: list[int] | None = None
         self._starts = [span[0] for span in self.spans]
-        self._reader = reader
+        self.reader = reader
         # A cue introduces a list only from before a colon, or from a line of its own.
         self._may_have_list_cues = ":" in text or not text.isprintable()
 
     @property
     def parents(self) -> list[int]:
         if self._parents is None:
-            self._parents = self._reader.parents.parents_of(self.text, self.spans, self.headings)
+            self._parents = self.reader.parents.parents_of(self.text, self.spans, self.headings)
         return self._parents
 
     def sentence_at(self, position: int) -> int:
         """The index of the sentence that holds the position, or else of the one before it."""
         return bisect_right(self._starts, position, 1) - 1
+
+    def sentences_within(self, start: int, end: int) -> range:
+        """The indices of the sentences that overlap a span."""
+        if not self.spans:
+            return range(0)
+        return range(self.sentence_at(start), self.sentence_at(max(end - 1, start)) + 1)
+
+    def inherits_one_of(self, statuses: frozenset[str], index: int) -> bool:
+        """Whether a sentence's section, or a line that introduces it, has one of the statuses."""
+        if not statuses.isdisjoint(
+            self.reader.headings.statuses.get(self.headings[index].name, ())
+        ):
+            return True
+        if not self._may_have_list_cues or self.parents[index] == NO_PARENT:
+            return False
+        return not statuses.isdisjoint(self._cues_of_ancestors(index, Context([START], [], [END])))
 
     def assertion(self, start: int, end: int) -> Assertion:
         cues = self.cues(start, end)
@@ -117,8 +133,8 @@ class ParsedNote:
 
         # Nearer cues come later, and replace those of the same status.
         cues: Cues = {}
-        scopes = self._reader.scopes
-        for status in self._reader.headings.statuses.get(heading.name, ()):
+        scopes = self.reader.scopes
+        for status in self.reader.headings.statuses.get(heading.name, ()):
             if start >= heading.end and not scopes.overrides_section(status, before):
                 cues[status] = (heading.start, heading.end)
         if self._may_have_list_cues and self.parents[index] != NO_PARENT:
@@ -147,7 +163,7 @@ class ParsedNote:
         """In a social history, "Smoking: denies any tobacco" denies its own label."""
         after = after_parts[1::2]
         value_start = after.index(":") + 1
-        for start, end, roles in self._reader.scopes.scanner.scan(after[value_start:])[:1]:
+        for start, end, roles in self.reader.scopes.scanner.scan(after[value_start:])[:1]:
             if start == 0 and roles.forward:
                 tokens = (value_start, value_start + end)
                 return {status: _offsets(after_parts, tokens, base) for status, _ in roles.forward}
@@ -162,7 +178,7 @@ class ParsedNote:
                 break
             start, end, _layout = self.spans[index]
             heading = self.headings[index]
-            if heading.start == start and self._reader.headings.canonical(self.text[start:end]):
+            if heading.start == start and self.reader.headings.canonical(self.text[start:end]):
                 break  # its section has given what it has to give
             has_colon = self.text[end - 1] == ":"
             if not has_colon and end - start > _MAX_BARE_CUE_LENGTH:
@@ -171,7 +187,7 @@ class ParsedNote:
             parts = TOKEN.split(START + fold(self.text[start:end]))
             own = parts[1::2]
             joined = [*own, *([] if has_colon else [":"]), *context.before[1:]]
-            for status, tokens in self._reader.scopes.cues_before(
+            for status, tokens in self.reader.scopes.cues_before(
                 context._replace(before=joined)
             ).items():
                 if tokens[1] == len(own) or (has_colon and tokens[1] < len(own)):

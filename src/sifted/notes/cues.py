@@ -16,6 +16,8 @@ PAST = "past"
 PRESENT = "present"
 # When several statuses hold, the first of them is reported.
 STATUSES = (SOMEONE_ELSE, ABSENT, HYPOTHETICAL, POSSIBLE, PAST, PRESENT)
+# With one of these, the note does not say that the patient has or had the finding.
+UNASSERTED = frozenset((SOMEONE_ELSE, ABSENT, HYPOTHETICAL))
 
 # How far a cue reaches.
 CLAUSE, PHRASE, WORD = "clause", "phrase", "word"
@@ -52,6 +54,7 @@ class Roles:
         # Each status that the phrase gives, with its reach.
         self.forward = [(key, _FORWARD_LISTS[x]) for x, key in entries if x in _FORWARD_LISTS]
         self.backward = [(key, _BACKWARD_LISTS[x]) for x, key in entries if x in _BACKWARD_LISTS]
+        self.unasserts = any(x in UNASSERTED for x, _ in (*self.forward, *self.backward))
         self.terminates = {key for name, key in entries if name == "terminators"}
         self.ends_clause = "all" in self.terminates
         self.separator = next((key for name, key in entries if name == "list_separators"), "")

@@ -23,13 +23,20 @@ _PHRASE_FILES = ("assertions", "findings", "sections")
 
 
 class Lexicon:
-    """sifted's word lists, extended or replaced by `rules`: a TOML file, or a dict like one."""
+    """sifted's word lists, extended or replaced by `rules`: a TOML file, or a dict like one.
+
+    Attributes:
+        rules: The user's rules as plain data that can be saved, or None.
+    """
 
     def __init__(self, rules: Rules | None = None) -> None:
         self._lists = _built_in_lists()
+        self.rules: dict[str, Any] | None = None
         if rules is not None:
+            given = _read_toml(rules) if isinstance(rules, str | os.PathLike) else rules
             self._lists = copy.deepcopy(self._lists)
-            self._apply(_read_toml(rules) if isinstance(rules, str | os.PathLike) else dict(rules))
+            self._apply(dict(given))
+            self.rules = _as_plain_data(given)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Lexicon) and self._lists == other._lists
@@ -96,6 +103,12 @@ def _read_toml(path: PathLike) -> dict[str, Any]:
         raise SiftedError(
             f"{path} is not TOML ({error}). Write it like the files in {DATA_FOLDER}."
         ) from None
+
+
+def _as_plain_data(rules: Any) -> Any:
+    if isinstance(rules, Mapping):
+        return {str(name): _as_plain_data(value) for name, value in rules.items()}
+    return sorted(rules) if isinstance(rules, set) else list(rules)
 
 
 def _checked_words(name: str, words: object) -> list[str]:

@@ -17,6 +17,7 @@ from sifted.notes.word_forms import WordForms
 _WORD = re.compile(r"(?:'s\b|-(?=\w)(?<=\w-))?+([^\W_]+|[^\w\s'])")
 _LABEL_END = re.compile(r"(?: \w+)? ?:")
 _CAPITALS = re.compile(r"[A-Z\d]+|[A-Z\d]{2,}s")
+_ACRONYM_LIKE_A_PLURAL = re.compile(r"[A-Z]{2}[^\W\dISUa-z]S")  # "TENS" is not "ten"
 _LETTERS = re.compile(r"[^\W_]*")
 _REACH = 120  # characters on each side of a head in which its modifiers are looked for
 _MIN_COMPOUND_HEAD = 6  # letters; "pain" is in too many other words
@@ -42,7 +43,11 @@ class _Search(NamedTuple):
 
 
 class MentionFinder:
-    """Finds each of `findings`, which is a name followed by its synonyms."""
+    """Finds each of `findings`, which is a name followed by its synonyms.
+
+    Attributes:
+        patterns: Each pattern that is looked for, after the index of its finding.
+    """
 
     def __init__(self, findings: Sequence[Sequence[str]], lexicon: Lexicon) -> None:
         self._forms = WordForms(lexicon)
@@ -62,6 +67,7 @@ class MentionFinder:
             for phrase in phrases
             for search in self._searches(index, phrase)
         }
+        self.patterns = {(search.finding, search.pattern) for search in searches}
         # Notes are searched for the start that a head's forms share, which `str.find` does quickly.
         self._by_stem: dict[str, list[tuple[_Search, list[str]]]] = defaultdict(list)
         for search in searches:
@@ -171,6 +177,8 @@ class MentionFinder:
             raise SiftedError(f"The finding {phrase!r} has no word. Give one, such as 'pneumonia'.")
         if len(words) == 1 and phrase.strip().isupper() and self._needs_capitals(words[0]):
             yield _Search(finding, Pattern((), frozenset(words)), needs_capitals=True)
+        elif _ACRONYM_LIKE_A_PLURAL.fullmatch(phrase.strip()):
+            yield _Search(finding, Pattern((), frozenset(words)))
         else:
             yield from (_Search(finding, pattern) for pattern in self._patterns(words))
         wanted = [self._forms.forms(word, with_equivalents=len(words) > 1) for word in words]

@@ -54,10 +54,13 @@ class Scopes:
 
     def cues_before(self, context: Context) -> CueRanges:
         """The cues before the span whose scope reaches it. The nearest of each status counts."""
-        before = context.before
-        if self.scanner.forward_triggers.isdisjoint(before):
+        if self.scanner.forward_triggers.isdisjoint(context.before):
             return {}
-        markers = self.scanner.scan(before)
+        return self.cues_among(self.scanner.scan(context.before), context)
+
+    def cues_among(self, markers: list[Marker], context: Context) -> CueRanges:
+        """The same as `cues_before`, given the markers that stand before the span."""
+        before = context.before
         candidates = []
         is_denied = False
         for index, (start, _, roles) in enumerate(markers):

@@ -1,17 +1,14 @@
 """Convert the caller's texts, ids and metadata to index entries."""
 
 import json
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count, islice, repeat
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from sifted.errors import SiftedError
-from sifted.notes.lexicon import Rules
-from sifted.notes.reader import reader_for
-from sifted.notes.sentences import section_column, sentence_id
+from sifted.notes.sentences import sentence_id
 from sifted.search.database import Entry
 from sifted.search.filters import storable
 from sifted.text.inputs import Texts, as_text, batches
@@ -20,23 +17,36 @@ Metadata: TypeAlias = Iterable[Mapping[str, Any] | None]
 
 _BATCH_SIZE = 8192
 # The metadata that locates a sentence. The caller's fields of these names get the prefix input_.
-_LOCATION_FIELDS = ("document", "start", "end")
+LOCATION_FIELDS = ("document", "start", "end")
 
 
-def id_of(value: object) -> str:
-    """The id as text, so that 7 from Parquet and "7" from a CSV file are the same id."""
+class NewDocument(NamedTuple):
+    entry: Entry
+    replaces: tuple[str, ...]  # the ids under which it may be stored already
+
+    @property
+    def text(self) -> str:
+        return self.entry.text
+
+
+def spellings_of_id(value: object) -> tuple[str, ...]:
+    """The id as text, so that 7 from Parquet, 7.0 from pandas and "7" from CSV are the same id.
+
+    For 7.0, a second spelling is the one under which format 1 stored it.
+    """
     if hasattr(value, "as_py"):  # an Arrow scalar
         value = value.as_py()
-    is_missing = value is None or (isinstance(value, float) and math.isnan(value))
-    if is_missing or not str(value).strip():
+    if _is_missing(value) or not str(value).strip():
         raise SiftedError("A text has an empty id. Give each one an id, or give no ids at all.")
-    return storable(str(value))
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value)), str(value)
+    return (storable(str(value)),)
 
 
-def entry_batches(
+def new_documents(
     texts: Texts, ids: Iterable[object] | None, metadata: Metadata | None, highest_id: int
-) -> Iterator[list[Entry]]:
-    """Yield the entries in batches. Without ids, texts are numbered from `highest_id + 1`."""
+) -> Iterator[NewDocument]:
+    """Without ids, texts are numbered from `highest_id + 1`."""
     if isinstance(ids, str) or isinstance(metadata, Mapping):
         raise SiftedError("ids and metadata each have an item for every text. Pass lists.")
     arguments = {"ids": ids, "metadata": metadata}
@@ -45,34 +55,40 @@ def entry_batches(
     metadata_stream = given.get("metadata", repeat(None))
     text_stream = chain.from_iterable(batches(texts))
     while batch := list(islice(text_stream, _BATCH_SIZE)):
-        entries = [
-            Entry(id_of(id), None, storable(as_text(text)), _as_stored(fields))
-            for text, id, fields in zip(batch, id_stream, metadata_stream, strict=False)
-        ]
-        if len(entries) < len(batch):
+        rows = list(zip(batch, id_stream, metadata_stream, strict=False))
+        if len(rows) < len(batch):
             raise SiftedError(f"There are more texts than {' or '.join(given)}. Give one for each.")
-        yield entries
+        for text, id, fields in rows:
+            spellings = spellings_of_id(id)
+            entry = Entry(spellings[0], None, storable(as_text(text)), _as_stored(fields))
+            yield NewDocument(entry, spellings)
     for name, stream in given.items():
         left_over = list(islice(stream, 1))
         if left_over:
             raise SiftedError(f"There are more {name} than texts. Give one for each.")
 
 
-def split_into_sentences(documents: Iterable[Entry], rules: Rules | None) -> list[Entry]:
+def sentence_entries(document: Entry, spans: Iterable[tuple[int, int]]) -> Iterator[Entry]:
     """An entry for each sentence, with its document's metadata and its location there."""
-    reader = reader_for(rules)
-    sentences = []
-    for document in documents:
-        inherited = {
-            f"input_{name}" if name in _LOCATION_FIELDS else name: value
-            for name, value in document.metadata.items()
-        }
-        for number, (start, end, section) in enumerate(reader.sentences(document.text), 1):
-            id = sentence_id(document.id, number)
-            metadata = inherited | {"document": document.id, "start": start, "end": end}
-            metadata[section_column(inherited)] = section
-            sentences.append(Entry(id, document.id, document.text[start:end], metadata))
-    return sentences
+    inherited = {
+        f"input_{name}" if name in LOCATION_FIELDS else name: value
+        for name, value in document.metadata.items()
+    }
+    for number, (start, end) in enumerate(spans, 1):
+        metadata = inherited | {"document": document.id, "start": start, "end": end}
+        id = sentence_id(document.id, number)
+        yield Entry(id, document.id, document.text[start:end], metadata)
+
+
+def document_of(sentence: Entry, text: str) -> Entry:
+    """The reverse of `sentence_entries`, given the document's whole text."""
+    own_names = {f"input_{name}": name for name in LOCATION_FIELDS}
+    metadata = {
+        own_names.get(name, name): value
+        for name, value in sentence.metadata.items()
+        if name not in LOCATION_FIELDS
+    }
+    return Entry(sentence.document or sentence.id, None, text, metadata)
 
 
 def _as_stored(fields: object) -> dict[str, Any]:
@@ -86,4 +102,14 @@ def _as_stored(fields: object) -> dict[str, Any]:
 
 
 def _json_value(value: object) -> object:
-    return value.item() if isinstance(value, np.generic) else str(value)
+    if _is_missing(value):
+        return None
+    is_number = isinstance(value, np.generic) and not isinstance(value, np.datetime64)
+    return value.item() if is_number else str(value)  # type: ignore[attr-defined]
+
+
+def _is_missing(value: object) -> bool:
+    """NaN and NaT differ from themselves, and pandas's NA cannot say whether it does."""
+    if value is None or type(value).__name__ == "NAType":
+        return True
+    return not isinstance(value, np.ndarray) and bool(value != value)

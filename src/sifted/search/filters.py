@@ -10,7 +10,8 @@ from sifted.errors import SiftedError, suggest_choices, warn
 
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
 _EQUALITY_OPERATORS = ("=", "!=")
-_FILTER = re.compile(r"(.+?)(!=|<=|>=|=|<|>)(.*)", re.DOTALL)
+_FILTER = re.compile(r"(.+?)(!?[=<>]+)(.*)", re.DOTALL)
+_OTHER_SPELLINGS = {"==": "=", "<>": "!="}
 # Such as 150,5 or 01/09/2025, which do not sort correctly as text.
 _LOCALISED_NUMBER_OR_DATE = re.compile(r"-?\d[\d.]*,[\d.,]+|\d\d?[-./]\d\d?[-./]\d{2,4}")
 
@@ -19,10 +20,7 @@ class Condition(NamedTuple):
     """An SQL condition on the column `key` of the table `texts`."""
 
     sql: str
-    parameters: list[Any]
-
-
-ALWAYS_TRUE = Condition("1", [])
+    parameters: tuple[Any, ...]
 
 
 def field_values(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str, float | None]]:
@@ -39,7 +37,7 @@ def condition_of(where: Mapping[str, Any], field_names: Sequence[str]) -> Condit
     """Translate the `where` of `Index.search` to SQL.
 
     Each name maps to a value, to a list of alternatives, or to a dict from operators to either.
-    A text must pass every comparison.
+    A text must pass every comparison. After <, <=, > or >=, a list has bounds that must all hold.
     """
     if not isinstance(where, Mapping):
         raise SiftedError("where must be a dict, such as {'ward': 'B', 'year': {'>=': 2024}}.")
@@ -52,18 +50,26 @@ def condition_of(where: Mapping[str, Any], field_names: Sequence[str]) -> Condit
             )
             raise SiftedError(f"The index has no metadata {name!r}. {remedy}")
         comparisons = wanted if isinstance(wanted, Mapping) else {"=": wanted}
-        for operator, operand in comparisons.items():
-            if operator not in OPERATORS:
-                raise SiftedError(
-                    f"Unknown operator {operator!r}. {suggest_choices(operator, OPERATORS)}"
-                )
+        for operator, operand in _single_comparisons(comparisons):
             comparison, operands = _comparison(operator, operand)
             membership = "NOT IN" if operator == "!=" else "IN"
             clauses.append(
                 f"key {membership} (SELECT key FROM fields WHERE name = ? AND {comparison})"
             )
             parameters += [name, *operands]
-    return Condition(" AND ".join(clauses), parameters) if clauses else ALWAYS_TRUE
+    return Condition(" AND ".join(clauses) or "1", tuple(parameters))
+
+
+def _single_comparisons(comparisons: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    for written, operand in comparisons.items():
+        operator = _OTHER_SPELLINGS.get(written, written)
+        if operator not in OPERATORS:
+            raise SiftedError(
+                f"Unknown operator {operator!r}. {suggest_choices(operator, OPERATORS)}"
+            )
+        has_bounds = operator not in _EQUALITY_OPERATORS and isinstance(operand, list | tuple | set)
+        for bound in operand if has_bounds else [operand]:
+            yield operator, bound
 
 
 def _comparison(operator: str, operand: Any) -> tuple[str, list[Any]]:
@@ -77,7 +83,8 @@ def _comparison(operator: str, operand: Any) -> tuple[str, list[Any]]:
     if number is None:
         if _LOCALISED_NUMBER_OR_DATE.fullmatch(text):
             warn(f"{operand!r} is compared as text. Write a number as 150.5, a date as 2025-09-01.")
-        return f"value {operator} ?", [text]
+        # An index of format 1 may hold a missing date as the text NaT.
+        return f"value {operator} ? AND value NOT IN ('NaT', '<NA>')", [text]
     # ISO dates are compared as text, so that "2024-03-01" counts as after 2024.
     date_comparison = f"value GLOB '[0-9][0-9][0-9][0-9]-*' AND value {operator} ?"
     return f"(number {operator} ? OR {date_comparison})", [number, text]
@@ -96,11 +103,13 @@ def parse_filters(filters: Iterable[str]) -> dict[str, dict[str, Any]]:
                 f"Cannot read the filter {text!r}. Write it like ward=B or 'year>=2024'."
             )
         name, operator, value = map(str.strip, match.groups())
-        comparisons = where.setdefault(name, {})
-        if operator in _EQUALITY_OPERATORS:
-            comparisons.setdefault(operator, []).append(value)
-        else:
-            comparisons[operator] = value
+        operator = _OTHER_SPELLINGS.get(operator, operator)
+        if operator not in OPERATORS:
+            raise SiftedError(
+                f"The filter {text!r} has the unknown operator {operator}. Use one of "
+                f"{' '.join(OPERATORS)}, with a space before a value that starts with such a sign."
+            )
+        where.setdefault(name, {}).setdefault(operator, []).append(value)
     return where
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,8 @@ from sifted.common.tables import Tabular, distinct_names, inferred_array
 
 if TYPE_CHECKING:
     import pyarrow
+
+PASSAGE_FIELDS = ("status", "section", "passage")
 
 
 @dataclass(frozen=True)
@@ -18,24 +21,39 @@ class Hit:
     Attributes:
         id: The text's id.
         text: The text as it was added.
-        score: By the search's mode: the cosine, the BM25 score, or the mean of their z-scores.
+        score: By the search's mode: the cosine, the BM25 score, or their fused z-score.
         metadata: The fields that were stored with the text.
+        status: What `passage` says of the finding that was searched for, such as "present" or
+            "absent". It is "" if the text does not mention it.
+        section: The section that `passage` is in, or "".
+        passage: The sentence of the text that matches best.
+        highlights: The start and end, within `passage`, of each match.
 
     >>> import sifted
     >>> with sifted.Index.create("cough.index", ["No fever.", "Mild cough."]) as index:
     ...     hit = index.search("cough")[0]
-    >>> hit.id, hit.text
-    ('2', 'Mild cough.')
+    >>> hit.id, hit.text, hit.status
+    ('2', 'Mild cough.', 'present')
     """
 
     id: str
     text: str
     score: float
     metadata: dict[str, Any]
+    status: str = ""
+    section: str = ""
+    passage: str = ""
+    highlights: tuple[tuple[int, int], ...] = ()
 
 
 class Hits(list[Hit], Tabular):
-    """A list of hits that also converts to a table."""
+    """A list of hits that also converts to a table.
+
+    Attributes:
+        matched: False if nothing matched by keyword, and nothing was close in meaning.
+    """
+
+    matched = False
 
     def to_arrow(self) -> pyarrow.Table:
         """The hits as an Arrow table, with a column for each metadata field.
@@ -43,7 +61,7 @@ class Hits(list[Hit], Tabular):
         >>> import sifted
         >>> with sifted.Index.create("beds.index", ["No fever."], metadata=[{"bed": 4}]) as index:
         ...     index.search("fever").to_arrow().column_names
-        ['id', 'text', 'score', 'bed']
+        ['id', 'text', 'score', 'bed', 'status', 'section', 'passage']
         """
         import pyarrow
 
@@ -53,5 +71,15 @@ class Hits(list[Hit], Tabular):
             pyarrow.array([hit.text for hit in self], pyarrow.string()),
             pyarrow.array([hit.score for hit in self], pyarrow.float64()),
             *(inferred_array([hit.metadata.get(name) for hit in self]) for name in fields),
+            *(
+                pyarrow.array([getattr(x, name) for x in self], pyarrow.string())
+                for name in PASSAGE_FIELDS
+            ),
         ]
-        return pyarrow.table(columns, names=distinct_names(["id", "text", "score", *fields]))
+        names = ["id", "text", "score", *fields, *passage_columns(fields)]
+        return pyarrow.table(columns, names=distinct_names(names))
+
+
+def passage_columns(metadata_fields: Container[str]) -> list[str]:
+    """The column names of `PASSAGE_FIELDS`. A user's own `status` or `section` keeps its name."""
+    return [f"note_{name}" if name in metadata_fields else name for name in PASSAGE_FIELDS]

@@ -1,46 +1,29 @@
 """`Index`: texts on disk that can be searched by meaning and by keyword."""
 
+import errno
 import numbers
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self, TypeVar
 
-import numpy as np
-
-from sifted.common.arrays import Float32s, Floats, Int64s
-from sifted.embedder import Embedder, load
-from sifted.errors import SiftedError, suggest_choices
+from sifted.embedder import Embedder
+from sifted.errors import SiftedError
 from sifted.files.atomic import check_output, temporary_sibling
 from sifted.files.streams import PathLike
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
-from sifted.search.database import DATABASE_FILE, INDEX_FORMAT, Database, Entry, State
-from sifted.search.entries import Metadata, entry_batches, id_of, split_into_sentences
-from sifted.search.filters import Condition, condition_of
-from sifted.search.hits import Hit, Hits
-from sifted.search.vector_store import VectorStore, model_folder, remove_stale_files
-from sifted.text.inputs import Texts, as_sequence, as_text, batches
+from sifted.search.connection import ChangedWhileReading
+from sifted.search.database import Database
+from sifted.search.entries import Metadata, new_documents, spellings_of_id
+from sifted.search.hits import Hits
+from sifted.search.ranking import Search, SearchOptions
+from sifted.search.snapshot import Snapshot
+from sifted.search.state import DATABASE_FILE, State, is_index, model_folder
+from sifted.search.transaction import changing
+from sifted.search.vector_store import VectorStore
+from sifted.text.inputs import Texts, as_sequence, as_text
 
-MODES = ("both", "meaning", "keyword")
-# In the mode "both", each kind of search contributes at least this many candidates.
-_MIN_MEANING_CANDIDATES = 100
-_MIN_KEYWORD_CANDIDATES = 1000
-# A longer id might not fit in 64 bits, so automatic numbering does not continue from it.
-_MAX_NUMERIC_ID_DIGITS = 18
-
-
-class _Snapshot(NamedTuple):
-    """The vectors of one committed state, and the slots whose texts have been deleted."""
-
-    store: VectorStore
-    freed: Int64s
-
-    @property
-    def entry_count(self) -> int:
-        return self.store.state.slots - len(self.freed)
+Result = TypeVar("Result")
 
 
 class Index:
@@ -73,7 +56,7 @@ class Index:
                 "Make one with `sifted index` or Index.create."
             )
         self._database = Database(self._folder, timeout)
-        self._snapshot: _Snapshot | None = None
+        self._snapshot: Snapshot | None = None
         with self._database.reading():  # reports a damaged or newer database straight away
             pass
 
@@ -98,7 +81,8 @@ class Index:
             metadata: A dict or None for each text. `search` can filter on it.
             sentences: Index each sentence separately, as in `add`.
             model: The model to encode with. By default, a new one is fitted on the texts.
-            rules: A TOML file or a dict that extends the word lists that split sentences.
+            rules: A TOML file or a dict that extends the note reader's word lists. The index keeps
+                them.
 
         >>> import sifted
         >>> texts = ["No fever.", "Mild cough."]
@@ -121,7 +105,15 @@ class Index:
             database.close()
             with cls(draft, threads=model.threads) as index:
                 index.add(texts, ids=ids, metadata=metadata, sentences=sentences, rules=rules)
-            draft.replace(path.resolve())
+            try:
+                draft.replace(path.resolve())
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                    raise
+                raise SiftedError(
+                    f"Another process created {path} while this index was being built. "
+                    "Add these texts to it, or choose a new folder."
+                ) from None
         return cls(path, threads=model.threads)
 
     def add(
@@ -140,9 +132,9 @@ class Index:
             ids: A distinct id for each text, stored as str. By default, numbering continues from
                 the highest numeric id so far.
             metadata: A dict or None for each text. `search` can filter on it.
-            sentences: Store each sentence as an entry, with `document`, `start`, `end` and
-                `section` in its metadata. The text's id then refers to all of its sentences.
-            rules: A TOML file or a dict that extends the word lists that split sentences.
+            sentences: Store each sentence as an entry, with `document`, `start` and `end` in its
+                metadata. The text's id then refers to all of its sentences.
+            rules: Rules to replace those that the index keeps. Its texts are then read again.
 
         Returns:
             The number of entries written.
@@ -154,25 +146,12 @@ class Index:
         2
         'visit#1'
         """
-        with self._database.writing() as before:
-            store = self._open_store(before)
-            next_slot = before.slots
-            highest_id = before.numbered
-
-            def insert_and_encode() -> Iterator[Float32s]:
-                nonlocal next_slot, highest_id
-                for documents in entry_batches(texts, ids, metadata, before.numbered):
-                    highest_id = max([highest_id, *_numeric_ids(documents)])
-                    entries = split_into_sentences(documents, rules) if sentences else documents
-                    self._remove_replaced(documents, entries, first_new_slot=before.slots)
-                    self._database.insert(entries, next_slot)
-                    next_slot += len(entries)
-                    yield store.model.encode([entry.text for entry in entries])
-
-            after = store.append(insert_and_encode())
-            self._record_state(replace(after, numbered=highest_id), store)
-        self._clean_up()
-        return next_slot - before.slots
+        with changing(self._folder, self._database, rules) as change:
+            snapshot = self._snapshot  # read once, as another thread may close the index
+            loaded = snapshot.vectors if snapshot else None
+            vectors = VectorStore(self._folder, change.state, self._threads, loaded)
+            documents = new_documents(texts, ids, metadata, change.state.numbered)
+            return change.add(documents, vectors, sentences)
 
     def delete(self, ids: Iterable[object]) -> int:
         """Remove texts. Their vectors and keywords stay in the files until the next `rebuild`.
@@ -189,19 +168,20 @@ class Index:
         ...     index.delete([1, 99])
         1
         """
-        all_ids = [ids] if isinstance(ids, str | numbers.Integral) else ids
-        with self._database.writing() as state:
-            removed = self._database.remove(map(id_of, all_ids))
-            self._database.set_state(replace(state, revision=state.revision + 1))
-        return len(removed)
+        all_ids = [ids] if isinstance(ids, str | numbers.Real) else ids
+        with changing(self._folder, self._database) as change:
+            return len(change.remove(x for id in all_ids for x in spellings_of_id(id)))
 
-    def rebuild(self, model: Embedder | None = None, *, fit: bool = False) -> None:
-        """Encode every text again, and erase the vectors and keywords of deleted texts.
+    def rebuild(
+        self, model: Embedder | None = None, *, fit: bool = False, rules: Rules | None = None
+    ) -> None:
+        """Read and encode every text again, and erase the vectors and keywords of deleted texts.
 
         Args:
             model: A model to replace the index's own. By default, the index's model is fitted
                 again on the texts that the index now holds.
             fit: Fit `model` on those texts first. Otherwise it is used as it is.
+            rules: Rules to replace those that the index keeps.
 
         >>> import sifted
         >>> with sifted.Index.create("rebuilt.index", ["No fever.", "Mild cough."]) as index:
@@ -209,59 +189,65 @@ class Index:
         ...     index.info()["method"]
         'mean'
         """
-        with self._database.writing() as before:
-            remove_stale_files(self._folder, before)
-            self._database.compact()
-            texts = self._database  # unlike a generator, it can be iterated over more than once
-            if model is None:
-                model = load(model_folder(self._folder, before), threads=self._threads)
-                fit = True
-            if fit:
-                model.fit(texts)
-            empty = replace(before, generation=before.generation + 1, slots=0, approximate=None)
-            model.save(model_folder(self._folder, empty))
-            store = VectorStore(self._folder, empty, self._threads)
-            after = store.append(map(store.model.encode, batches(texts)))
-            self._record_state(after, store)
-        self._clean_up()
+        with changing(self._folder, self._database, rules, compact=True) as change:
+            change.encode_again(model, fit, self._threads)
+
+    def upgrade(self) -> None:
+        """Bring an index of an earlier format up to date. Any other change does this too.
+
+        Its model, vectors and ids stay as they are. An earlier sifted can then no longer open it.
+
+        >>> import sifted
+        >>> with sifted.Index.create("upgraded.index", ["No fever."]) as index:
+        ...     index.upgrade()
+        ...     index.info()["index_format_version"]
+        2
+        """
+        with changing(self._folder, self._database):
+            pass
 
     def search(
-        self, query: str, k: int = 10, *, mode: str = "both", where: Mapping[str, Any] | None = None
+        self,
+        query: str,
+        k: int = 10,
+        *,
+        mode: str = "both",
+        where: Mapping[str, Any] | None = None,
+        status: str | Iterable[str] | None = None,
+        section: str | Iterable[str] | None = None,
+        by: str | None = None,
+        operators: bool = False,
+        min_score: float | None = None,
     ) -> Hits:
         """Find the texts that match a query best.
 
         Args:
             query: The text to search for.
             k: The maximum number of hits.
-            mode: "meaning" ranks by cosine and "keyword" by BM25. "both" ranks by the mean of
-                their z-scores.
+            mode: "meaning" ranks by cosine and "keyword" by BM25. "both" fuses them, and ranks a
+                text that asserts the query's finding above one that denies it.
             where: Filters on the metadata, all of which must hold, such as
                 `{"ward": "B", "kind": ["lab", "note"], "year": {">=": 2024}}`.
+            status: Find only texts that mention the finding with one of these statuses.
+            section: Find only passages in one of these sections.
+            by: "document" or a metadata field, to get only the best hit for each of its values.
+            operators: Read `"a phrase"` and `+word` as required, and `-word` as excluded.
+            min_score: Leave out hits with a lower score.
 
         Returns:
             A list of `Hit`, best first. It also has `to_arrow()`, `to_pandas()` and `to_polars()`.
+            Its `matched` is false if nothing matched by keyword or was close in meaning.
 
         >>> import sifted
-        >>> texts = ["Fever overnight.", "No fever.", "Mild cough."]
-        >>> wards = [{"ward": "A"}, {"ward": "B"}, {"ward": "B"}]
-        >>> with sifted.Index.create("searched.index", texts, metadata=wards) as index:
-        ...     [hit.text for hit in index.search("fever", k=1, where={"ward": "B"})]
-        ['No fever.']
+        >>> texts = ["No fever.", "Fever overnight, and a cough.", "Mother had a fever."]
+        >>> with sifted.Index.create("searched.index", texts) as index:
+        ...     [hit.text for hit in index.search("fever", k=1)]
+        ...     [(hit.text, hit.status) for hit in index.search("no fever", k=1)]
+        ['Fever overnight, and a cough.']
+        [('No fever.', 'absent')]
         """
-        if mode not in MODES:
-            raise SiftedError(f"mode cannot be {mode!r}. {suggest_choices(mode, MODES)}")
-        if not (isinstance(k, numbers.Integral) and k > 0 and isinstance(query, str)):
-            raise SiftedError("Give one str to search for, and for k a whole number from 1.")
-        with self._reading() as snapshot:
-            k = min(int(k), max(snapshot.store.state.slots, 1))
-            condition = condition_of(where, self._database.field_names()) if where else None
-            slots, scores = self._score_candidates(snapshot, query, k, mode, condition)
-            best = np.argsort(-scores, kind="stable")[:k]
-            entries = map(self._database.entry, slots[best].tolist())
-            return Hits(
-                Hit(entry.id, entry.text, score, entry.metadata)
-                for entry, score in zip(entries, scores[best].tolist(), strict=True)
-            )
+        options = SearchOptions(k, mode, where, status, section, by, operators, min_score)
+        return self._read(lambda snapshot: Search(snapshot, query, options).hits())
 
     def info(self) -> dict[str, Any]:
         """Describe the index and its model.
@@ -276,16 +262,19 @@ class Index:
         >>> info["entries"], info["metadata"]
         (1, ['bed'])
         """
-        with self._reading() as snapshot:
-            return snapshot.store.model.info() | {
-                "entries": snapshot.entry_count,
-                "metadata": self._database.field_names(),
-                "index_format_version": INDEX_FORMAT.version,
-            }
+        return self._read(
+            lambda snapshot: (
+                snapshot.vectors.model.info()
+                | {
+                    "entries": len(snapshot.live),
+                    "metadata": self._database.field_names(),
+                    "index_format_version": snapshot.state.format_version,
+                }
+            )
+        )
 
     def __len__(self) -> int:
-        with self._reading() as snapshot:
-            return snapshot.entry_count
+        return self._read(lambda snapshot: len(snapshot.live))
 
     def close(self) -> None:
         """Release this thread's database connection and the memory-mapped files.
@@ -305,95 +294,37 @@ class Index:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _score_candidates(
-        self, snapshot: _Snapshot, query: str, k: int, mode: str, condition: Condition | None
-    ) -> tuple[Int64s, Floats]:
-        """The slots of the texts that could be among the best `k`, and the score of each."""
-        store = snapshot.store
-        vector = store.model.encode(query)
-
-        bm25_by_slot = {}
-        if mode != "meaning":
-            count = max(k, _MIN_KEYWORD_CANDIDATES) if mode == "both" else k
-            bm25_by_slot = self._database.keyword_matches(query, count, condition)
-
-        nearest = np.zeros(0, np.int64)
-        if mode != "keyword" and vector.any():
-            count = max(k, _MIN_MEANING_CANDIDATES) if mode == "both" else k
-            allowed = None
-            if condition:
-                allowed = np.array(self._database.slots_where(condition), np.int64)
-            nearest = store.nearest(vector, count, snapshot.freed, allowed)
-
-        slots = np.union1d(nearest, np.fromiter(bm25_by_slot, np.int64))
-        cosines = np.minimum(store.rows[slots] @ vector, 1)
-        if mode == "meaning":
-            return slots, cosines
-        bm25 = np.array([bm25_by_slot.get(slot, 0.0) for slot in slots.tolist()])
-        if mode == "keyword":
-            return slots, bm25
-        return slots, (_z_scores(cosines) + _z_scores(bm25)) / 2
-
-    def _remove_replaced(
-        self, documents: list[Entry], entries: list[Entry], first_new_slot: int
-    ) -> None:
-        """Remove the stored texts that a batch replaces. An id may occur only once in an `add`."""
-        document_ids = [document.id for document in documents]
-        removed = self._database.remove({*document_ids, *(entry.id for entry in entries)})
-        repeated_in_batch = [id for id, count in Counter(document_ids).items() if count > 1]
-        in_earlier_batch = [id for id, slot in removed if slot >= first_new_slot]
-        repeated = repeated_in_batch + in_earlier_batch
-        if repeated:
-            raise SiftedError(
-                f"The id {repeated[0]!r} is given twice, so one text would replace the other. "
-                "Make the ids distinct, or take them from another column."
-            )
-
-    @contextmanager
-    def _reading(self) -> Iterator[_Snapshot]:
-        """A read transaction, with the vectors that belong to its state."""
+    def _read(self, read: Callable[[Snapshot], Result]) -> Result:
+        """Call `read` in a read transaction, with the files that belong to its state."""
         failed_state = None
         while True:
-            with self._database.reading() as state:
-                try:
-                    snapshot = self._snapshot_of(state)
-                except (SiftedError, FileNotFoundError):
-                    if state == failed_state:
-                        raise
-                    # A writer may just have replaced the files. Retry with the newest state.
-                    failed_state = state
-                    continue
-                yield snapshot
-                return
+            state = None
+            try:
+                with self._database.reading() as state:
+                    return read(self._snapshot_of(state))
+            except ChangedWhileReading:
+                self._snapshot = None
+            except (SiftedError, FileNotFoundError):
+                # A writer may just have replaced the files. Retry with the newest state.
+                if state == failed_state:
+                    raise
+                failed_state = state
 
-    def _snapshot_of(self, state: State) -> _Snapshot:
+    def _snapshot_of(self, state: State) -> Snapshot:
         snapshot = self._snapshot
-        if snapshot is None or snapshot.store.state != state:
-            store = self._open_store(state)
-            store.faiss_index  # noqa: B018 (load it now, before a writer can remove its file)
-            snapshot = _Snapshot(store, np.array(self._database.freed_slots(), np.int64))
+        if snapshot is None or snapshot.state != state:
+            snapshot = Snapshot(self._folder, self._database, state, self._threads, snapshot)
             self._snapshot = snapshot
         return snapshot
 
-    def _open_store(self, state: State) -> VectorStore:
-        snapshot = self._snapshot  # read once, as another thread may close the index
-        previous = snapshot.store if snapshot else None
-        return VectorStore(self._folder, state, self._threads, previous)
 
-    def _record_state(self, state: State, previous: VectorStore) -> None:
-        """Bring the FAISS file up to date, and write the next revision to the open transaction."""
-        state = replace(state, revision=state.revision + 1)
-        store = VectorStore(self._folder, state, self._threads, previous)
-        self._database.set_state(store.update_faiss_file())
-
-    def _clean_up(self) -> None:
-        """Remove stale files. If the write lock cannot be had, the next writer removes them."""
-        with suppress(SiftedError), self._database.writing() as state:
-            remove_stale_files(self._folder, state)
+def read_index(index: Index, read: Callable[[Snapshot], Result]) -> Result:
+    """Sifted's own tasks reach an index's content through this. `read` may be called again."""
+    return index._read(read)
 
 
-def is_index(folder: Path) -> bool:
-    return (folder / DATABASE_FILE).is_file()
+def database_of(index: Index) -> Database:
+    return index._database
 
 
 def check_new_folder(folder: Path) -> None:
@@ -406,20 +337,3 @@ def check_new_folder(folder: Path) -> None:
 
 def _fit_default_model(texts: list[str]) -> Embedder:
     return Embedder().fit(texts) if texts else Embedder()
-
-
-def _numeric_ids(entries: list[Entry]) -> list[int]:
-    return [
-        int(entry.id)
-        for entry in entries
-        if entry.id.isdecimal() and len(entry.id) <= _MAX_NUMERIC_ID_DIGITS
-    ]
-
-
-def _z_scores(scores: Floats) -> Floats:
-    """The scores with mean 0 and standard deviation 1, or zeros if they are all equal."""
-    deviation = scores.std() if len(scores) else 0
-    if not deviation:
-        return np.zeros(len(scores))
-    z_scores: Floats = (scores - scores.mean()) / deviation
-    return z_scores

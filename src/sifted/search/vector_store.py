@@ -6,10 +6,7 @@ a new file, which becomes current when the database commits.
 
 import math
 import os
-import re
-import shutil
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,12 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from sifted.common.approximate import ApproximateIndex, training_sample, use_threads
-from sifted.common.arrays import Float32s, Int64s, Mask, top_k
+from sifted.common.arrays import Float32s, Int64s, top_k
 from sifted.embedder import Embedder, load
-from sifted.errors import SiftedError, warn
+from sifted.errors import warn
 from sifted.files.atomic import publish, temporary_sibling
 from sifted.files.digests import content_hash, verified_path
-from sifted.search.database import State
+from sifted.search.slots import SlotSet
+from sifted.search.state import State, damaged_file, model_folder, vector_file
 
 # With fewer rows, an exact scan is fast enough.
 MIN_ROWS_FOR_FAISS = 50_000
@@ -35,16 +33,9 @@ _RETRAIN_GROWTH = 1.5
 _PROBED_SHARE_OF_LISTS = 0.2
 _MIN_CANDIDATES = 200
 _ROWS_PER_BLOCK = 16_384
-# Only files with these names are ever removed from an index's folder.
-_GENERATED_FILE = re.compile(r"model-\d+|vectors-\d+\.f32|lists-\d+(-\w+)?\.faiss|\..*\.part")
-
-
-def model_folder(folder: Path, state: State) -> Path:
-    return folder / f"model-{state.generation}"
-
-
-def vector_file(folder: Path, state: State) -> Path:
-    return folder / f"vectors-{state.generation}.f32"
+_ROWS_PER_GATHER = 512  # few enough to stay in the processor's cache
+# Gathering the rows that pass a filter takes this many times as long as scanning as many.
+_GATHER_COST = 4
 
 
 class VectorStore:
@@ -78,37 +69,38 @@ class VectorStore:
         has_hash = name.count("-") > 1
         return self._read_faiss_index(name) if has_hash else None
 
-    def nearest(self, query: Float32s, count: int, freed: Int64s, allowed: Int64s | None) -> Int64s:
-        """Candidates for the `count` slots (rows of the vector file) nearest to the query.
+    def nearest_among(self, query: Float32s, count: int, slots: Int64s) -> Int64s:
+        """The `count` of these slots that are nearest to the query, exactly and in no order."""
+        blocks = np.array_split(slots, 1 + len(slots) // _ROWS_PER_GATHER)
+        scores = np.concatenate([self.rows[block] @ query for block in blocks])
+        return slots[_best_positions(scores, count)]
+
+    def nearest(self, query: Float32s, count: int, allowed: SlotSet) -> Int64s:
+        """Candidates for the `count` allowed slots that are nearest to the query.
 
         They are in no order. With FAISS they are approximate, and may be more than `count`.
-        `freed` holds the slots of deleted texts, sorted.
-
-        They are taken from `allowed` or, if that is None, from all slots except `freed`.
         """
-        if allowed is not None:
-            blocks = np.array_split(allowed, 1 + len(allowed) // _ROWS_PER_BLOCK)
-            scores = np.concatenate([self.rows[block] @ query for block in blocks])
-            return allowed[_best_positions(scores, count)]
+        if _GATHER_COST * len(allowed) < min(len(self.rows), MIN_ROWS_FOR_FAISS):
+            return self.nearest_among(query, count, allowed.slots)
         if self.faiss_index is not None:
             depth = max(_MIN_CANDIDATES, 2 * count)
             probes = math.ceil(_PROBED_SHARE_OF_LISTS * self.faiss_index.list_count)
-            _, neighbours = self.faiss_index.search(query[None], depth, probes)
-            candidates = neighbours[0]
-            candidates = candidates[(candidates >= 0) & ~_in_sorted(candidates, freed)]
-            # If most candidates were deleted texts, fall through to the exact scan.
-            if 2 * len(candidates) >= depth:
-                unindexed = self._scan(query, count, freed, start=len(self.faiss_index))
+            bits = None if allowed.is_full else allowed.bits
+            _, neighbours = self.faiss_index.search(query[None], depth, probes, bits)
+            candidates = neighbours[0][neighbours[0] >= 0]
+            # If the probed lists hold too few allowed rows, fall through to the exact scan.
+            if len(candidates) >= count:
+                unindexed = self._scan(query, count, allowed, start=len(self.faiss_index))
                 return np.concatenate([candidates, unindexed])
         elif len(self.rows) >= MIN_ROWS_FOR_FAISS:
             warn(
                 f"The index {self.folder} is from an earlier sifted, and is searched exactly but "
                 "slowly. Adding to it, or `sifted index --rebuild`, makes it quick again."
             )
-        return self._scan(query, count, freed, start=0)
+        return self._scan(query, count, allowed, start=0)
 
-    def append(self, batches: Iterable[Float32s]) -> State:
-        """Write rows after the committed ones, and return the state that includes them."""
+    def append(self, batches: Iterable[Float32s]) -> int:
+        """Write rows after the committed ones, and return the number of rows with them."""
         path = vector_file(self.folder, self.state)
         slots = self.state.slots
         with path.open("rb+" if path.exists() else "wb") as file:
@@ -118,7 +110,7 @@ class VectorStore:
                 slots += len(vectors)
             file.flush()
             os.fsync(file.fileno())
-        return replace(self.state, slots=slots)
+        return slots
 
     def update_faiss_file(self) -> State:
         """Write a new FAISS file if too many rows are unindexed, and return the state to commit."""
@@ -151,12 +143,12 @@ class VectorStore:
         try:
             return ApproximateIndex.read(verified_path(self.folder / Path(name).name))
         except (RuntimeError, ValueError, FileNotFoundError):
-            raise self._damaged(name) from None
+            raise damaged_file(self.folder, name) from None
 
-    def _scan(self, query: Float32s, count: int, freed: Int64s, start: int) -> Int64s:
-        """Search the slots from `start` on exactly, leaving out the freed ones."""
+    def _scan(self, query: Float32s, count: int, allowed: SlotSet, start: int) -> Int64s:
+        """Search the allowed slots from `start` on exactly."""
         scores = self.rows[start:] @ query
-        scores[freed[freed >= start] - start] = -np.inf
+        scores[~allowed.mask[start:]] = -np.inf
         best = _best_positions(scores, count)
         return start + best[scores[best] > -np.inf]
 
@@ -168,33 +160,10 @@ class VectorStore:
                 return np.zeros(shape, np.float32)
             return np.asarray(np.memmap(path, "<f4", "r", shape=shape))
         except (ValueError, FileNotFoundError):
-            raise self._damaged(path.name) from None
-
-    def _damaged(self, name: str) -> SiftedError:
-        return SiftedError(
-            f"The index {self.folder} is damaged: {name} is missing, changed or cut short. "
-            "Its texts are whole, so `sifted index --rebuild` mends it."
-        )
-
-
-def remove_stale_files(folder: Path, state: State) -> None:
-    """Remove the files that this state does not use. The caller must hold the write lock."""
-    current = {model_folder(folder, state).name, vector_file(folder, state).name, state.approximate}
-    for path in folder.iterdir():
-        if path.name not in current and _GENERATED_FILE.fullmatch(path.name):
-            with suppress(OSError):  # Windows cannot remove a file that is still mapped
-                if path.is_dir():
-                    shutil.rmtree(path)
-                else:
-                    path.unlink()
+            raise damaged_file(self.folder, path.name) from None
 
 
 def _best_positions(scores: Float32s, count: int) -> Int64s:
     if len(scores) <= count:
         return np.arange(len(scores))
     return top_k(scores, count)
-
-
-def _in_sorted(slots: Int64s, sorted_slots: Int64s) -> Mask:
-    """`np.isin` by binary search."""
-    return np.searchsorted(sorted_slots, slots, "right") > np.searchsorted(sorted_slots, slots)

@@ -39,10 +39,10 @@ class Criteria:
         self.names = [name for name, _ in entries]
         self.wanted = len(findings)
         self.phrases: Phrases = tuple((name, *synonyms) for name, synonyms in entries)
-        self.statuses = _checked_statuses(statuses)
+        self.statuses = checked_statuses(statuses)
         self.lexicon = Lexicon(rules)
         headings = reader_of(self.lexicon).headings
-        self.sections = [headings.name_of(section) for section in _as_list(sections)]
+        self.sections = [headings.name_of(section) for section in as_list(sections)]
         scanner_for(self.phrases, self.lexicon)
 
     def is_wanted(self, evidence: Evidence) -> bool:
@@ -67,8 +67,8 @@ def is_part_of(wanted: str, section: str) -> bool:
     return bool(section) and set(wanted.split()) <= set(section.split())
 
 
-def _checked_statuses(statuses: str | Iterable[str] | None) -> tuple[str, ...]:
-    given = [part for item in _as_list(statuses) for part in item.split(",")]
+def checked_statuses(statuses: str | Iterable[str] | None) -> tuple[str, ...]:
+    given = [part for item in as_list(statuses) for part in item.split(",")]
     given = [" ".join(x.lower().replace("-", " ").replace("_", " ").split()) for x in given]
     if ALL_STATUSES in given:
         return STRONGEST_FIRST
@@ -77,5 +77,5 @@ def _checked_statuses(statuses: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(x for x in STRONGEST_FIRST if x in given) or DEFAULT_STATUSES
 
 
-def _as_list(values: str | Iterable[str] | None) -> list[str]:
+def as_list(values: str | Iterable[str] | None) -> list[str]:
     return [values] if isinstance(values, str) else [str(value) for value in values or ()]

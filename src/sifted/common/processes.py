@@ -1,0 +1,69 @@
+"""Apply a function to a stream of texts on all cores, in order and in bounded memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from itertools import chain, islice
+from multiprocessing import current_process
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# A task is large enough to outweigh sending it, and small enough to keep every worker busy.
+_TASK_CHARACTERS = 500_000
+_TASK_ITEMS = 20_000
+_PENDING_TASKS_PER_WORKER = 3  # this bounds the memory
+# Starting the workers takes about a second, so fewer tasks than this are done in this process.
+_MIN_PARALLEL_TASKS = 16
+
+
+def map_texts(
+    function: Callable[[list[str]], list[Result]],
+    items: Iterable[Item],
+    text_of: Callable[[Item], str],
+    workers: int,
+) -> Iterator[tuple[list[Item], list[Result]]]:
+    """Yield the items in batches, each with the function's results for its texts.
+
+    Only the function and the texts are sent to the workers, so the items need not be picklable.
+    """
+    tasks = _tasks(items, text_of)
+    may_start_workers = workers > 1 and not current_process().daemon
+    first_tasks = deque(islice(tasks, _MIN_PARALLEL_TASKS if may_start_workers else 0))
+    is_small = len(first_tasks) < _MIN_PARALLEL_TASKS
+    tasks = chain((first_tasks.popleft() for _ in range(len(first_tasks))), tasks)
+    if is_small:
+        for task in tasks:
+            yield task, function(list(map(text_of, task)))
+        return
+
+    # loky, unlike `multiprocessing`, neither forks nor imports the caller's script again.
+    from loky import ProcessPoolExecutor
+
+    pending: deque[tuple[list[Item], Future[list[Result]]]] = deque()
+    executor = ProcessPoolExecutor(workers)
+    try:
+        for task in tasks:
+            pending.append((task, executor.submit(function, list(map(text_of, task)))))
+            if len(pending) > workers * _PENDING_TASKS_PER_WORKER:
+                done, future = pending.popleft()
+                yield done, future.result()
+        for done, future in pending:
+            yield done, future.result()
+    finally:
+        executor.shutdown(kill_workers=True)
+
+
+def _tasks(items: Iterable[Item], text_of: Callable[[Item], str]) -> Iterator[list[Item]]:
+    task: list[Item] = []
+    characters = 0
+    for item in items:
+        task.append(item)
+        characters += len(text_of(item))
+        if characters >= _TASK_CHARACTERS or len(task) >= _TASK_ITEMS:
+            yield task
+            task = []
+            characters = 0
+    if task:
+        yield task

@@ -1,0 +1,198 @@
+"""Find the entries that may be among a search's best, and score them by keyword and by meaning."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import tantivy
+
+from sifted.common.arrays import Float32s, Floats, Int64s, Mask
+from sifted.notes.cues import UNASSERTED
+from sifted.search.filters import Condition
+from sifted.search.keywords import queries
+from sifted.search.query import Query
+from sifted.search.slots import SlotSet
+from sifted.search.snapshot import Snapshot
+
+# In the mode "both", each kind of search contributes at least this many candidates.
+_MIN_MEANING_CANDIDATES = 100
+_MIN_KEYWORD_CANDIDATES = 300
+_MIN_MENTION_CANDIDATES = 300
+# Tantivy is given the allowed slots if they are this few. Otherwise its results are filtered.
+_MAX_LISTED_SLOTS = 5000
+_NO_SLOTS = np.zeros(0, np.int64)
+
+
+@dataclass
+class Candidates:
+    """Arrays with an item for each candidate, in slot order.
+
+    Attributes:
+        slots: Its slot.
+        cosines: Its cosine with the query.
+        bm25: Its keyword score, or 0 if it is not among the best matches.
+        may_agree: The share of the query's findings that it may mention with the wanted status.
+        denies: Whether the index shows that it does not assert a finding that the query does.
+        are_all: Whether a deeper search would find no more.
+    """
+
+    slots: Int64s
+    cosines: Floats
+    bm25: Floats
+    may_agree: Floats
+    denies: Mask
+    are_all: bool
+
+
+class CandidateFinder:
+    def __init__(self, snapshot: Snapshot, query: Query, vector: Float32s) -> None:
+        self._snapshot = snapshot
+        self._query = query
+        self._vector = vector
+        self._allowed = snapshot.live
+        self._are_all = True
+
+    def restrict(
+        self, condition: Condition | None, sections: tuple[str, ...], statuses: tuple[str, ...]
+    ) -> None:
+        """Allow only entries that pass the filters, as far as the index can tell unread."""
+        snapshot, query = self._snapshot, self._query
+
+        def passing() -> SlotSet:
+            allowed = snapshot.live
+            if condition:
+                allowed = allowed.only(snapshot.database.slots_where(condition))
+            if sections:
+                in_sections = queries.any_of(map(queries.in_section, sections))
+                allowed = allowed.only(snapshot.keywords().all_matches(in_sections))
+            return allowed
+
+        allowed = snapshot.filtered((condition, sections), passing)
+        required = list(map(queries.with_phrase, query.required))
+        if statuses:
+            required.append(self._may_have_status(statuses))
+        if required:
+            allowed = allowed.only(snapshot.keywords().all_matches(queries.all_of(required)))
+        if query.excluded:
+            excluded = queries.any_of(map(queries.with_phrase, query.excluded))
+            allowed = allowed.without(snapshot.keywords().all_matches(excluded))
+        self._allowed = allowed
+
+    def find(self, mode: str, depth: int) -> Candidates:
+        """At least the best `depth` of each kind of search that the mode uses."""
+        is_fused = mode == "both"
+        self._are_all = True
+        nearest = _NO_SLOTS
+        matches = []
+        agreeing = []
+        if mode != "keyword":
+            nearest = self._nearest(max(depth, _MIN_MEANING_CANDIDATES * is_fused), is_fused)
+        if mode != "meaning":
+            matches = self._keyword_matches(max(depth, _MIN_KEYWORD_CANDIDATES * is_fused))
+        if is_fused:
+            count = max(depth, _MIN_MENTION_CANDIDATES)
+            clauses = [*self._scoring.terms, *self._scoring.phrases]
+            agreeing = [
+                self._best(queries.scored_among(x, clauses), count) for x in self._may_agree
+            ]
+
+        slots = np.unique(np.concatenate([nearest, *(x for x, _ in (*matches, *agreeing))]))
+        bm25 = np.zeros(len(slots))
+        may_agree = np.zeros(len(slots))
+        for found, scores in (*matches, *agreeing):
+            np.maximum.at(bm25, np.searchsorted(slots, found), scores)
+        for found, _ in agreeing:
+            may_agree[np.searchsorted(slots, found)] += 1 / len(agreeing)
+        denies = (
+            np.isin(slots, self._denying(slots)) & (may_agree == 0)
+            if agreeing
+            else np.zeros(len(slots), bool)
+        )
+        cosines = np.minimum(self._snapshot.vectors.rows[slots] @ self._vector, 1)
+        return Candidates(slots, cosines, bm25, may_agree, denies, self._are_all)
+
+    def _nearest(self, count: int, may_approximate: bool) -> Int64s:
+        if not self._vector.any():
+            return _NO_SLOTS
+        vectors, allowed = self._snapshot.vectors, self._allowed
+        self._are_all &= count >= len(allowed)
+        if may_approximate or allowed is self._snapshot.live:
+            return vectors.nearest(self._vector, count, allowed)
+        return vectors.nearest_among(self._vector, count, allowed.slots)
+
+    def _keyword_matches(self, count: int) -> list[tuple[Int64s, Floats]]:
+        """Tantivy skips most of its lists for a union of terms, but not with a phrase in it.
+
+        So the texts that have a phrase are found apart. A text's score is the larger of the two.
+        """
+        terms, phrases = self._scoring
+        matches = [self._best(queries.any_of(terms), count)]
+        if phrases:
+            with_phrase = queries.scored_among(queries.any_of(phrases), [*terms, *phrases])
+            matches.append(self._best(with_phrase, count))
+        return matches
+
+    def _best(self, query: tantivy.Query, count: int) -> tuple[Int64s, Floats]:
+        """The best `count` matches that are allowed."""
+        keywords, allowed, live = self._snapshot.keywords(), self._allowed, self._snapshot.live
+        depth = count
+        if len(allowed) <= _MAX_LISTED_SLOTS and allowed is not live:
+            listed = queries.in_slots(allowed.slots.tolist())
+            query = queries.all_of([tantivy.Query.const_score_query(listed, 0), query])
+        elif allowed is not live:
+            depth = math.ceil(1.3 * count * len(live) / len(allowed))
+        while True:
+            slots, scores = keywords.best(query, depth)
+            kept = np.flatnonzero(allowed.mask[slots])[:count]
+            if len(kept) == count or len(slots) < depth:
+                self._are_all &= len(kept) < count
+                return slots[kept], scores[kept]
+            depth *= 4
+
+    @cached_property
+    def _scoring(self) -> queries.Scoring:
+        return queries.scoring_of(self._query.text)
+
+    def _ways(
+        self, finding: int, *, compounds: bool = False
+    ) -> list[tuple[tantivy.Query, tantivy.Query]]:
+        patterns = [x for index, x in self._query.finder.patterns if index == finding]
+        return queries.may_mention(
+            self._query.findings[finding].text, patterns, compounds=compounds
+        )
+
+    @cached_property
+    def _all_ways(self) -> list[list[tuple[tantivy.Query, tantivy.Query]]]:
+        return list(map(self._ways, range(len(self._query.findings))))
+
+    @cached_property
+    def _may_agree(self) -> list[tantivy.Query]:
+        """For each finding, the texts that may give it the status that the query does."""
+        return [
+            queries.any_of(
+                queries.all_of(way) if status in UNASSERTED else queries.but_not(*way)
+                for way in ways
+            )
+            for (_, status), ways in zip(self._query.findings, self._all_ways, strict=True)
+        ]
+
+    def _may_have_status(self, statuses: tuple[str, ...]) -> tantivy.Query:
+        findings = range(len(self._query.findings))
+        ways = [way for finding in findings for way in self._ways(finding, compounds=True)]
+        if UNASSERTED.isdisjoint(statuses):
+            return queries.any_of(queries.but_not(*way) for way in ways)
+        return queries.any_of(has_words for has_words, _ in ways)
+
+    def _denying(self, slots: Int64s) -> Int64s:
+        """Those of the slots that never assert the head of a finding that the query asserts."""
+        never_asserts = [
+            never_asserts
+            for (_, status), ways in zip(self._query.findings, self._all_ways, strict=True)
+            if status not in UNASSERTED
+            for _, never_asserts in ways
+        ]
+        if not (never_asserts and len(slots)):
+            return _NO_SLOTS
+        among = queries.all_of([queries.in_slots(slots.tolist()), queries.any_of(never_asserts)])
+        return self._snapshot.keywords().best(among, len(slots))[0]

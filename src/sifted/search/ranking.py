@@ -1,0 +1,159 @@
+"""Run one search: find candidates, read the best of them, and stop when the first `k` are sure."""
+
+import heapq
+import numbers
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from sifted.errors import SiftedError, suggest_choices
+from sifted.search.candidates import CandidateFinder, Candidates
+from sifted.search.cohorts.criteria import as_list, checked_statuses
+from sifted.search.database import Entry
+from sifted.search.filters import condition_of, field_values
+from sifted.search.hits import Hit, Hits
+from sifted.search.passages import PassageFinder, Reading
+from sifted.search.query import Query
+from sifted.search.scores import CLOSE_COSINE, FusedScores, agreement_of
+from sifted.search.snapshot import Snapshot
+
+MODES = ("both", "meaning", "keyword")
+BY_DOCUMENT = "document"
+_DEEPENING = 8
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """The options of `Index.search`, which describes them."""
+
+    k: int = 10
+    mode: str = "both"
+    where: Mapping[str, Any] | None = None
+    status: str | Iterable[str] | None = None
+    section: str | Iterable[str] | None = None
+    by: str | None = None
+    operators: bool = False
+    min_score: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.mode not in MODES:
+            raise SiftedError(f"mode cannot be {self.mode!r}. {suggest_choices(self.mode, MODES)}")
+        if not (isinstance(self.k, numbers.Integral) and self.k > 0):
+            raise SiftedError(f"k cannot be {self.k!r}. Give a whole number from 1.")
+        if not isinstance(self.min_score, numbers.Real | None) or self.min_score != self.min_score:
+            raise SiftedError(f"min_score cannot be {self.min_score!r}. Give a number.")
+
+
+class Search:
+    """Use it inside the read transaction of its snapshot."""
+
+    def __init__(self, snapshot: Snapshot, text: str, options: SearchOptions) -> None:
+        if not isinstance(text, str):
+            raise SiftedError(f"The query is a {type(text).__name__}. Give one str to search for.")
+        database, reader = snapshot.database, snapshot.reader
+        condition = condition_of(options.where, database.field_names()) if options.where else None
+        if options.by not in (None, BY_DOCUMENT) and options.by not in database.field_names():
+            choices = suggest_choices(
+                options.by, {BY_DOCUMENT: 0} | dict.fromkeys(database.field_names())
+            )
+            raise SiftedError(f"The index has no metadata {options.by!r}. {choices}")
+        statuses = checked_statuses(options.status) if options.status else ()
+        sections = tuple(map(reader.headings.name_of, as_list(options.section)))
+        self._query = (
+            Query.with_operators(text, reader) if options.operators else Query(text, reader)
+        )
+        if statuses and text.strip() and not self._query.findings:
+            raise SiftedError(
+                f"A status belongs to a finding, and {text[:60]!r} is not the name of one. "
+                "Search for a few words, such as 'chest pain', or leave out the status."
+            )
+        self._snapshot = snapshot
+        self._options = options
+        self._vector = snapshot.vectors.model.encode(self._query.text)
+        self._finder = CandidateFinder(snapshot, self._query, self._vector)
+        self._finder.restrict(condition, sections, statuses)
+        self._passages = PassageFinder(snapshot, self._query, self._vector, sections, statuses)
+        self._must_read = bool(statuses or sections)
+        self._entries: dict[int, Entry] = {}
+        self._readings: dict[int, Reading] = {}
+        self._has_close_match = False
+
+    def ranking(self) -> list[tuple[int, float]]:
+        """The slot and score of each hit, best first."""
+        k = depth = min(int(self._options.k), max(len(self._snapshot.live), 1))
+        while True:
+            candidates = self._finder.find(self._options.mode, depth)
+            best = list(islice(self._one_for_each_group(self._in_order(candidates)), k))
+            lowest = -np.inf if self._options.min_score is None else self._options.min_score
+            kept = [(slot, score) for slot, score in best if score >= lowest]
+            if len(best) == k or len(kept) < len(best) or candidates.are_all:
+                break
+            depth = max(depth, len(candidates.slots)) * _DEEPENING
+        is_close = candidates.cosines >= CLOSE_COSINE
+        self._has_close_match = bool(
+            np.any(is_close | (candidates.bm25 > 0) | (candidates.may_agree > 0))
+        )
+        # Reading can raise a score above what was expected.
+        return sorted(kept, key=lambda hit: -hit[1])
+
+    def hits(self) -> Hits:
+        hits = Hits()
+        for slot, score in self.ranking():
+            entry = self.entry(slot)
+            found = self._reading(slot).passage()
+            fields = (found.status, found.section, found.text, found.highlights)
+            hits.append(Hit(entry.id, entry.text, score, entry.metadata, *fields))
+        hits.matched = bool(hits) and self._has_close_match
+        return hits
+
+    def entry(self, slot: int) -> Entry:
+        if slot not in self._entries:
+            self._entries[slot] = self._snapshot.database.entry(slot)
+        return self._entries[slot]
+
+    def _reading(self, slot: int) -> Reading:
+        if slot not in self._readings:
+            self._readings[slot] = self._passages.read(self.entry(slot))
+        return self._readings[slot]
+
+    def _in_order(self, candidates: Candidates) -> Iterator[tuple[int, float]]:
+        """The candidates that pass the filters, best first. Each is read only in its turn."""
+        mode, findings = self._options.mode, self._query.findings
+        fused = None
+        expected = candidates.cosines if mode == "meaning" else candidates.bm25
+        if mode == "both":
+            fused = FusedScores(candidates, self._snapshot.vectors.rows, self._vector)
+            expected = fused.expected
+        # A heap of those that have been read, and that an unread one may still beat.
+        waiting: list[tuple[float, int]] = []
+        for candidate in np.argsort(-expected, kind="stable").tolist():
+            score, slot = float(expected[candidate]), int(candidates.slots[candidate])
+            while waiting and -waiting[0][0] >= score:
+                negated_score, sure_slot = heapq.heappop(waiting)
+                yield sure_slot, -negated_score
+            if self._must_read and not self._reading(slot).passes_filters:
+                continue
+            if fused and findings:
+                score = fused.final(candidate, agreement_of(self._reading(slot), findings))
+            heapq.heappush(waiting, (-score, slot))
+        yield from ((slot, -negated_score) for negated_score, slot in sorted(waiting))
+
+    def _one_for_each_group(
+        self, ranked: Iterator[tuple[int, float]]
+    ) -> Iterator[tuple[int, float]]:
+        by = self._options.by
+        seen: set[Hashable] = set()
+        for slot, score in ranked:
+            group = slot if by is None else _group_of(self.entry(slot), by)
+            if group not in seen:
+                seen.add(group)
+                yield slot, score
+
+
+def _group_of(entry: Entry, by: str) -> Hashable:
+    """A text that lacks the field is grouped only with the rest of its own document."""
+    values = tuple(value for _, value, _ in field_values({by: entry.metadata.get(by)}))
+    return values or entry.document or entry.id

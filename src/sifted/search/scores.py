@@ -1,0 +1,88 @@
+"""The default mode's score: keywords and meaning fused, and then moved by what a text asserts."""
+
+import numpy as np
+
+from sifted.common.arrays import Float32s, Floats, top_k, unit_rows
+from sifted.notes.cues import ABSENT, SOMEONE_ELSE, UNASSERTED
+from sifted.search.candidates import Candidates
+from sifted.search.passages import Reading
+from sifted.search.query import Finding
+
+# A text with a lower cosine is not close in meaning.
+CLOSE_COSINE = 0.3
+# Feedback adds the mean vector of the first hits to the query's.
+_FEEDBACK_HITS = 3
+_FEEDBACK_WEIGHT = 1.0
+_KEYWORD_WEIGHT = 0.5
+_AGREEMENT_BONUS = 2.0  # in standard deviations
+# The agreement of a finding that is possible or past, where the query has it present.
+_PARTIAL_AGREEMENT = 0.75
+_CONTRADICTION = -1.0
+_DENIAL_RANGE = 0.1
+
+
+class FusedScores:
+    """Scores the candidates. `expected` has the scores as far as the index can tell unread."""
+
+    def __init__(self, candidates: Candidates, rows: Float32s, vector: Float32s) -> None:
+        cosines, bm25 = candidates.cosines, candidates.bm25
+        keyword_part = _KEYWORD_WEIGHT * _z_scores(bm25, bm25)
+        self._fused = keyword_part + (1 - _KEYWORD_WEIGHT) * _z_scores(cosines, cosines)
+        # The score of a text that has no keyword, and is only just close in meaning.
+        self._threshold = float(
+            _KEYWORD_WEIGHT * _z_scores(np.zeros(1), bm25)[0]
+            + (1 - _KEYWORD_WEIGHT) * _z_scores(np.array([CLOSE_COSINE]), cosines)[0]
+        )
+        agreement = np.where(candidates.denies, _CONTRADICTION, candidates.may_agree)
+        self.expected = self._moved(self._fused, agreement)
+        if len(cosines) > _FEEDBACK_HITS and vector.any():
+            first = candidates.slots[top_k(self.expected, _FEEDBACK_HITS)]
+            expanded = unit_rows(vector + _FEEDBACK_WEIGHT * rows[first].mean(axis=0))
+            cosines = rows[candidates.slots] @ expanded
+            self._fused = keyword_part + (1 - _KEYWORD_WEIGHT) * _z_scores(cosines, cosines)
+            self.expected = self._moved(self._fused, agreement)
+
+    def final(self, candidate: int, agreement: float) -> float:
+        return float(self._moved(self._fused[candidate], np.array(agreement)))
+
+    def _moved(self, fused: Floats, agreement: Floats) -> Floats:
+        """A text that agrees with the query goes above the threshold, and a denial down to it."""
+        excess = np.maximum(fused - self._threshold, 0)
+        lowered = fused - excess + _DENIAL_RANGE * excess / (1 + excess)  # this keeps their order
+        raised = self._threshold + excess + _AGREEMENT_BONUS * agreement
+        raised = raised - _DENIAL_RANGE * np.tanh(self._threshold + excess - fused)
+        return np.where(agreement > 0, raised, np.where(agreement < 0, lowered, fused))
+
+
+def agreement_of(reading: Reading, findings: list[Finding]) -> float:
+    """From 1, if a text gives each finding the query's status, to -1, if it gives the opposite."""
+    if not findings:
+        return 0
+    if not reading.mentions:
+        is_asserted = not any(finding.status in UNASSERTED for finding in findings)
+        is_denial = is_asserted and reading.status_of_closest_word() in (ABSENT, SOMEONE_ELSE)
+        return _CONTRADICTION if is_denial else 0
+    total = 0.0
+    for index, finding in enumerate(findings):
+        found = {mention.status for mention in reading.mentions if mention.finding == index}
+        total += _agreement(finding.status, found) if found else 0
+    return total / len(findings)
+
+
+def _agreement(wanted: str, found: set[str]) -> float:
+    is_asserted = not found <= UNASSERTED
+    if wanted not in UNASSERTED:
+        return 1 if wanted in found else _PARTIAL_AGREEMENT if is_asserted else _CONTRADICTION
+    if wanted in found:
+        # A text that has it on the left does not answer "no effusion" by a denial on the right.
+        return 0 if is_asserted and wanted == ABSENT else 1
+    return _CONTRADICTION if is_asserted and wanted in (ABSENT, SOMEONE_ELSE) else 0
+
+
+def _z_scores(scores: Floats, population: Floats) -> Floats:
+    """How many standard deviations each score is above the mean, or zeros if there is no spread."""
+    deviation = population.std() if len(population) else 0
+    if not deviation:
+        return np.zeros(len(scores))
+    z_scores: Floats = (scores - population.mean()) / deviation
+    return z_scores
