@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sifted.duplicates.detection import dedupe
     from sifted.duplicates.result import Duplicates
     from sifted.evaluation.grid import evaluate
+    from sifted.evaluation.retrieval import evaluate_search
     from sifted.integrations.export import export
     from sifted.notes.assertions import Assertion
     from sifted.notes.note import Note, Sentence
@@ -52,6 +53,7 @@ __all__ = [
     "cohort",
     "dedupe",
     "evaluate",
+    "evaluate_search",
     "export",
     "load",
     "load_encoder",
@@ -71,6 +73,7 @@ _LAZY_IMPORTS = {
     "duplicates.detection": ("dedupe",),
     "duplicates.result": ("Duplicates",),
     "evaluation.grid": ("evaluate",),
+    "evaluation.retrieval": ("evaluate_search",),
     "integrations.export": ("export",),
     "notes.assertions": ("Assertion",),
     "notes.note": ("Note", "Sentence"),

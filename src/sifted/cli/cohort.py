@@ -11,6 +11,7 @@ from sifted.embedder import load
 from sifted.errors import SiftedError, pluralise
 from sifted.notes.cues import STATUSES
 from sifted.reports.pages import check_page_output
+from sifted.search.stored import DocumentsOfIndex, are_indexes, texts_of
 from sifted.writers.rows import check_row_output, json_line, write_table
 
 _SUGGESTION_COLUMNS = {
@@ -28,7 +29,7 @@ def _cohort_option(help: str, *names: str) -> Any:
 
 
 def cohort(
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Path], typer.Argument(help=f"{FILES_HELP} Or an index.")],
     input_options: DocumentInputOptions,
     find: Annotated[
         list[str] | None,
@@ -96,12 +97,15 @@ def cohort(
     if report:
         check_page_output(report, inputs)
     wanted = synonyms_of(find or (), *(findings or ()))
-    criteria = Criteria(wanted, synonyms_of(without or ()), status, section, rules)
-    source = input_options.open(files, by, order)
+    if are_indexes(files):
+        source = texts_of(list(map(DocumentsOfIndex, files)), rules)
+    else:
+        source = input_options.open(files, by, order)
+    criteria = Criteria(wanted, synonyms_of(without or ()), status, section, source.rules)
 
     if suggest:
         vectors = load(model) if model else None
-        rows = suggest_synonyms(source.corpus, wanted, model=vectors, rules=rules)
+        rows = suggest_synonyms(source.corpus, wanted, model=vectors, rules=source.rules)
         table = TableStream.of_rows(
             _SUGGESTION_COLUMNS, list(map(astuple, with_given(wanted, rows)))
         )

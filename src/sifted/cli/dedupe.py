@@ -11,6 +11,7 @@ from sifted.duplicates.rules import MergeRules
 from sifted.errors import SiftedError, pluralise
 from sifted.reports.duplicates import write_report
 from sifted.reports.pages import check_page_output
+from sifted.search.stored import ReferenceOfIndex, are_indexes, texts_of
 from sifted.writers.rows import check_row_output, json_line, write_table
 
 _MERGE_HELP = (
@@ -38,7 +39,7 @@ def dedupe(
     merge: Annotated[str, _copies_option(_MERGE_HELP)] = "safe",
     reference: Annotated[
         list[Path] | None,
-        _copies_option("Compare the input with this file instead of with itself."),
+        _copies_option("Compare the input with this file or index instead of with itself."),
     ] = None,
     within: Annotated[
         str | None, _copies_option("Compare only rows with the same value in this column.")
@@ -66,7 +67,12 @@ def dedupe(
     source = input_options.open(files, within)
     if keep_only and len({tuple(table.columns) for table in source.tables}) > 1:
         raise SiftedError("--keep-only needs files with the same columns. Give one at a time.")
-    reference_source = input_options.open(reference, within, full_paths=True) if reference else None
+    reference_source = None
+    if reference and are_indexes(reference):
+        tables = [ReferenceOfIndex(folder, input_options.sentences) for folder in reference]
+        reference_source = texts_of(tables, rules)
+    elif reference:
+        reference_source = input_options.open(reference, within, full_paths=True)
     records = source.records(within)
     if reference_source is None:
         reference_records = records

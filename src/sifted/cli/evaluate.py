@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from sifted.cli.evaluate_search import JudgementOptions, print_search_evaluation
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     METHOD_HELP,
@@ -12,8 +13,10 @@ from sifted.cli.options import (
     GoldColumn,
     InputOptions,
     Json,
+    ModelOptions,
     PairColumns,
     SavedModel,
+    TextInputOptions,
     input_option,
     model_option,
 )
@@ -31,10 +34,15 @@ from sifted.writers.rows import json_line
 
 def evaluate(
     pairs: Annotated[
-        list[Path], typer.Argument(help="Files with two texts and a gold score in each row.")
+        list[Path],
+        typer.Argument(
+            help="Files with two texts and a gold score in each row. To evaluate search: a "
+            "corpus, an index, or a folder in BEIR's layout."
+        ),
     ],
     embedder_options: EmbedderOptions,
     input_options: InputOptions,
+    judgement_options: JudgementOptions,
     model: SavedModel = None,
     vectors: Annotated[list[str] | None, model_option(f"{VECTORS_HELP} May be repeated.")] = None,
     method: Annotated[list[str] | None, model_option(f"{METHOD_HELP} May be repeated.")] = None,
@@ -56,7 +64,30 @@ def evaluate(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Correlate similarities with gold scores. Each method is fitted on each file's own texts."""
+    """Correlate similarities with gold scores, or compare the modes of search on judgements.
+
+    Each method is fitted on each file's own texts.
+    """
+    if judgement_options.apply_to(pairs):
+        if gold or gold_column or score or plot:
+            raise SiftedError("--gold, --gold-column, --score and --plot are for scored pairs.")
+        one = {"column": column, "vectors": vectors, "method": method}
+        if any(values and len(values) > 1 for values in one.values()):
+            raise SiftedError(
+                "To evaluate search, give --column, --vectors and --method once each."
+            )
+        column_name, table, method_name = (values[0] if values else None for values in one.values())
+        print_search_evaluation(
+            pairs,
+            judgement_options,
+            TextInputOptions(
+                **vars(input_options), column=column_name, id_column=judgement_options.id_column
+            ),
+            ModelOptions(**vars(embedder_options), model=model, vectors=table, method=method_name),
+            resamples,
+            as_json,
+        )
+        return
     for name in method or ():
         method_settings(name)  # refuses an unknown method before the files are read
     if plot:

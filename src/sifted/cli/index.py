@@ -26,6 +26,10 @@ def index(
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Fit the model again, and re-encode every text.")
     ] = False,
+    upgrade: Annotated[
+        bool,
+        typer.Option("--upgrade", help="Bring an earlier format up to date, as any change does."),
+    ] = False,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for another writer.")] = 30,
     as_json: Json = False,
 ) -> None:
@@ -33,8 +37,8 @@ def index(
 
     The input's other columns are stored as metadata.
     """
-    if not (files or delete or rebuild):
-        raise SiftedError("There is nothing to do. Give files to add, --delete or --rebuild.")
+    if not (files or delete or rebuild or upgrade):
+        raise SiftedError("There is nothing to do. Give files, --delete, --rebuild or --upgrade.")
     source = input_options.open(files, full_paths=True) if files else None
     added = 0
     replaced = 0
@@ -62,7 +66,9 @@ def index(
         if delete and deleted < len(set(delete)):
             warn(f"Some of the ids to delete are not in {output}. Check their spelling.")
         if rebuild:
-            opened.rebuild(new_model, fit=not model_options.model)
+            opened.rebuild(new_model, fit=not model_options.model, rules=input_options.rules)
+        elif upgrade:
+            opened.upgrade()
     with opened:
         entry_count = len(opened)
     if as_json:

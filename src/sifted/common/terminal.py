@@ -4,8 +4,9 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from itertools import cycle, pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -62,6 +63,13 @@ def _printable_character(character: str) -> str:
     return ascii(character)[1:-1]  # the escape sequence, without its quotes
 
 
+class Highlighted(NamedTuple):
+    """A cell of a table, with the start and end of each part that is to stand out."""
+
+    text: str
+    spans: Sequence[tuple[int, int]]
+
+
 def print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print aligned columns. Floats get three decimals, and long cells are wrapped, not cut."""
     from rich import box
@@ -72,6 +80,11 @@ def print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     def formatted(cell: object) -> Text:
         if cell is None:
             return Text("")
+        if isinstance(cell, Highlighted):
+            bounds = [0, *(bound for span in cell.spans for bound in span), len(cell.text)]
+            styles = cycle(["", "bold reverse"])
+            parts = (printable(cell.text[start:end]) for start, end in pairwise(bounds))
+            return Text.assemble(*zip(parts, styles, strict=False))
         text = f"{cell:.3f}" if isinstance(cell, float) else str(cell)
         return Text(printable(text))
 

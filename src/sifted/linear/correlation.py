@@ -63,6 +63,12 @@ def correlations(predicted: Floats, gold: Floats, resamples: int = 0) -> tuple[E
     return _estimate_from(spearman_blocks), _estimate_from(pearson_blocks)
 
 
+def mean_of(values: Floats, resamples: int = 0) -> Estimate:
+    """The mean. Arrays of one length get the same bootstrap samples, so that they can be paired."""
+    blocks = _bootstrap_counts(len(values), resamples, seed=len(values))
+    return _estimate_from([counts @ values / len(values) for counts in blocks])
+
+
 def _estimate_from(blocks: list[Floats]) -> Estimate:
     values = np.concatenate(blocks)
     return Estimate(value=float(values[0]), resampled=values[1:])

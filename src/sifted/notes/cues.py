@@ -77,7 +77,8 @@ class CueScanner:
     Attributes:
         scan: Gives the markers in a list of tokens.
         forward_triggers: Every forward cue has one of these tokens, so a text without any needs no
-            scan. `backward_triggers` is the same for backward cues.
+            scan. `backward_triggers` is the same for backward cues, and
+            `unasserting_triggers` for the cues that give one of `UNASSERTED`.
     """
 
     def __init__(self, lexicon: Lexicon) -> None:
@@ -89,7 +90,10 @@ class CueScanner:
         self.scan = Automaton(patterns, Roles, self.fillers).scan
         self.forward_triggers: set[str] = set()
         self.backward_triggers: set[str] = set()
-        for slots, (name, _) in patterns:
+        self.unasserting_triggers: set[str] = set()
+        for slots, (name, status) in patterns:
+            if status in UNASSERTED and name in (*_FORWARD_LISTS, *_BACKWARD_LISTS):
+                self.unasserting_triggers |= _triggers(slots)
             if name in _FORWARD_LISTS or name == "resuming_cues":
                 self.forward_triggers |= _triggers(slots)
             elif name in _BACKWARD_LISTS:

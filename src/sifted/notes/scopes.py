@@ -24,7 +24,7 @@ Tokens: TypeAlias = Sequence[str]
 # For each status that holds, the first token of its cue and the token after the last.
 CueRanges: TypeAlias = dict[str, tuple[int, int]]
 
-_MAX_PHRASE_TOKENS = 6  # between a phrase cue and the span
+MAX_PHRASE_TOKENS = 6  # between a phrase cue and the span
 _MAX_CUES = 8  # only the nearest are tried, which bounds the time for a long sentence
 
 
@@ -112,13 +112,13 @@ class Scopes:
         if before[cue_start] != "without":
             return False
         clause = takewhile(lambda x: x not in (",", ";", "and"), reversed(before[:cue_start]))
-        return not self._inability_words.isdisjoint(islice(clause, _MAX_PHRASE_TOKENS))
+        return not self._inability_words.isdisjoint(islice(clause, MAX_PHRASE_TOKENS))
 
     def _is_one_phrase(self, between: Tokens, reach: str) -> bool:
         """Whether the tokens between a cue and the span leave both in one word or noun phrase."""
         if reach == WORD:
             return not between or tuple(between) == ("-",)
-        return len(between) <= _MAX_PHRASE_TOKENS and self._phrase_ends.isdisjoint(between)
+        return len(between) <= MAX_PHRASE_TOKENS and self._phrase_ends.isdisjoint(between)
 
     def _is_subject_at(self, tokens: Tokens, position: int) -> bool:
         while position > 1 and tokens[position - 1] in self._subject_modifiers:

@@ -16,6 +16,7 @@ _LABEL_WITHOUT_COLON = re.compile(
     r"|([A-Z]{1,3}H[xX]?|O/E) (?!of\b|is\b)"
 )
 _MAY_HAVE_LABEL = re.compile(r"[-–—:]|H[xX]? |O/E |[Nn](?:one|il)| (?:we|I) ")
+_MARKUP = re.compile(r"[:#•*]|\.,")  # the last is a line break that became a comma
 _IN_CAPITALS = re.compile(r"[A-Z /&-]*[A-Z]{6}[A-Z /&-]*")  # short words are more often diagnoses
 _MAX_HEADING_WORDS = 6
 _MAX_HEADING_LENGTH = 60
@@ -30,6 +31,12 @@ class Heading(NamedTuple):
 
 
 NO_HEADING = Heading("", 0, 0, True, False)
+
+
+def may_have_structure(text: str) -> bool:
+    """If not, the text is one line of prose, which has no heading and no list."""
+    is_line_of_prose = len(text) > _MAX_HEADING_LENGTH and text.isprintable()
+    return not is_line_of_prose or bool(_MARKUP.search(text) or _LABEL_WITHOUT_COLON.match(text))
 
 
 class SectionFinder:

@@ -23,7 +23,8 @@ _ANSWER = r"(?P<answer>\b(?:yes|no)\b)"
 _ANY_BOX = re.compile(_BOX)
 _BOX_THEN_ANSWER = re.compile(rf"{_BOX}(?: *{_ANSWER})?")
 _ANSWER_THEN_BOX = re.compile(rf"(?:{_ANSWER} *)?{_BOX}")
-_ANY_SIGN = re.compile(r"[-°\[☐□☒☑]")
+SIGN_CHARACTERS = frozenset("-°[☐□☒☑")
+_ANY_SIGN = re.compile(f"[{re.escape(''.join(sorted(SIGN_CHARACTERS)))}]")
 
 
 def with_signs(sentence: str, *, is_review_of_systems: bool) -> str:

@@ -5,79 +5,105 @@ index. This applies the same scopes to each run of words between two markers. It
 its result serves to choose candidates, and never as a status.
 """
 
+import re
 from itertools import pairwise
 
+from sifted.common.memo import Memo
 from sifted.notes.assertions import ParsedNote
-from sifted.notes.cues import CLAUSE, PRESENT, UNASSERTED, Marker
+from sifted.notes.cues import CLAUSE, PHRASE, PRESENT, UNASSERTED, Marker
 from sifted.notes.patterns import END, START, TOKEN, fold
-from sifted.notes.scopes import Context, Scopes
-from sifted.notes.signs import with_signs
+from sifted.notes.reader import NoteReader
+from sifted.notes.scopes import MAX_PHRASE_TOKENS, Context, Scopes
+from sifted.notes.signs import SIGN_CHARACTERS, with_signs
 
+_HYPHEN_IN_WORD = re.compile(r"(?<=\w)-(?=\w)")
 _MAX_SENTENCE_LENGTH = 1000  # characters; the time grows with the square of it
 
 
-def unasserted_words(note: ParsedNote, index: int) -> list[str]:
-    """The words of sentence `index` that are absent, hypothetical or someone else's."""
-    start, end, _ = note.spans[index]
-    if end - start > _MAX_SENTENCE_LENGTH:
-        return []
-    scopes = note.reader.scopes
-    heading = note.headings[index]
-    sentence = with_signs(
-        fold(note.text[start:end]), is_review_of_systems=heading.name == "review of systems"
-    )
-    tokens = [START, *TOKEN.findall(sentence), END]
-    if note.inherits_one_of(UNASSERTED, index):
-        return [
-            match[0]
-            for match in TOKEN.finditer(sentence)
-            if match[0][0].isalnum()
-            and not UNASSERTED.isdisjoint(note.cues(start + match.start(), start + match.end()))
-        ]
-    markers = scopes.scanner.scan(tokens)
-    if not any(roles.unasserts for _, _, roles in markers):
-        return []
-    return _Sentence(tokens, markers, scopes).unasserted_words()
+class UnassertedWordFinder:
+    def __init__(self, reader: NoteReader) -> None:
+        self._scopes = reader.scopes
+        self._has_trigger = Memo(self._chunk_has_trigger)
+
+    def may_have_cue(self, text: str) -> bool:
+        """If not, only a heading or a list can keep the text from asserting a word."""
+        return any(map(self._has_trigger.__getitem__, text.split()))
+
+    def words(self, note: ParsedNote, index: int) -> list[str]:
+        """The words of sentence `index` that are absent, hypothetical or someone else's."""
+        start, end, _ = note.spans[index]
+        inherits = note.inherits_one_of(UNASSERTED, index)
+        text = note.text[start:end]
+        if len(text) > _MAX_SENTENCE_LENGTH or not (inherits or self.may_have_cue(text)):
+            return []
+        section = note.headings[index].name
+        sentence = with_signs(fold(text), is_review_of_systems=section == "review of systems")
+        if inherits:
+            return [
+                match[0]
+                for match in TOKEN.finditer(sentence)
+                if match[0][0].isalnum()
+                and not UNASSERTED.isdisjoint(note.cues(start + match.start(), start + match.end()))
+            ]
+        tokens = [START, *TOKEN.findall(sentence), END]
+        return _Sentence(tokens, self._scopes).unasserted_words()
+
+    def _chunk_has_trigger(self, chunk: str) -> bool:
+        folded = fold(chunk)
+        tokens = TOKEN.findall(_HYPHEN_IN_WORD.sub(" ", folded))
+        triggers = self._scopes.scanner.unasserting_triggers
+        return not (triggers.isdisjoint(tokens) and SIGN_CHARACTERS.isdisjoint(tokens))
 
 
 class _Sentence:
-    def __init__(self, tokens: list[str], markers: list[Marker], scopes: Scopes) -> None:
+    def __init__(self, tokens: list[str], scopes: Scopes) -> None:
         self._tokens = tokens
-        self._markers = markers
         self._scopes = scopes
-        # Forward cues reach only the tokens from the first position, and backward cues only those
-        # before the second.
+        self._markers: list[Marker] = scopes.scanner.scan(tokens)
+        # Cues for a clause may reach the tokens from the first position, or before the second.
         self._forward_from = len(tokens)
         self._backward_to = 0
-        self._runs_are_uniform = True
-        for start, end, roles in markers:
-            if roles.unasserts and roles.forward:
-                self._forward_from = min(self._forward_from, end)
-            if roles.backward and (roles.unasserts or (PRESENT, CLAUSE) in roles.backward):
-                self._backward_to = start
-            if roles.unasserts and any(x != CLAUSE for _, x in (*roles.forward, *roles.backward)):
-                self._runs_are_uniform = False
+        # The positions that a cue for a word or a phrase may reach. They are judged one by one.
+        self._near_cue: set[int] = set()
+        for start, end, roles in self._markers:
+            if not roles.unasserts:
+                continue
+            for _, reach in roles.forward:
+                if reach == CLAUSE:
+                    self._forward_from = min(self._forward_from, end)
+                else:
+                    self._near_cue.update(range(end, end + _tokens_within(reach)))
+            for _, reach in roles.backward:
+                if reach == CLAUSE:
+                    self._backward_to = start
+                else:
+                    self._near_cue.update(range(start - _tokens_within(reach), start))
 
     def unasserted_words(self) -> list[str]:
         tokens = self._tokens
+        if self._forward_from == len(tokens) and not (self._backward_to or self._near_cue):
+            return []
         words = []
         bounds = [(0, 0, None), *self._markers, (len(tokens), 0, None)]
         for markers_before, ((_, start, _), (end, _, _)) in enumerate(pairwise(bounds)):
-            if start == end or self._backward_to < end <= self._forward_from:
-                continue
-            run = [position for position in range(start, end) if tokens[position][0].isalnum()]
-            if not self._runs_are_uniform:
+            run = [x for x in range(start, end) if tokens[x][0].isalnum()]
+            if not self._near_cue.isdisjoint(run) or (
+                self._backward_to and ":" in tokens[start:end]
+            ):
                 words += [tokens[x] for x in run if self._is_unasserted(x, markers_before)]
-            elif run and self._is_unasserted(run[-1], markers_before):
-                words += [tokens[x] for x in run]
+            elif run and not self._backward_to < end <= self._forward_from:
+                is_unasserted = self._is_unasserted(run[-1], markers_before)
+                words += [tokens[x] for x in run] if is_unasserted else []
         return words
 
     def _is_unasserted(self, position: int, markers_before: int) -> bool:
         tokens = self._tokens
         context = Context(tokens[:position], [tokens[position]], tokens[position + 1 :])
-        cues = {}
-        if position >= self._forward_from:
-            cues = self._scopes.cues_among(self._markers[:markers_before], context)
-        if position < self._backward_to:
+        cues = self._scopes.cues_among(self._markers[:markers_before], context)
+        if any(roles.backward for _, _, roles in self._markers[markers_before:]):
             cues |= self._scopes.cues_after(context)
         return PRESENT not in cues and not UNASSERTED.isdisjoint(cues)
+
+
+def _tokens_within(reach: str) -> int:
+    return MAX_PHRASE_TOKENS + 1 if reach == PHRASE else 2

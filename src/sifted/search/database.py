@@ -132,13 +132,7 @@ class Database:
 
         Removing one sentence removes its document's whole text too, which would still hold it.
         """
-        columns = "key, id, document, slot, metadata"
-        rows = self._execute(
-            "WITH wanted AS (SELECT value FROM json_each(?)) "
-            f"SELECT {columns} FROM texts WHERE id IN wanted UNION "
-            f"SELECT {columns} FROM texts WHERE document IN wanted",
-            json.dumps(list(ids)),
-        ).fetchall()
+        rows = self._having("key, id, document, slot, metadata", ids)
         removed = []
         for key, id, document, slot, metadata in rows:
             self._connections.current.executemany(
@@ -188,6 +182,14 @@ class Database:
         query = "SELECT id, document, text, metadata FROM texts WHERE slot = ?"
         return _entry(*self._execute(query, slot).fetchone())
 
+    def ids_and_documents(self, ids: Iterable[str]) -> list[tuple[str, str | None]]:
+        """The id and document of each text that has one of these as either."""
+        return self._having("id, document", ids)
+
+    def has_sentences(self) -> bool:
+        query = "SELECT EXISTS (SELECT 1 FROM texts WHERE document IS NOT NULL)"
+        return bool(self._execute(query).fetchone()[0])
+
     def field_names(self) -> list[str]:
         """The sorted names of the metadata fields. Each takes one lookup, which avoids a scan."""
         names: list[str] = []
@@ -203,6 +205,14 @@ class Database:
         query = f"SELECT group_concat(slot) FROM texts WHERE {condition.sql}"
         (slots,) = self._execute(query, *condition.parameters).fetchone()
         return np.fromstring(slots or "", np.int64, sep=",")
+
+    def _having(self, columns: str, ids: Iterable[str]) -> list[Any]:
+        return self._execute(
+            "WITH wanted AS (SELECT value FROM json_each(?)) "
+            f"SELECT {columns} FROM texts WHERE id IN wanted UNION "
+            f"SELECT {columns} FROM texts WHERE document IN wanted",
+            json.dumps(list(ids)),
+        ).fetchall()
 
     def _execute(self, statement: str, *parameters: object) -> sqlite3.Cursor:
         return self._connections.current.execute(statement, parameters)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sifted.common.tables import Tabular, distinct_names, inferred_array
+from sifted.common.tables import Columns, TableStream, Tabular, distinct_names, inferred_array
 
 if TYPE_CHECKING:
     import pyarrow
@@ -78,6 +78,31 @@ class Hits(list[Hit], Tabular):
         ]
         names = ["id", "text", "score", *fields, *passage_columns(fields)]
         return pyarrow.table(columns, names=distinct_names(names))
+
+
+def hits_table(
+    results: Iterable[tuple[object, Hits]], fields: list[str], *, with_query: bool
+) -> TableStream:
+    """The hits of each query, which comes with its id, and these fields of their metadata."""
+    types = {"query": "string", "rank": "int64", "id": "string", "score": "float64"}
+    names = distinct_names([*types, "text", *fields, *passage_columns(fields)])
+    first = 0 if with_query else 1
+
+    def batches() -> Iterator[Columns]:
+        for query_id, hits in results:
+            if hits:
+                columns: list[list[Any]] = [
+                    [str(query_id)] * len(hits),
+                    list(range(1, len(hits) + 1)),
+                    [hit.id for hit in hits],
+                    [round(hit.score, 6) for hit in hits],
+                    [hit.text for hit in hits],
+                    *([hit.metadata.get(field) for hit in hits] for field in fields),
+                    *([getattr(hit, name) for hit in hits] for name in PASSAGE_FIELDS),
+                ]
+                yield columns[first:]
+
+    return TableStream([(name, types.get(name, "string")) for name in names][first:], batches())
 
 
 def passage_columns(metadata_fields: Container[str]) -> list[str]:

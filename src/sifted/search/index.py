@@ -1,11 +1,14 @@
 """`Index`: texts on disk that can be searched by meaning and by keyword."""
 
+from __future__ import annotations
+
 import errno
 import numbers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from sifted.common.tables import Tabular
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
 from sifted.files.atomic import check_output, temporary_sibling
@@ -19,18 +22,22 @@ from sifted.search.hits import Hits
 from sifted.search.ranking import Search, SearchOptions
 from sifted.search.snapshot import Snapshot
 from sifted.search.state import DATABASE_FILE, State, is_index, model_folder
+from sifted.search.stored import entries_table
 from sifted.search.transaction import changing
 from sifted.search.vector_store import VectorStore
 from sifted.text.inputs import Texts, as_sequence, as_text
 
+if TYPE_CHECKING:
+    import pyarrow
+
 Result = TypeVar("Result")
 
 
-class Index:
+class Index(Tabular):
     """A searchable folder of texts, with their vectors and the model that encoded them.
 
     `Index.create` makes an index, and `Index(folder)` opens one. Each change is a transaction, and
-    searches continue while it runs.
+    searches continue while it runs. Iterating over it gives its texts.
 
     Args:
         folder: The index's folder.
@@ -273,6 +280,19 @@ class Index:
             )
         )
 
+    def to_arrow(self) -> pyarrow.Table:
+        """All the entries as an Arrow table, in the order in which they were added.
+
+        >>> import sifted
+        >>> with sifted.Index.create("listed.index", ["No fever."], metadata=[{"bed": 4}]) as index:
+        ...     index.to_arrow().to_pylist()
+        [{'id': '1', 'text': 'No fever.', 'bed': 4}]
+        """
+        return self._read(lambda snapshot: entries_table(snapshot.database))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._read(lambda snapshot: list(snapshot.database)))
+
     def __len__(self) -> int:
         return self._read(lambda snapshot: len(snapshot.live))
 
@@ -323,8 +343,8 @@ def read_index(index: Index, read: Callable[[Snapshot], Result]) -> Result:
     return index._read(read)
 
 
-def database_of(index: Index) -> Database:
-    return index._database
+def folder_of(index: Index) -> Path:
+    return index._folder
 
 
 def check_new_folder(folder: Path) -> None:

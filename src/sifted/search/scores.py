@@ -8,17 +8,16 @@ from sifted.search.candidates import Candidates
 from sifted.search.passages import Reading
 from sifted.search.query import Finding
 
-# A text with a lower cosine is not close in meaning.
-CLOSE_COSINE = 0.3
+# A text with a lower cosine is not close in meaning. The best cosine of nineteen in twenty
+# queries on an unrelated subject is below this.
+CLOSE_COSINE = 0.4
 # Feedback adds the mean vector of the first hits to the query's.
-_FEEDBACK_HITS = 3
-_FEEDBACK_WEIGHT = 1.0
-_KEYWORD_WEIGHT = 0.5
-_AGREEMENT_BONUS = 2.0  # in standard deviations
+_FEEDBACK_HITS = 2
+_AGREEMENT_BONUS = 3.0  # in standard deviations
 # The agreement of a finding that is possible or past, where the query has it present.
-_PARTIAL_AGREEMENT = 0.75
+_PARTIAL_AGREEMENT = 0.15
 _CONTRADICTION = -1.0
-_DENIAL_RANGE = 0.1
+_ORDER_RANGE = 0.1
 
 
 class FusedScores:
@@ -26,20 +25,18 @@ class FusedScores:
 
     def __init__(self, candidates: Candidates, rows: Float32s, vector: Float32s) -> None:
         cosines, bm25 = candidates.cosines, candidates.bm25
-        keyword_part = _KEYWORD_WEIGHT * _z_scores(bm25, bm25)
-        self._fused = keyword_part + (1 - _KEYWORD_WEIGHT) * _z_scores(cosines, cosines)
+        keyword_z = _z_scores(bm25, bm25)
+        self._fused = (keyword_z + _z_scores(cosines, cosines)) / 2
         # The score of a text that has no keyword, and is only just close in meaning.
-        self._threshold = float(
-            _KEYWORD_WEIGHT * _z_scores(np.zeros(1), bm25)[0]
-            + (1 - _KEYWORD_WEIGHT) * _z_scores(np.array([CLOSE_COSINE]), cosines)[0]
-        )
+        close_z = _z_scores(np.array([CLOSE_COSINE]), cosines)
+        self._threshold = (_z_scores(np.zeros(1), bm25) + close_z).item() / 2
         agreement = np.where(candidates.denies, _CONTRADICTION, candidates.may_agree)
         self.expected = self._moved(self._fused, agreement)
         if len(cosines) > _FEEDBACK_HITS and vector.any():
             first = candidates.slots[top_k(self.expected, _FEEDBACK_HITS)]
-            expanded = unit_rows(vector + _FEEDBACK_WEIGHT * rows[first].mean(axis=0))
+            expanded = unit_rows(vector + rows[first].mean(axis=0))
             cosines = rows[candidates.slots] @ expanded
-            self._fused = keyword_part + (1 - _KEYWORD_WEIGHT) * _z_scores(cosines, cosines)
+            self._fused = (keyword_z + _z_scores(cosines, cosines)) / 2
             self.expected = self._moved(self._fused, agreement)
 
     def final(self, candidate: int, agreement: float) -> float:
@@ -48,9 +45,11 @@ class FusedScores:
     def _moved(self, fused: Floats, agreement: Floats) -> Floats:
         """A text that agrees with the query goes above the threshold, and a denial down to it."""
         excess = np.maximum(fused - self._threshold, 0)
-        lowered = fused - excess + _DENIAL_RANGE * excess / (1 + excess)  # this keeps their order
-        raised = self._threshold + excess + _AGREEMENT_BONUS * agreement
-        raised = raised - _DENIAL_RANGE * np.tanh(self._threshold + excess - fused)
+        shortfall = np.maximum(self._threshold - fused, 0)
+        # What is cut off still counts a little, so that the texts keep their order.
+        lowered = fused - excess + _ORDER_RANGE * excess / (1 + excess)
+        raised = fused + shortfall + _ORDER_RANGE * (1 + 1 / (1 + shortfall))
+        raised += _AGREEMENT_BONUS * agreement
         return np.where(agreement > 0, raised, np.where(agreement < 0, lowered, fused))
 
 

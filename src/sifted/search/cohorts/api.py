@@ -11,10 +11,12 @@ from sifted.errors import SiftedError, checked_int
 from sifted.kernel import available_threads
 from sifted.notes.lexicon import Rules
 from sifted.search.cohorts.criteria import Criteria
-from sifted.search.cohorts.documents import documents_in_columns
+from sifted.search.cohorts.documents import documents_in_columns, documents_in_files
 from sifted.search.cohorts.findings import Findings, synonyms_of
 from sifted.search.cohorts.scanning import scan
 from sifted.search.cohorts.selection import CohortRow, PatientRow, Selection
+from sifted.search.index import Index, folder_of
+from sifted.search.stored import DocumentsOfIndex, texts_of
 from sifted.text.inputs import Texts
 
 if TYPE_CHECKING:
@@ -66,7 +68,9 @@ def cohort(
     """Find every text that has one of the findings. Review the result before any clinical use.
 
     Args:
-        texts: The notes: any iterable of str, or a column. They are read once, as a stream.
+        texts: The notes: any iterable of str, or a column. They are read once, as a stream. An
+            `Index` gives its documents with their ids and rules, and `by` and `order` then name
+            its metadata.
         findings: Findings in plain words; or a dict from each to its synonyms; or the `Path` of a
             file of them.
         ids: An id for each text. By default, its position from 0.
@@ -91,8 +95,14 @@ def cohort(
     """
     if order is not None and by is None:
         raise SiftedError("order sorts each patient's texts. Give by too, or leave it out.")
+    if isinstance(texts, Index):
+        if ids is not None or not (isinstance(by, str | None) and isinstance(order, str | None)):
+            raise SiftedError("An index has its own ids. Give by and order as names of metadata.")
+        source = texts_of([DocumentsOfIndex(folder_of(texts))], rules)
+        documents, rules = documents_in_files(source, by, order), source.rules
+    else:
+        documents = documents_in_columns(texts, ids, by, order)
     criteria = Criteria(synonyms_of(findings), synonyms_of(without), status, section, rules)
-    documents = documents_in_columns(texts, ids, by, order)
     scanned = scan(documents, criteria.phrases, criteria.lexicon, checked_workers(workers))
     selection = Selection(criteria)
     rows = Cohort(selection.by_document(scanned) if by is None else selection.by_patient(scanned))

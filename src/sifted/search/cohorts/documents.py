@@ -2,11 +2,12 @@
 
 import datetime
 from collections.abc import Iterable, Iterator
-from itertools import chain, count, repeat
+from itertools import chain, count, product, repeat
 from typing import Any
 
 from sifted.common.tables import is_number
 from sifted.errors import SiftedError
+from sifted.readers.columns import column_named
 from sifted.readers.corpus import IdentifiedTexts
 from sifted.search.cohorts.scanning import Document
 from sifted.text.inputs import Texts, as_text, batches
@@ -40,6 +41,14 @@ def documents_in_files(
     source: IdentifiedTexts, by: str | None, order: str | None
 ) -> Iterator[Document]:
     """`by` and `order` name columns. A patient's name becomes text, as files may differ in type."""
+    for table, name in product(source.tables, filter(None, (by, order))):
+        column_named(table, name)  # a mistake shows before any output
+    return _documents_in_files(source, by, order)
+
+
+def _documents_in_files(
+    source: IdentifiedTexts, by: str | None, order: str | None
+) -> Iterator[Document]:
     for batch in source.documents("Reading", [name for name in (by, order) if name]):
         groups = batch.others[by] if by else repeat(None)
         orders = batch.others[order] if order else repeat(None)

@@ -7,14 +7,13 @@ several parts also has a `joined` term, which is the same for all spellings of a
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import tantivy
 
-Key = TypeVar("Key")
-Value = TypeVar("Value")
+from sifted.common.memo import Memo
 
 # The patterns below match a text's shape, in which one of these stands for each character.
 _LETTER, _DIGIT, _MARK, _UNSPACED, _JOINER, _POINT, _OTHER = "a0mu-. "
@@ -35,8 +34,6 @@ _JOINER_IN_CODE = re.compile(r"[-./'_]")
 _JOINER_IN_NUMBER = re.compile(r"(?<!\d)[-./'_]|[-./'_](?!\d)")  # "1-2mg" is not "12mg"
 _ACRONYM = re.compile(r"([A-Z]{2,5})(?:'?s)?")
 _MAX_JOINED_LENGTH = 60
-_MAX_CACHE_SIZE = 300_000
-_MAX_CACHED_LENGTH = 40
 
 _STEMMER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
@@ -59,21 +56,6 @@ class Word(NamedTuple):
     parts: tuple[str, ...]
     joined: tuple[str, ...] = ()
     acronym: str = ""
-
-
-class _Memo(dict[Key, Value]):
-    """A dict that computes what it lacks. A hit takes half the time of one in `lru_cache`."""
-
-    def __init__(self, compute: Callable[[Key], Value]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: Key) -> Value:
-        if len(self) >= _MAX_CACHE_SIZE:
-            self.clear()
-        value = self._compute(key)
-        if not isinstance(key, str) or len(key) <= _MAX_CACHED_LENGTH:
-            self[key] = value
-        return value
 
 
 def words_in(text: str) -> Iterator[tuple[int, int, Word]]:
@@ -161,8 +143,8 @@ def _extra_terms_of_chunk(chunk: str) -> str:
     return " ".join(filter(None, terms))
 
 
-_shapes = _Memo(_shape_of)
-_words = _Memo(_analyse)
+_shapes = Memo(_shape_of)
+_words = Memo(_analyse)
 # A chunk is what lies between spaces, with its punctuation.
-_parts_by_chunk = _Memo(_parts_of_chunk)
-_extra_terms_by_chunk = _Memo(_extra_terms_of_chunk)
+_parts_by_chunk = Memo(_parts_of_chunk)
+_extra_terms_by_chunk = Memo(_extra_terms_of_chunk)

@@ -1,13 +1,14 @@
 """Read a document, and give the keyword fields of its entries. This runs in worker processes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.reader import reader_of
-from sifted.notes.unasserted import unasserted_words
+from sifted.notes.sections import may_have_structure
+from sifted.notes.unasserted import UnassertedWordFinder
 from sifted.search.keywords.analyser import extra_terms_of, parts_of
 
 
@@ -30,38 +31,37 @@ class Fields(NamedTuple):
 def fields_of_documents(texts: list[str], lexicon: Lexicon, sentences: bool) -> list[list[Fields]]:
     """For each text, the fields of each of its sentences, or else of the whole."""
     reader = reader_of(lexicon)
+    finder = _finder_of(reader)
     fields = []
     for text in texts:
+        if not (sentences or may_have_structure(text) or finder.may_have_cue(text)):
+            fields.append([_fields(text, 0, len(text), [], set())])  # it need not be parsed
+            continue
         note = ParsedNote(text, reader)
-        if sentences:
-            fields.append([_fields(note, x[0], x[1], [i]) for i, x in enumerate(note.spans)])
-        else:
-            fields.append([_fields(note, 0, len(text), range(len(note.spans)))])
+        spans = [span[:2] for span in note.spans] if sentences else [(0, len(text))]
+        fields.append([fields_of_span(note, start, end) for start, end in spans])
     return fields
 
 
 def fields_of_span(note: ParsedNote, start: int, end: int) -> Fields:
-    """For a stored sentence, which other rules may have split otherwise."""
-    return _fields(note, start, end, note.sentences_within(start, end))
-
-
-def _fields(note: ParsedNote, start: int, end: int, sentences: Iterable[int]) -> Fields:
-    text = note.text[start:end]
-    words = parts_of(text)
+    finder = _finder_of(note.reader)
     unasserted = []
     sections = set()
-    for index in sentences:
-        unasserted += unasserted_words(note, index)
+    for index in note.sentences_within(start, end):
+        unasserted += finder.words(note, index)
         sections.add(note.headings[index].name)
-    never_asserted = []
+    return _fields(note.text[start:end], start, end, unasserted, sections)
+
+
+def _fields(text: str, start: int, end: int, unasserted: list[str], sections: set[str]) -> Fields:
+    words = parts_of(text)
+    never_asserted = ""
     if unasserted:
         counts = Counter(words.split())
         unasserted_counts = Counter(parts_of(" ".join(unasserted)).split())
-        never_asserted = [x for x, count in unasserted_counts.items() if count >= counts[x] > 0]
-    return Fields(
-        start,
-        end,
-        f"{words} {extra_terms_of(text)}",
-        " ".join(never_asserted),
-        parts_of(" ".join(sorted(sections))),
-    )
+        never_asserted = " ".join(x for x, n in unasserted_counts.items() if n >= counts[x] > 0)
+    section_words = parts_of(" ".join(sorted(sections))) if any(sections) else ""
+    return Fields(start, end, f"{words} {extra_terms_of(text)}", never_asserted, section_words)
+
+
+_finder_of = lru_cache(maxsize=4)(UnassertedWordFinder)

@@ -1,5 +1,6 @@
 """Build Tantivy's queries from the analyser's terms. No text of a user's is ever parsed by it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
@@ -34,10 +35,11 @@ def scoring_of(text: str) -> Scoring:
     if len(words) > 1 and text.isupper():  # capitals mark no acronym here
         words = [word._replace(acronym="") for word in words]
     content = [word for word in words if word.acronym or not is_stop_word(word)]
-    weights: dict[str, float] = {}
+    weights: dict[str, float] = defaultdict(float)
     phrases: dict[tuple[str, ...], None] = {}
     for word in content or words:
-        weights |= _weighted_terms(word)
+        for term, weight in _weighted_terms(word).items():
+            weights[term] += weight
         if _is_code(word):
             phrases[word.parts] = None
     # A letter or number names a kind of the word before it: "vitamin A", "type 2".
