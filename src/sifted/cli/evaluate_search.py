@@ -18,7 +18,7 @@ from sifted.evaluation.retrieval import (
 )
 from sifted.readers.judgements import beir_files, is_beir_folder, read_judgements
 from sifted.search.index import Index
-from sifted.search.ranking import MODES, SearchOptions
+from sifted.search.options import MODES, SearchOptions
 from sifted.search.stored import are_indexes
 from sifted.writers.rows import json_line
 

@@ -16,7 +16,7 @@ from sifted.search.entries import LOCATION_FIELDS
 from sifted.search.filters import parse_filters
 from sifted.search.hits import Hits, hits_table, passage_columns
 from sifted.search.index import Index
-from sifted.search.ranking import MODES
+from sifted.search.options import MODES
 from sifted.writers.rows import check_row_output, write_table
 
 _MAX_SHOWN_METADATA = 40  # characters

@@ -20,7 +20,8 @@ from sifted.readers.judgements import Judgements
 from sifted.search.cohorts.criteria import as_list
 from sifted.search.entries import spellings_of_id
 from sifted.search.index import Index, read_index
-from sifted.search.ranking import BY_DOCUMENT, MODES, Search, SearchOptions
+from sifted.search.options import BY_DOCUMENT, MODES, SearchOptions
+from sifted.search.ranking import Search
 from sifted.search.snapshot import Snapshot
 
 _FIRST_PAGE = 10

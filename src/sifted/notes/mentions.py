@@ -18,6 +18,7 @@ _WORD = re.compile(r"(?:'s\b|-(?=\w)(?<=\w-))?+([^\W_]+|[^\w\s'])")
 _LABEL_END = re.compile(r"(?: \w+)? ?:")
 _CAPITALS = re.compile(r"[A-Z\d]+|[A-Z\d]{2,}s")
 _ACRONYM_LIKE_A_PLURAL = re.compile(r"[A-Z]{2}[^\W\dISUa-z]S")  # "TENS" is not "ten"
+_ARTICLE = re.compile(r"a\s+\w")
 _LETTERS = re.compile(r"[^\W_]*")
 _REACH = 120  # characters on each side of a head in which its modifiers are looked for
 _MIN_COMPOUND_HEAD = 6  # letters; "pain" is in too many other words
@@ -93,6 +94,12 @@ class MentionFinder:
         self, search: _Search, stem: str, note: ParsedNote, folded: str
     ) -> Iterator[Mention]:
         forms = search.pattern.head
+        if len(stem) == 1 and search.pattern.modifiers:  # a letter is within too many words
+            for match in re.finditer(rf"(?<![^\W_]){re.escape(stem)}[^\W_]*", folded):
+                mention = match[0] in forms and self._mention(search, note, folded, *match.span())
+                if mention and not _ends_in_article(mention, note.text):
+                    yield mention
+            return
         start = folded.find(stem)
         while start >= 0:
             end = _end_of_word(folded, start)
@@ -221,6 +228,12 @@ class MentionFinder:
     def _pattern(self, words: list[str]) -> Pattern:
         forms = [self._forms.forms(word, with_equivalents=len(words) > 1) for word in words]
         return Pattern(tuple(forms[:-1]), forms[-1])
+
+
+def _ends_in_article(mention: Mention, text: str) -> bool:
+    """As does "vitamin C and a multivitamin", which is no mention of vitamin A."""
+    is_scattered = mention.core_start > mention.start
+    return is_scattered and _ARTICLE.match(text, mention.core_start) is not None
 
 
 def _words_of(phrase: str) -> list[str]:

@@ -171,10 +171,10 @@ class CandidateFinder:
         """For each finding, the texts that may give it the status that the query does."""
         return [
             queries.any_of(
-                queries.all_of(way) if status in UNASSERTED else queries.but_not(*way)
+                queries.all_of(way) if finding.status in UNASSERTED else queries.but_not(*way)
                 for way in ways
             )
-            for (_, status), ways in zip(self._query.findings, self._all_ways, strict=True)
+            for finding, ways in zip(self._query.findings, self._all_ways, strict=True)
         ]
 
     def _may_have_status(self, statuses: tuple[str, ...]) -> tantivy.Query:
@@ -188,8 +188,8 @@ class CandidateFinder:
         """Those of the slots that never assert the head of a finding that the query asserts."""
         never_asserts = [
             never_asserts
-            for (_, status), ways in zip(self._query.findings, self._all_ways, strict=True)
-            if status not in UNASSERTED
+            for finding, ways in zip(self._query.findings, self._all_ways, strict=True)
+            if finding.status not in UNASSERTED
             for _, never_asserts in ways
         ]
         if not (never_asserts and len(slots)):

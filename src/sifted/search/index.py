@@ -19,7 +19,8 @@ from sifted.search.connection import ChangedWhileReading
 from sifted.search.database import Database
 from sifted.search.entries import Metadata, new_documents, spellings_of_id
 from sifted.search.hits import Hits
-from sifted.search.ranking import Search, SearchOptions
+from sifted.search.options import SearchOptions
+from sifted.search.ranking import Search
 from sifted.search.snapshot import Snapshot
 from sifted.search.state import DATABASE_FILE, State, is_index, model_folder
 from sifted.search.stored import entries_table

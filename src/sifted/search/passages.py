@@ -10,10 +10,11 @@ import numpy as np
 
 from sifted.common.arrays import Float32s
 from sifted.notes.assertions import ParsedNote, status_of
+from sifted.notes.cues import ABSENT
 from sifted.notes.patterns import fold
 from sifted.search.cohorts.criteria import STRONGEST_FIRST, is_part_of
 from sifted.search.database import Entry
-from sifted.search.keywords.analyser import Word, pieces_in
+from sifted.search.keywords.analyser import Word, extra_terms_of, parts_of, pieces_in
 from sifted.search.keywords.queries import is_stop_word
 from sifted.search.query import Query
 from sifted.search.snapshot import Snapshot
@@ -25,6 +26,7 @@ _MAX_PASSAGE_WORDS = 200  # that are compared with the query
 class JudgedMention(NamedTuple):
     finding: int  # its index in the query
     status: str
+    negated: bool
     start: int
     end: int
 
@@ -65,9 +67,10 @@ class PassageFinder:
         self.statuses = statuses
         words = [word for _, _, word in pieces_in(query.text)]
         content = [word for word in words if word.acronym or not is_stop_word(word)] or words
-        self.terms = {term for word in content for term in _terms_of(word)}
+        self.terms = {term for word in content for term in (*word.parts, *word.joined)}
+        self.highlighted_terms = {term for word in content for term in _terms_of(word)}
         self.spellings = [
-            _spelling_of(x for _, _, x in pieces_in(text)) for text, _ in query.findings
+            _spelling_of(word for _, _, word in pieces_in(x.text)) for x in query.findings
         ]
         self._snapshot = snapshot
         self._notes: dict[str, ParsedNote] = {}
@@ -110,7 +113,7 @@ class Reading:
             return []
         sentences = set(self._sentences)
         mentions = [
-            JudgedMention(x.finding, self._status_of(x.core_start, x.core_end), x.start, x.end)
+            self._judged(x.finding, x.core_start, x.core_end)._replace(start=x.start, end=x.end)
             for x in query.finder.mentions(note, fold(note.text))
             if self._start <= x.core_start < self._end and note.sentence_at(x.start) in sentences
         ]
@@ -121,67 +124,78 @@ class Reading:
     def status_of_closest_word(self) -> str:
         """Without a mention, this tells "no heart attack" from "heart attack" for "infarction"."""
         index = self._closest_sentence
-        words = [] if index is None else self._words[index][:_MAX_PASSAGE_WORDS]
+        words = [] if index is None else self._words_of(index)[:_MAX_PASSAGE_WORDS]
         spans = [(start, end) for start, end, word in words if not is_stop_word(word)]
         if not spans:
             return ""
         vectors = self._finder.model.encode([self._note.text[start:end] for start, end in spans])
-        return self._status_of(*spans[int(np.argmax(vectors @ self._finder.vector))])
+        return status_of(self._note.cues(*spans[int(np.argmax(vectors @ self._finder.vector))]))
 
     def passage(self) -> Passage:
         statuses = self._finder.statuses
         mentions = [x for x in self.mentions if not statuses or x.status in statuses]
         if mentions:
             best = min(mentions, key=self._preference)
-            return self._passage(self._note.sentence_at(best.start), best.status, [best[2:]])
+            return self._passage(
+                self._note.sentence_at(best.start), best.status, [(best.start, best.end)]
+            )
         index = self._closest_sentence
         if index is None:
             return Passage()
         return self._passage(index, "", [x[:2] for x in self._matching_words(index)])
 
     def _preference(self, mention: JudgedMention) -> tuple[bool, int, int]:
-        wanted = self._finder.query.findings[mention.finding].status
-        return mention.status != wanted, STRONGEST_FIRST.index(mention.status), mention.finding
+        finding = self._finder.query.findings[mention.finding]
+        differs = (mention.status, mention.negated) != (finding.status, finding.negated)
+        return differs, STRONGEST_FIRST.index(mention.status), mention.finding
 
-    def _status_of(self, start: int, end: int) -> str:
-        return status_of(self._note.cues(start, end))
+    def _judged(self, finding: int, start: int, end: int) -> JudgedMention:
+        cues = self._note.cues(start, end)
+        return JudgedMention(finding, status_of(cues), ABSENT in cues, start, end)
 
     def _span_of(self, index: int) -> tuple[int, int]:
         start, end, _ = self._note.spans[index]
         return max(start, self._start), min(end, self._end)
 
+    def _text_of(self, index: int) -> str:
+        start, end = self._span_of(index)
+        return self._note.text[start:end]
+
+    def _words_of(self, index: int) -> list[tuple[int, int, Word]]:
+        """A sentence's words, with their offsets in the note."""
+        offset, _ = self._span_of(index)
+        pieces = pieces_in(self._text_of(index))
+        return [(offset + start, offset + end, word) for start, end, word in pieces]
+
     @cached_property
-    def _words(self) -> dict[int, list[tuple[int, int, Word]]]:
-        """The words of each sentence, with their offsets in the note."""
-        words = {}
-        for index in self._sentences:
-            first, last = self._span_of(index)
-            pieces = pieces_in(self._note.text[first:last])
-            words[index] = [(first + start, first + end, word) for start, end, word in pieces]
-        return words
+    def _shared_terms(self) -> dict[int, set[str]]:
+        """For each sentence, the query's terms that it has."""
+        texts = {index: self._text_of(index) for index in self._sentences}
+        return {
+            index: self._finder.terms.intersection(f"{parts_of(x)} {extra_terms_of(x)}".split())
+            for index, x in texts.items()
+        }
 
     def _matching_words(self, index: int) -> list[tuple[int, int, Word]]:
-        terms = self._finder.terms
-        return [x for x in self._words[index] if not terms.isdisjoint(_terms_of(x[2]))]
+        terms = self._finder.highlighted_terms
+        return [x for x in self._words_of(index) if not terms.isdisjoint(_terms_of(x[2]))]
 
     @cached_property
     def _closest_sentence(self) -> int | None:
         """The sentence with the most words of the query, and among those the nearest in meaning."""
         if len(self._sentences) < 2:
             return self._sentences[0] if self._sentences else None
-        counts = {x: len({y[2].parts for y in self._matching_words(x)}) for x in self._sentences}
-        most = max(counts.values())
-        tied = [index for index, count in counts.items() if count == most]
-        vectors = self._finder.model.encode(
-            [self._note.text[slice(*self._span_of(x))] for x in tied]
-        )
+        most = max(map(len, self._shared_terms.values()))
+        tied = [index for index, terms in self._shared_terms.items() if len(terms) == most]
+        vectors = self._finder.model.encode(list(map(self._text_of, tied)))
         return tied[int(np.argmax(vectors @ self._finder.vector))]
 
     def _respelled_mentions(self, finding: int) -> Iterator[JudgedMention]:
         """Where the finding stands with other hyphens, dots, accents or spaces: "K922", "B 12"."""
         spelling = self._finder.spellings[finding]
         needs_capitals = self._finder.query.findings[finding].text.isupper() and spelling.isalpha()
-        for words in self._words.values():
+        for index, terms in self._shared_terms.items():
+            words = self._words_of(index) if terms else []
             for first, (start, _, word) in enumerate(words):
                 if not (word.spelling and spelling.startswith(word.spelling)):
                     continue
@@ -190,7 +204,7 @@ class Reading:
                     end = words[last][1]
                     is_lower = self._note.text[start:end].islower()
                     if found == spelling and not (needs_capitals and is_lower):
-                        yield JudgedMention(finding, self._status_of(start, end), start, end)
+                        yield self._judged(finding, start, end)
                     if len(found) >= len(spelling):
                         break
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from sifted.notes.assertions import ParsedNote, status_of
+from sifted.notes.assertions import ParsedNote
 from sifted.notes.cues import WORD, Marker
 from sifted.notes.lexicon import stop_words
 from sifted.notes.mentions import MentionFinder
@@ -30,6 +30,7 @@ _NEXT_WORD = re.compile(r" +\w")
 class Finding(NamedTuple):
     text: str
     status: str  # that the query gives it: "absent" in "no effusion"
+    negated: bool  # also true in "no family history of asthma", whose status is "someone else"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,10 @@ class Query:
             words = match["phrase"] or match["word"]
             is_excluded = "-" in (match["sign"], match["word_sign"])
             (excluded if is_excluded else required).append(words)
-            return "" if is_excluded else words
+            if is_excluded:
+                return ""
+            # A comma keeps a phrase from running on into the next word as one finding.
+            return f"{words}," if match["phrase"] and typed[match.end() :].strip() else words
 
         return cls(_OPERATOR.sub(take, typed), reader, tuple(required), tuple(excluded))
 
@@ -62,10 +66,10 @@ class Query:
         if len(text) > _MAX_QUERY_LENGTH or len(text.split()) > _MAX_QUERY_WORDS:
             return []
         note = ParsedNote(text, self.reader)
-        findings = [
-            Finding(text[start:end], status_of(note.cues(start, end)))
-            for start, end in _phrases(text, self.reader)
-        ]
+        findings = []
+        for start, end in _phrases(text, self.reader):
+            assertion = note.assertion(start, end)
+            findings.append(Finding(text[start:end], assertion.status, assertion.negated))
         if any(len(finding.text.split()) > _MAX_FINDING_WORDS for finding in findings):
             return []
         return list(dict.fromkeys(findings))

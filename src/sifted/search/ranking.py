@@ -1,11 +1,8 @@
 """Run one search: find candidates, read the best of them, and stop when the first `k` are sure."""
 
 import heapq
-import numbers
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
@@ -15,36 +12,13 @@ from sifted.search.cohorts.criteria import as_list, checked_statuses
 from sifted.search.database import Entry
 from sifted.search.filters import condition_of, field_values
 from sifted.search.hits import Hit, Hits
+from sifted.search.options import BY_DOCUMENT, SearchOptions
 from sifted.search.passages import PassageFinder, Reading
 from sifted.search.query import Query
 from sifted.search.scores import CLOSE_COSINE, FusedScores, agreement_of
 from sifted.search.snapshot import Snapshot
 
-MODES = ("both", "meaning", "keyword")
-BY_DOCUMENT = "document"
 _DEEPENING = 8
-
-
-@dataclass(frozen=True)
-class SearchOptions:
-    """The options of `Index.search`, which describes them."""
-
-    k: int = 10
-    mode: str = "both"
-    where: Mapping[str, Any] | None = None
-    status: str | Iterable[str] | None = None
-    section: str | Iterable[str] | None = None
-    by: str | None = None
-    operators: bool = False
-    min_score: float | None = None
-
-    def __post_init__(self) -> None:
-        if self.mode not in MODES:
-            raise SiftedError(f"mode cannot be {self.mode!r}. {suggest_choices(self.mode, MODES)}")
-        if not (isinstance(self.k, numbers.Integral) and self.k > 0):
-            raise SiftedError(f"k cannot be {self.k!r}. Give a whole number from 1.")
-        if not isinstance(self.min_score, numbers.Real | None) or self.min_score != self.min_score:
-            raise SiftedError(f"min_score cannot be {self.min_score!r}. Give a number.")
 
 
 class Search:
@@ -106,7 +80,7 @@ class Search:
             found = self._reading(slot).passage()
             fields = (found.status, found.section, found.text, found.highlights)
             hits.append(Hit(entry.id, entry.text, score, entry.metadata, *fields))
-        hits.matched = bool(hits) and self._has_close_match
+        hits.matched = bool(hits) and (self._has_close_match or any(x.status for x in hits))
         return hits
 
     def entry(self, slot: int) -> Entry:

@@ -5,7 +5,7 @@ import numpy as np
 from sifted.common.arrays import Float32s, Floats, top_k, unit_rows
 from sifted.notes.cues import ABSENT, SOMEONE_ELSE, UNASSERTED
 from sifted.search.candidates import Candidates
-from sifted.search.passages import Reading
+from sifted.search.passages import JudgedMention, Reading
 from sifted.search.query import Finding
 
 # A text with a lower cosine is not close in meaning. The best cosine of nineteen in twenty
@@ -63,19 +63,22 @@ def agreement_of(reading: Reading, findings: list[Finding]) -> float:
         return _CONTRADICTION if is_denial else 0
     total = 0.0
     for index, finding in enumerate(findings):
-        found = {mention.status for mention in reading.mentions if mention.finding == index}
-        total += _agreement(finding.status, found) if found else 0
+        mentions = [mention for mention in reading.mentions if mention.finding == index]
+        total += _agreement(finding, mentions) if mentions else 0
     return total / len(findings)
 
 
-def _agreement(wanted: str, found: set[str]) -> float:
-    is_asserted = not found <= UNASSERTED
-    if wanted not in UNASSERTED:
-        return 1 if wanted in found else _PARTIAL_AGREEMENT if is_asserted else _CONTRADICTION
-    if wanted in found:
+def _agreement(wanted: Finding, mentions: list[JudgedMention]) -> float:
+    is_found = any((x.status, x.negated) == (wanted.status, wanted.negated) for x in mentions)
+    is_asserted = any(mention.status not in UNASSERTED for mention in mentions)
+    if wanted.status not in UNASSERTED:
+        return 1 if is_found else _PARTIAL_AGREEMENT if is_asserted else _CONTRADICTION
+    if is_found:
         # A text that has it on the left does not answer "no effusion" by a denial on the right.
-        return 0 if is_asserted and wanted == ABSENT else 1
-    return _CONTRADICTION if is_asserted and wanted in (ABSENT, SOMEONE_ELSE) else 0
+        return 0 if is_asserted and wanted.status == ABSENT else 1
+    if wanted.status == SOMEONE_ELSE or (wanted.status == ABSENT and is_asserted):
+        return _CONTRADICTION
+    return 0
 
 
 def _z_scores(scores: Floats, population: Floats) -> Floats:
