@@ -95,6 +95,9 @@ def test_index_search_replace_delete_rebuild(cli):
         "score": 0,
         "text": "Chest X-ray shows pneumonia in the right lower lobe.",
         "patient": "synthetic-3",
+        "status": "present",
+        "section": "",
+        "passage": "Chest X-ray shows pneumonia in the right lower lobe.",
     }
     assert top("x-ray --where patient=synthetic-4")["id"] == "n20"
     Path("more.jsonl").write_text(

@@ -65,7 +65,7 @@ def test_sentence_outputs_have_the_section(cli, tmp_path):
     rows = records(cli("dedupe note.txt --sentences --rules rules.toml --json").out)
     assert [row["section"] for row in rows] == ["past medical history", "plan"]
     cli("index note.txt --sentences --rules rules.toml -o index")
-    (hit,) = sifted.Index("index").search("gout", where={"section": "past medical history"})
+    (hit,) = sifted.Index("index").search("gout", section="past medical history")
     assert hit.text == "Anamnese: Gout."
 
 
@@ -73,7 +73,7 @@ def test_a_users_own_section_column_keeps_its_name(model, tmp_path):
     options = {"metadata": [{"section": "B"}], "sentences": True, "model": model}
     with sifted.Index.create(tmp_path / "index", ["Plan: Rest."], **options) as index:
         (hit,) = index.search("rest", where={"section": "B"})
-    assert hit.metadata["note_section"] == "plan"
+    assert hit.section == "plan"
 
 
 def test_problems_marked_with_a_hash_stay_in_their_section():

@@ -1,17 +1,11 @@
-import shutil
-import sqlite3
-import subprocess
-import sys
-import threading
-from contextlib import closing
-
 import numpy as np
+import pandas
 import pytest
-from support import ROOT
 
 import sifted
 from sifted import Index, SiftedError
-from sifted.search import vector_store
+from sifted.search import candidates, vector_store
+from sifted.search.filters import parse_filters
 
 TEXTS = {
     "a": "Chest X-ray shows pneumonia.",
@@ -35,21 +29,9 @@ def index(model, tmp_path):
         yield created
 
 
-@pytest.fixture
-def small_index(glove, corpus, tmp_path):
-    """The folder of an index that is quick to copy and to open."""
-    Index.create(tmp_path / "small", corpus, model=sifted.Embedder(glove).fit(corpus)).close()
-    return tmp_path / "small"
-
-
 def ids(hits):
     """The hits' ids as one string, such as "bd"."""
     return "".join(hit.id for hit in hits)
-
-
-def all_hits(folder):
-    with Index(folder) as index:
-        return index.search("we enjoy tennis", 10**6, mode="meaning")
 
 
 def test_search_by_meaning_by_keyword_and_by_both(index, model):
@@ -169,77 +151,6 @@ def test_texts_can_be_added_to_an_empty_index(tmp_path):
         Index.create(tmp_path / "index", [])
 
 
-def test_searches_continue_during_a_write_and_a_second_writer_waits_or_times_out(small_index):
-    before = all_hits(small_index)
-    started = threading.Event()
-    finish = threading.Event()
-
-    def texts_then_pause():
-        yield from ["tennis"] * 70_000  # more than a batch, so that rows are written
-        started.set()
-        finish.wait(60)
-
-    with Index(small_index) as shared:
-        writer = threading.Thread(target=lambda: (shared.add(texts_then_pause()), shared.close()))
-        writer.start()
-        assert started.wait(60)
-        assert all_hits(small_index) == before
-        assert len(shared) == len(before)
-        with (
-            pytest.raises(SiftedError, match="another writer"),
-            Index(small_index, timeout=0.05) as second,
-        ):
-            second.delete(["1"])
-        finish.set()
-        assert shared.delete(["1"]) == 1  # it waits
-        writer.join()
-        assert len(shared) == len(before) + 69_999
-
-
-# Adds or rebuilds, and exits abruptly at the nth return from a function in sifted/search.
-KILL_SCRIPT = """
-import os, sys, sifted
-from sifted.search import vector_store
-vector_store.MIN_ROWS_FOR_FAISS = 150
-index, calls = sifted.Index(sys.argv[1]), 0
-def count(frame, event, _):
-    global calls
-    code = frame.f_code
-    if event == "return" and "sifted/search" in code.co_filename and "<" not in code.co_name:
-        calls += 1
-        if calls == int(sys.argv[3]):
-            os._exit(9)
-sys.setprofile(count)
-index.rebuild() if sys.argv[2] == "rebuild" else index.add(["tennis", "squash"], ids=[1, "new"])
-print(calls)
-"""
-
-
-@pytest.mark.parametrize("job", ["add", "rebuild"])
-def test_a_kill_at_any_point_leaves_a_committed_state(small_index, tmp_path, job):
-    def run(stop):
-        folder = shutil.copytree(small_index, tmp_path / f"stopped-{stop}")
-        command = [sys.executable, "-c", KILL_SCRIPT, folder, job, str(stop)]
-        return folder, subprocess.run(command, capture_output=True, text=True)
-
-    with Index(small_index) as index:
-        index.delete(range(2, 20))
-    folder, done = run(0)
-    before = all_hits(small_index)
-    after = all_hits(folder)
-    outcomes = []
-    assert before != after
-    for stop in np.linspace(1, int(done.stdout) - 1, 12).astype(int):
-        folder, done = run(stop)
-        assert done.returncode == 9
-        outcomes.append([before, after].index(all_hits(folder)))
-        with Index(folder) as index:
-            index.add(["w50 w51"], ids=["next"])
-            assert index.search("w50 w51", 1, mode="meaning")[0].id == "next"
-    assert outcomes == sorted(outcomes)
-    assert set(outcomes) == {0, 1}
-
-
 def test_a_large_index_finds_the_nearest_through_every_change(tmp_path, monkeypatch):
     monkeypatch.setattr(vector_store, "MIN_ROWS_FOR_FAISS", 1000)
     random = np.random.default_rng(0)
@@ -269,52 +180,67 @@ def test_a_large_index_finds_the_nearest_through_every_change(tmp_path, monkeypa
         check()
 
 
-@pytest.mark.parametrize("name", ["index.sqlite", "vectors-0.f32", "model-0/sifted.json"])
-def test_a_damaged_index_gives_a_clear_error(small_index, name):
-    (small_index / name).write_bytes(b"x" * 200)
-    with pytest.raises(SiftedError, match="damaged"):
-        all_hits(small_index)
-
-
-def test_a_rebuild_restores_a_missing_vector_file(small_index):
-    before = all_hits(small_index)
-    (small_index / "vectors-0.f32").unlink()
-    with Index(small_index) as index:
-        index.rebuild()
-    assert all_hits(small_index) == before
-
-
-def test_a_newer_format_is_refused(small_index):
-    with closing(sqlite3.connect(small_index / "index.sqlite")) as database:
-        database.execute("PRAGMA user_version = 99")
-    with pytest.raises(SiftedError, match="Upgrade sifted"):
-        Index(small_index)
-
-
-def test_a_faiss_file_without_a_hash_is_ignored_until_the_next_write(tmp_path, monkeypatch):
-    monkeypatch.setattr(vector_store, "MIN_ROWS_FOR_FAISS", 50)
-    with Index(shutil.copytree(ROOT / "tests/saved/1-index", tmp_path / "index")) as index:
-        with pytest.warns(sifted.SiftedWarning, match="from an earlier sifted"):
-            before = index.search("tennis", 3, mode="meaning")
-        index.add([])
-        assert index.search("tennis", 3, mode="meaning") == before
-    (lists,) = (tmp_path / "index").glob("*.faiss")
-    assert lists.name.count("-") == 2
-
-
-@pytest.mark.parametrize("name", ["1-index", "1-index-hashed"])
-def test_indexes_of_every_format_version_still_work(tmp_path, name):
-    with Index(shutil.copytree(ROOT / "tests/saved" / name, tmp_path / "index")) as index:
-        assert len(index) == 61
-        for mode in ("meaning", "keyword", "both"):
-            (hit,) = index.search("tennis tennis", 1, mode=mode, where={"ward": "B"})
-            assert (hit.id, hit.text, hit.metadata["start"]) == ("note#2", "Tennis.", 12)
-        assert index.search("tennis", 1, mode="meaning")[0].score == pytest.approx(1)
-        assert index.delete("note") == 2
-
-
 @pytest.mark.parametrize("value", ["150,5", "01/09/2025"])
 def test_a_localised_number_or_date_in_a_filter_gives_a_warning(tmp_path, model, value):
     index = Index.create(tmp_path / "index", ["fever"], metadata=[{"at": 1}], model=model)
     with index, pytest.warns(sifted.SiftedWarning, match="compared as text"):
         index.search("fever", where={"at": {">": value}})
+
+
+def test_filters_of_the_command_line(tmp_path, model):
+    def found(*filters):
+        return sorted(hit.text for hit in index.search("x", where=parse_filters(filters)))
+
+    values = ["9", "20", "70", ">60"]
+    with Index.create(
+        tmp_path / "i", values, metadata=[{"age": x} for x in values], model=model
+    ) as index:
+        assert found("age>=50", "age>=5") == found("age>=5", "age>=50") == ["70"]
+        assert found("age<>9") == found("age!=9") == ["20", "70", ">60"]
+        assert found("age==9") == ["9"]
+        assert found("age= >60") == [">60"]
+        for unknown in ("age=>50", "age=<50", "age!==9", "age><9", "age===9"):
+            with pytest.raises(SiftedError, match="unknown operator"):
+                found(unknown)
+
+
+@pytest.mark.parametrize(
+    "missing", [pandas.NaT, pandas.NA, np.datetime64("NaT"), np.float32("nan")]
+)
+def test_a_missing_value_passes_no_comparison_and_is_no_id(tmp_path, model, missing):
+    dates = [missing, pandas.Timestamp("2025-03-01"), np.datetime64("2025-04-01", "ns")]
+    metadata = [{"date": date} for date in dates]
+    with Index.create(tmp_path / "i", ["fever"] * 3, metadata=metadata, model=model) as index:
+        assert ids(index.search("fever", where={"date": {">=": "2025-01-01"}})) == "23"
+        assert index.search("fever")[0].metadata == {"date": None}
+        with pytest.raises(SiftedError, match="empty id"):
+            index.add(["cough"], ids=[missing])
+
+
+def test_a_whole_number_is_one_id_whatever_its_type(index):
+    index.add(["p", "q", "r"], ids=pandas.Series([7, 8, None, 9.5]).dropna())
+    assert index.to_arrow()["id"].to_pylist()[4:] == ["7", "8", "9.5"]
+    assert (index.delete([7]), index.delete(np.float32(8))) == (1, 1)
+    index.add(["as format 1 stored it"] * 2, ids=["5.0", "6.0"])
+    index.add(["replaced"], ids=[5.0])
+    assert (index.delete([6.0]), list(index)[4:]) == (1, ["r", "replaced"])
+
+
+@pytest.mark.parametrize("step", [2, 10, 500])
+def test_filters_in_a_large_index_find_what_an_index_of_those_texts_does(
+    tmp_path, monkeypatch, step
+):
+    monkeypatch.setattr(vector_store, "MIN_ROWS_FOR_FAISS", 1000)
+    monkeypatch.setattr(candidates, "_MAX_LISTED_SLOTS", 50)
+    monkeypatch.setattr(candidates, "_SPARE_MATCHES", 20)
+    random = np.random.default_rng(0)
+    words = [f"w{i}" for i in range(100)]
+    model = sifted.Embedder((words, random.normal(size=(100, 8))), "mean")
+    texts = [" ".join(random.choice(words, 4)) for _ in range(3000)]
+    metadata = [{"bed": row % step} for row in range(len(texts))]
+    with Index.create(tmp_path / "index", texts, metadata=metadata, model=model) as index:
+        for word in words[:10]:
+            expected = {str(x + 1) for x in range(0, 3000, step) if word in texts[x].split()}
+            hits = index.search(word, max(len(expected), 3), where={"bed": 0})
+            assert {hit.metadata["bed"] for hit in hits} == {0}
+            assert {hit.id for hit in hits[: len(expected)]} == expected

@@ -39,10 +39,10 @@ class Lexicon:
             self.rules = _as_plain_data(given)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Lexicon) and self._lists == other._lists
+        return isinstance(other, Lexicon) and repr(self.rules) == repr(other.rules)
 
     def __hash__(self) -> int:
-        return hash(repr(self._lists))
+        return hash(repr(self.rules))
 
     def words(self, name: str) -> list[str]:
         """A plain list, in the order in which it is written."""

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from sifted.errors import SiftedError
@@ -51,7 +52,7 @@ class MentionFinder:
     """
 
     def __init__(self, findings: Sequence[Sequence[str]], lexicon: Lexicon) -> None:
-        self._forms = WordForms(lexicon)
+        self._forms = _word_forms(lexicon)
         self._matcher = PhraseMatcher(lexicon)
         self._excluding_prefixes = lexicon.word_set("excluding_prefixes")
         self._ordinary_words = lexicon.word_set("ordinary_words").union(stop_words())
@@ -61,7 +62,7 @@ class MentionFinder:
         self._attached_prefixes = {
             x for cues in lexicon.groups("prefix_cues").values() for x in cues
         }
-        self._abbreviations = lexicon.groups("clinical_abbreviations")
+        self._abbreviations = _abbreviations(lexicon)
         searches = {
             search
             for index, phrases in enumerate(findings)
@@ -189,13 +190,12 @@ class MentionFinder:
         else:
             yield from (_Search(finding, pattern) for pattern in self._patterns(words))
         wanted = [self._forms.forms(word, with_equivalents=len(words) > 1) for word in words]
-        for long_form, abbreviations in self._abbreviations.items():
-            long_words = _words_of(long_form)
-            is_abbreviation = words in map(_words_of, abbreviations)
+        for long_words, abbreviations in self._abbreviations:
+            is_abbreviation = words in abbreviations
             if is_abbreviation:
                 yield from (_Search(finding, pattern) for pattern in self._patterns(long_words))
             if _contains(long_words, wanted) or (is_abbreviation and len(abbreviations) == 1):
-                for short in map(_words_of, abbreviations):
+                for short in abbreviations:
                     modifiers = tuple(frozenset([word]) for word in short[:-1])
                     pattern = Pattern(
                         modifiers, frozenset([short[-1], short[-1] + "s" * (len(short[-1]) > 1)])
@@ -228,6 +228,17 @@ class MentionFinder:
     def _pattern(self, words: list[str]) -> Pattern:
         forms = [self._forms.forms(word, with_equivalents=len(words) > 1) for word in words]
         return Pattern(tuple(forms[:-1]), forms[-1])
+
+
+# A search makes a finder for each query, so what depends only on the lexicon is kept.
+_word_forms = lru_cache(maxsize=4)(WordForms)
+
+
+@lru_cache(maxsize=4)
+def _abbreviations(lexicon: Lexicon) -> list[tuple[list[str], list[list[str]]]]:
+    """The words of each long form, with the words of each of its abbreviations."""
+    groups = lexicon.groups("clinical_abbreviations")
+    return [(_words_of(long), list(map(_words_of, shorts))) for long, shorts in groups.items()]
 
 
 def _ends_in_article(mention: Mention, text: str) -> bool:

@@ -1,5 +1,7 @@
 """The other forms and spellings of a word: "smoker" and "smokes", "edema" and "oedema"."""
 
+from functools import lru_cache
+
 from sifted.notes.lexicon import Lexicon
 
 _MIN_STEM = 4  # letters that must be left when an ending is exchanged
@@ -12,16 +14,19 @@ class WordForms:
             ["" if ending == "-" else ending for ending in entry.split()]
             for entry in lexicon.words("word_endings")
         ]
+        self.forms = lru_cache(maxsize=4096)(self._forms)
         self._underived = lexicon.word_set("underived_words")
         self._spellings = [
-            [part, *others] for part, others in lexicon.groups("spelling_variants").items()
+            # The longest first, as "oedem" contains "edem".
+            sorted([part, *others], key=len, reverse=True)
+            for part, others in lexicon.groups("spelling_variants").items()
         ]
         groups = lexicon.groups("equivalent_words")
         self._equivalents = {
             word: [head, *groups[head]] for word, head in lexicon.heads("equivalent_words").items()
         }
 
-    def forms(self, word: str, *, with_equivalents: bool = False) -> frozenset[str]:
+    def _forms(self, word: str, *, with_equivalents: bool = False) -> frozenset[str]:
         """The word's forms, in lower case. Equivalents are words such as "renal" for "kidney"."""
         words = self._respelled(word)
         if with_equivalents:
@@ -32,8 +37,7 @@ class WordForms:
     def _respelled(self, word: str) -> set[str]:
         words = {word}
         for parts in self._spellings:
-            # The longest first, as "oedem" contains "edem".
-            found = next((x for x in sorted(parts, key=len, reverse=True) if x in word), None)
+            found = next(filter(word.__contains__, parts), None)
             if found and len(word) > len(found) - 1:
                 words |= {own.replace(found, part) for own in words for part in parts}
         return words

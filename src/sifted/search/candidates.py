@@ -18,9 +18,10 @@ from sifted.search.snapshot import Snapshot
 # In the mode "both", each kind of search contributes at least this many candidates.
 _MIN_MEANING_CANDIDATES = 100
 _MIN_KEYWORD_CANDIDATES = 300
-_MIN_MENTION_CANDIDATES = 300
-# Tantivy is given the allowed slots if they are this few. Otherwise its results are filtered.
-_MAX_LISTED_SLOTS = 5000
+# Tantivy is given the allowed slots if they are this few. Otherwise its best matches are filtered:
+# as many as are needed, and up to `_SPARE_MATCHES` for candidates that are only good to have.
+_MAX_LISTED_SLOTS = 2000
+_SPARE_MATCHES = 3000
 _NO_SLOTS = np.zeros(0, np.int64)
 
 
@@ -82,20 +83,18 @@ class CandidateFinder:
     def find(self, mode: str, depth: int) -> Candidates:
         """At least the best `depth` of each kind of search that the mode uses."""
         is_fused = mode == "both"
+        wanted = max(depth, _MIN_KEYWORD_CANDIDATES) if is_fused else depth
         self._are_all = True
         nearest = _NO_SLOTS
         matches = []
         agreeing = []
         if mode != "keyword":
-            nearest = self._nearest(max(depth, _MIN_MEANING_CANDIDATES * is_fused), is_fused)
+            count = max(depth, _MIN_MEANING_CANDIDATES) if is_fused else depth
+            nearest = self._nearest(count, may_approximate=is_fused)
         if mode != "meaning":
-            matches = self._keyword_matches(max(depth, _MIN_KEYWORD_CANDIDATES * is_fused))
+            matches = [self._best(query, depth, wanted) for query in self._keyword_queries]
         if is_fused:
-            count = max(depth, _MIN_MENTION_CANDIDATES)
-            clauses = [*self._scoring.terms, *self._scoring.phrases]
-            agreeing = [
-                self._best(queries.scored_among(x, clauses), count) for x in self._may_agree
-            ]
+            agreeing = [self._best(self._scored(x), depth, wanted) for x in self._may_agree]
 
         slots = np.unique(np.concatenate([nearest, *(x for x, _ in (*matches, *agreeing))]))
         bm25 = np.zeros(len(slots))
@@ -104,15 +103,13 @@ class CandidateFinder:
             np.maximum.at(bm25, np.searchsorted(slots, found), scores)
         for found, _ in agreeing:
             may_agree[np.searchsorted(slots, found)] += 1 / len(agreeing)
-        denies = (
-            np.isin(slots, self._denying(slots)) & (may_agree == 0)
-            if agreeing
-            else np.zeros(len(slots), bool)
-        )
         cosines = np.minimum(self._snapshot.vectors.rows[slots] @ self._vector, 1)
-        return Candidates(slots, cosines, bm25, may_agree, denies, self._are_all)
+        are_all = self._are_all
+        denying = self._denying(wanted) if is_fused else _NO_SLOTS
+        denies = np.isin(slots, denying) & (may_agree == 0)
+        return Candidates(slots, cosines, bm25, may_agree, denies, are_all)
 
-    def _nearest(self, count: int, may_approximate: bool) -> Int64s:
+    def _nearest(self, count: int, *, may_approximate: bool) -> Int64s:
         if not self._vector.any():
             return _NO_SLOTS
         vectors, allowed = self._snapshot.vectors, self._allowed
@@ -121,34 +118,39 @@ class CandidateFinder:
             return vectors.nearest(self._vector, count, allowed)
         return vectors.nearest_among(self._vector, count, allowed.slots)
 
-    def _keyword_matches(self, count: int) -> list[tuple[Int64s, Floats]]:
+    def _best(self, query: tantivy.Query, needed: int, wanted: int) -> tuple[Int64s, Floats]:
+        """The best allowed matches: `wanted` of them, or just `needed` if most are filtered out."""
+        keywords, allowed, live = self._snapshot.keywords(), self._allowed, self._snapshot.live
+        depth = wanted
+        if len(allowed) <= _MAX_LISTED_SLOTS and allowed is not live:
+            query = queries.among_slots(query, allowed.slots.tolist())
+        elif allowed is not live:
+            matches_for_one = 1.5 * len(live) / len(allowed)
+            depth = min(math.ceil(wanted * matches_for_one), _SPARE_MATCHES)
+            depth = max(math.ceil(needed * matches_for_one), depth)
+        while True:
+            slots, scores = keywords.best(query, depth)
+            kept = np.flatnonzero(allowed.mask[slots])
+            is_exhausted = len(slots) < depth
+            if len(kept) >= needed or is_exhausted:
+                self._are_all &= is_exhausted and len(kept) <= wanted
+                return slots[kept[:wanted]], scores[kept[:wanted]]
+            depth *= 4
+
+    @cached_property
+    def _keyword_queries(self) -> list[tantivy.Query]:
         """Tantivy skips most of its lists for a union of terms, but not with a phrase in it.
 
         So the texts that have a phrase are found apart. A text's score is the larger of the two.
         """
         terms, phrases = self._scoring
-        matches = [self._best(queries.any_of(terms), count)]
-        if phrases:
-            with_phrase = queries.scored_among(queries.any_of(phrases), [*terms, *phrases])
-            matches.append(self._best(with_phrase, count))
-        return matches
+        return [
+            queries.any_of(terms),
+            *([self._scored(queries.any_of(phrases))] if phrases else []),
+        ]
 
-    def _best(self, query: tantivy.Query, count: int) -> tuple[Int64s, Floats]:
-        """The best `count` matches that are allowed."""
-        keywords, allowed, live = self._snapshot.keywords(), self._allowed, self._snapshot.live
-        depth = count
-        if len(allowed) <= _MAX_LISTED_SLOTS and allowed is not live:
-            listed = queries.in_slots(allowed.slots.tolist())
-            query = queries.all_of([tantivy.Query.const_score_query(listed, 0), query])
-        elif allowed is not live:
-            depth = math.ceil(1.3 * count * len(live) / len(allowed))
-        while True:
-            slots, scores = keywords.best(query, depth)
-            kept = np.flatnonzero(allowed.mask[slots])[:count]
-            if len(kept) == count or len(slots) < depth:
-                self._are_all &= len(kept) < count
-                return slots[kept], scores[kept]
-            depth *= 4
+    def _scored(self, condition: tantivy.Query) -> tantivy.Query:
+        return queries.scored_among(condition, [*self._scoring.terms, *self._scoring.phrases])
 
     @cached_property
     def _scoring(self) -> queries.Scoring:
@@ -184,15 +186,14 @@ class CandidateFinder:
             return queries.any_of(queries.but_not(*way) for way in ways)
         return queries.any_of(has_words for has_words, _ in ways)
 
-    def _denying(self, slots: Int64s) -> Int64s:
-        """Those of the slots that never assert the head of a finding that the query asserts."""
+    def _denying(self, count: int) -> Int64s:
+        """The best matches that never assert the head of a finding that the query asserts."""
         never_asserts = [
             never_asserts
             for finding, ways in zip(self._query.findings, self._all_ways, strict=True)
             if finding.status not in UNASSERTED
             for _, never_asserts in ways
         ]
-        if not (never_asserts and len(slots)):
+        if not never_asserts:
             return _NO_SLOTS
-        among = queries.all_of([queries.in_slots(slots.tolist()), queries.any_of(never_asserts)])
-        return self._snapshot.keywords().best(among, len(slots))[0]
+        return self._best(self._scored(queries.any_of(never_asserts)), 1, count)[0]

@@ -14,7 +14,7 @@ from sifted.notes.cues import ABSENT
 from sifted.notes.patterns import fold
 from sifted.search.cohorts.criteria import STRONGEST_FIRST, is_part_of
 from sifted.search.database import Entry
-from sifted.search.keywords.analyser import Word, extra_terms_of, parts_of, pieces_in
+from sifted.search.keywords.analyser import Word, extra_terms_of, parts_of, pieces_in, run_together
 from sifted.search.keywords.queries import is_stop_word
 from sifted.search.query import Query
 from sifted.search.snapshot import Snapshot
@@ -167,14 +167,10 @@ class Reading:
         pieces = pieces_in(self._text_of(index))
         return [(offset + start, offset + end, word) for start, end, word in pieces]
 
-    @cached_property
-    def _shared_terms(self) -> dict[int, set[str]]:
-        """For each sentence, the query's terms that it has."""
-        texts = {index: self._text_of(index) for index in self._sentences}
-        return {
-            index: self._finder.terms.intersection(f"{parts_of(x)} {extra_terms_of(x)}".split())
-            for index, x in texts.items()
-        }
+    def _count_shared_terms(self, index: int) -> int:
+        text = self._text_of(index)
+        terms = f"{parts_of(text)} {extra_terms_of(text)}".split()
+        return len(self._finder.terms.intersection(terms))
 
     def _matching_words(self, index: int) -> list[tuple[int, int, Word]]:
         terms = self._finder.highlighted_terms
@@ -185,25 +181,29 @@ class Reading:
         """The sentence with the most words of the query, and among those the nearest in meaning."""
         if len(self._sentences) < 2:
             return self._sentences[0] if self._sentences else None
-        most = max(map(len, self._shared_terms.values()))
-        tied = [index for index, terms in self._shared_terms.items() if len(terms) == most]
+        counts = {index: self._count_shared_terms(index) for index in self._sentences}
+        most = max(counts.values())
+        tied = [index for index, count in counts.items() if count == most]
         vectors = self._finder.model.encode(list(map(self._text_of, tied)))
         return tied[int(np.argmax(vectors @ self._finder.vector))]
 
     def _respelled_mentions(self, finding: int) -> Iterator[JudgedMention]:
         """Where the finding stands with other hyphens, dots, accents or spaces: "K922", "B 12"."""
         spelling = self._finder.spellings[finding]
-        needs_capitals = self._finder.query.findings[finding].text.isupper() and spelling.isalpha()
-        for index, terms in self._shared_terms.items():
-            words = self._words_of(index) if terms else []
+        written = self._finder.query.findings[finding].text
+        needs_capitals = written.isupper() and written.isalpha() and written.isascii()
+        for index in self._sentences:
+            if spelling.replace(" ", "") not in run_together(self._text_of(index)):
+                continue
+            words = self._words_of(index)
             for first, (start, _, word) in enumerate(words):
                 if not (word.spelling and spelling.startswith(word.spelling)):
                     continue
                 for last in range(first, min(first + len(spelling), len(words))):
                     found = _spelling_of(x for _, _, x in words[first : last + 1])
                     end = words[last][1]
-                    is_lower = self._note.text[start:end].islower()
-                    if found == spelling and not (needs_capitals and is_lower):
+                    is_upper = self._note.text[start:end].isupper()
+                    if found == spelling and (is_upper or not needs_capitals):
                         yield self._judged(finding, start, end)
                     if len(found) >= len(spelling):
                         break

@@ -1,8 +1,8 @@
 """Run one search: find candidates, read the best of them, and stop when the first `k` are sure."""
 
 import heapq
-from collections.abc import Hashable, Iterator
-from itertools import islice
+from collections.abc import Callable, Hashable, Iterator
+from itertools import islice, repeat
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from sifted.search.hits import Hit, Hits
 from sifted.search.options import BY_DOCUMENT, SearchOptions
 from sifted.search.passages import PassageFinder, Reading
 from sifted.search.query import Query
-from sifted.search.scores import CLOSE_COSINE, FusedScores, agreement_of
+from sifted.search.scores import CLOSE_COSINE, FusedScores, agreement_of, denies_in_meaning
 from sifted.search.snapshot import Snapshot
 
 _DEEPENING = 8
@@ -94,26 +94,42 @@ class Search:
         return self._readings[slot]
 
     def _in_order(self, candidates: Candidates) -> Iterator[tuple[int, float]]:
-        """The candidates that pass the filters, best first. Each is read only in its turn."""
-        mode, findings = self._options.mode, self._query.findings
-        fused = None
-        expected = candidates.cosines if mode == "meaning" else candidates.bm25
-        if mode == "both":
+        """The candidates that pass the filters, best first.
+
+        A candidate's score is refined in steps, each of which reads more of it. A step is taken
+        only when the candidate is the best that is left, so most are never read.
+        """
+        steps: list[Callable[[int, float], float | None]] = []
+        slots, findings = candidates.slots.tolist(), self._query.findings
+        expected = candidates.cosines if self._options.mode == "meaning" else candidates.bm25
+
+        def filtered(candidate: int, score: float) -> float | None:
+            return score if self._reading(slots[candidate]).passes_filters else None
+
+        def by_mentions(candidate: int, _: float) -> float:
+            return fused.final(candidate, agreement_of(self._reading(slots[candidate]), findings))
+
+        def by_meaning(candidate: int, score: float) -> float:
+            denies = denies_in_meaning(self._reading(slots[candidate]), findings)
+            return fused.denied_in_meaning(candidate) if denies else score
+
+        if self._must_read:
+            steps.append(filtered)
+        if self._options.mode == "both":
             fused = FusedScores(candidates, self._snapshot.vectors.rows, self._vector)
             expected = fused.expected
-        # A heap of those that have been read, and that an unread one may still beat.
-        waiting: list[tuple[float, int]] = []
-        for candidate in np.argsort(-expected, kind="stable").tolist():
-            score, slot = float(expected[candidate]), int(candidates.slots[candidate])
-            while waiting and -waiting[0][0] >= score:
-                negated_score, sure_slot = heapq.heappop(waiting)
-                yield sure_slot, -negated_score
-            if self._must_read and not self._reading(slot).passes_filters:
+            steps += [by_mentions, by_meaning] if findings else []
+
+        heap = list(zip((-expected).tolist(), range(len(slots)), repeat(0), strict=False))
+        heapq.heapify(heap)
+        while heap:
+            negated_score, candidate, step = heapq.heappop(heap)
+            if step == len(steps):
+                yield slots[candidate], -negated_score
                 continue
-            if fused and findings:
-                score = fused.final(candidate, agreement_of(self._reading(slot), findings))
-            heapq.heappush(waiting, (-score, slot))
-        yield from ((slot, -negated_score) for negated_score, slot in sorted(waiting))
+            score = steps[step](candidate, -negated_score)
+            if score is not None:
+                heapq.heappush(heap, (-score, candidate, step + 1))
 
     def _one_for_each_group(
         self, ranked: Iterator[tuple[int, float]]

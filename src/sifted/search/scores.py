@@ -11,12 +11,14 @@ from sifted.search.query import Finding
 # A text with a lower cosine is not close in meaning. The best cosine of nineteen in twenty
 # queries on an unrelated subject is below this.
 CLOSE_COSINE = 0.4
+_REMOTE_COSINE = 0.2
 # Feedback adds the mean vector of the first hits to the query's.
 _FEEDBACK_HITS = 2
 _AGREEMENT_BONUS = 3.0  # in standard deviations
 # The agreement of a finding that is possible or past, where the query has it present.
 _PARTIAL_AGREEMENT = 0.15
 _CONTRADICTION = -1.0
+# Scores that are moved to one limit are spread over this range, so that they keep their order.
 _ORDER_RANGE = 0.1
 
 
@@ -27,9 +29,9 @@ class FusedScores:
         cosines, bm25 = candidates.cosines, candidates.bm25
         keyword_z = _z_scores(bm25, bm25)
         self._fused = (keyword_z + _z_scores(cosines, cosines)) / 2
-        # The score of a text that has no keyword, and is only just close in meaning.
-        close_z = _z_scores(np.array([CLOSE_COSINE]), cosines)
-        self._threshold = (_z_scores(np.zeros(1), bm25) + close_z).item() / 2
+        # The scores of a text without any keyword, if it is only just close in meaning, or remote.
+        cosine_z = _z_scores(np.array([CLOSE_COSINE, _REMOTE_COSINE]), cosines)
+        self._threshold, self._remote = (_z_scores(np.zeros(1), bm25) + cosine_z) / 2
         agreement = np.where(candidates.denies, _CONTRADICTION, candidates.may_agree)
         self.expected = self._moved(self._fused, agreement)
         if len(cosines) > _FEEDBACK_HITS and vector.any():
@@ -40,32 +42,36 @@ class FusedScores:
             self.expected = self._moved(self._fused, agreement)
 
     def final(self, candidate: int, agreement: float) -> float:
-        return float(self._moved(self._fused[candidate], np.array(agreement)))
+        fused = self._fused[candidate]
+        return float(self._moved(fused, np.array(agreement)) if agreement else fused)
+
+    def denied_in_meaning(self, candidate: int) -> float:
+        """The score of a text that denies something like the finding, but does not mention it."""
+        return float(_capped(self._fused[candidate], self._remote))
 
     def _moved(self, fused: Floats, agreement: Floats) -> Floats:
         """A text that agrees with the query goes above the threshold, and a denial down to it."""
-        excess = np.maximum(fused - self._threshold, 0)
         shortfall = np.maximum(self._threshold - fused, 0)
-        # What is cut off still counts a little, so that the texts keep their order.
-        lowered = fused - excess + _ORDER_RANGE * excess / (1 + excess)
         raised = fused + shortfall + _ORDER_RANGE * (1 + 1 / (1 + shortfall))
         raised += _AGREEMENT_BONUS * agreement
+        lowered = _capped(fused, self._threshold)
         return np.where(agreement > 0, raised, np.where(agreement < 0, lowered, fused))
 
 
 def agreement_of(reading: Reading, findings: list[Finding]) -> float:
     """From 1, if a text gives each finding the query's status, to -1, if it gives the opposite."""
-    if not findings:
-        return 0
-    if not reading.mentions:
-        is_asserted = not any(finding.status in UNASSERTED for finding in findings)
-        is_denial = is_asserted and reading.status_of_closest_word() in (ABSENT, SOMEONE_ELSE)
-        return _CONTRADICTION if is_denial else 0
     total = 0.0
     for index, finding in enumerate(findings):
         mentions = [mention for mention in reading.mentions if mention.finding == index]
         total += _agreement(finding, mentions) if mentions else 0
     return total / len(findings)
+
+
+def denies_in_meaning(reading: Reading, findings: list[Finding]) -> bool:
+    """Whether a text without a mention denies what is closest to a finding that is asserted."""
+    if reading.mentions or any(finding.status in UNASSERTED for finding in findings):
+        return False
+    return reading.status_of_closest_word() in (ABSENT, SOMEONE_ELSE)
 
 
 def _agreement(wanted: Finding, mentions: list[JudgedMention]) -> float:
@@ -79,6 +85,11 @@ def _agreement(wanted: Finding, mentions: list[JudgedMention]) -> float:
     if wanted.status == SOMEONE_ELSE or (wanted.status == ABSENT and is_asserted):
         return _CONTRADICTION
     return 0
+
+
+def _capped(scores: Floats, limit: float) -> Floats:
+    excess = np.maximum(scores - limit, 0)
+    return scores - excess + _ORDER_RANGE * excess / (1 + excess)
 
 
 def _z_scores(scores: Floats, population: Floats) -> Floats:

@@ -86,6 +86,11 @@ def extra_terms_of(text: str) -> str:
     return " ".join(filter(None, map(_extra_terms_by_chunk.__getitem__, text.split())))
 
 
+def run_together(text: str) -> str:
+    """The spellings of all the words, with nothing between them."""
+    return "".join(map(_spelling_by_chunk.__getitem__, text.split()))
+
+
 def is_unspaced(character: str) -> bool:
     return _shapes[ord(character)] == _UNSPACED
 
@@ -143,8 +148,13 @@ def _extra_terms_of_chunk(chunk: str) -> str:
     return " ".join(filter(None, terms))
 
 
+def _spelling_of_chunk(chunk: str) -> str:
+    return "".join(word.spelling for _, _, word in words_in(chunk))
+
+
 _shapes = Memo(_shape_of)
 _words = Memo(_analyse)
 # A chunk is what lies between spaces, with its punctuation.
+_spelling_by_chunk = Memo(_spelling_of_chunk)
 _parts_by_chunk = Memo(_parts_of_chunk)
 _extra_terms_by_chunk = Memo(_extra_terms_of_chunk)

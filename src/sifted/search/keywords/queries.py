@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tantivy import Occur, Query
 
-from sifted.notes.lexicon import stop_words
+from sifted.notes.lexicon import Lexicon, stop_words
 from sifted.notes.phrases import Forms, Pattern
 from sifted.search.keywords.analyser import Word, is_unspaced, parts_of, words_in
 from sifted.search.keywords.store import SCHEMA, SECTIONS, SLOT, UNASSERTED_WORDS, WORDS
@@ -20,6 +20,7 @@ _MAX_SHORT_QUERY = 3  # spaces
 # spell another word, as "aid" for "AIDS" and "all" for "ALL".
 _LOWER_CASE_WEIGHT = 0.5
 _OTHER_WORD_WEIGHT = 0.1
+_KIND_WEIGHT = 2  # of a phrase such as "type 2", which must outweigh a stray "type" and "2"
 
 
 class Scoring(NamedTuple):
@@ -36,25 +37,25 @@ def scoring_of(text: str) -> Scoring:
         words = [word._replace(acronym="") for word in words]
     content = [word for word in words if word.acronym or not is_stop_word(word)]
     weights: dict[str, float] = defaultdict(float)
-    phrases: dict[tuple[str, ...], None] = {}
+    phrases: dict[tuple[str, ...], float] = {}
     for word in content or words:
         for term, weight in _weighted_terms(word).items():
             weights[term] += weight
         if _is_code(word):
-            phrases[word.parts] = None
+            phrases[word.parts] = 1
     # A letter or number names a kind of the word before it: "vitamin A", "type 2".
     for position, (previous, word) in enumerate(pairwise(words), 2):
         if _names_a_kind(word, text=text, is_last=position == len(words)) and not is_stop_word(
             previous
         ):
-            phrases[(previous.parts[-1], *word.parts)] = None
+            phrases[(previous.parts[-1], *word.parts)] = _KIND_WEIGHT
     terms = [Query.boost_query(_term(term), weight) for term, weight in weights.items()]
-    return Scoring(terms, list(map(_phrase, phrases)))
+    return Scoring(terms, [Query.boost_query(_phrase(x), weight) for x, weight in phrases.items()])
 
 
 def _weighted_terms(word: Word) -> dict[str, float]:
     if word.acronym:
-        is_other_word = word.parts[0] != word.acronym.lower() or is_stop_word(word)
+        is_other_word = word.parts[0] != word.acronym.lower() or word.spelling in _ordinary_words()
         weight = _OTHER_WORD_WEIGHT if is_other_word else _LOWER_CASE_WEIGHT
         return {word.parts[0]: weight, word.acronym: 1 - weight}
     if is_unspaced(word.spelling[0]):
@@ -132,8 +133,9 @@ def in_section(name: str) -> Query:
     return all_of(_any_term([term], SECTIONS) for term in parts_of(name).split())
 
 
-def in_slots(slots: Sequence[int]) -> Query:
-    return Query.term_set_query(SCHEMA, SLOT, slots)
+def among_slots(query: Query, slots: Sequence[int]) -> Query:
+    listed = Query.term_set_query(SCHEMA, SLOT, slots)
+    return all_of([Query.const_score_query(listed, 0), query])
 
 
 def any_of(queries: Iterable[Query]) -> Query:
@@ -175,3 +177,8 @@ def _phrase(terms: Sequence[str]) -> Query:
 @cache
 def _stop_words() -> frozenset[str]:
     return frozenset(stop_words())
+
+
+@cache
+def _ordinary_words() -> frozenset[str]:
+    return Lexicon().word_set("ordinary_words") | _stop_words()
