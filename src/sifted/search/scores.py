@@ -89,7 +89,8 @@ def _agreement(wanted: Finding, mentions: list[JudgedMention]) -> float:
 
 def _capped(scores: Floats, limit: float) -> Floats:
     excess = np.maximum(scores - limit, 0)
-    return scores - excess + _ORDER_RANGE * excess / (1 + excess)
+    capped: Floats = scores - excess + _ORDER_RANGE * excess / (1 + excess)
+    return capped
 
 
 def _z_scores(scores: Floats, population: Floats) -> Floats:
