@@ -90,3 +90,12 @@ def test_an_index_of_sentences_is_judged_by_document_or_by_sentence(tmp_path, mo
 def test_bad_input(cli, options, judgements, message):
     Path("own.csv").write_text(judgements)
     assert message in cli("evaluate", options, status=1).err
+
+
+@pytest.mark.parametrize("header", ["query_id,query\n", "Topic,Text\n", ""])
+@pytest.mark.usefixtures("beir")
+def test_other_forms_of_queries(cli, header):
+    rows = (f'{id},"{text}"\n' for id, text in reversed(QUERIES.items()))
+    Path("own.csv").write_text(header + "".join(rows))
+    given = cli("evaluate set --queries own.csv --json --resamples 0")
+    assert given == cli("evaluate set --json --resamples 0")

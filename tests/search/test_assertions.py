@@ -14,6 +14,8 @@ from sifted.common import processes
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.reader import reader_for
 from sifted.notes.unasserted import UnassertedWordFinder
+from sifted.search.database import Entry, _in_place
+from sifted.search.entries import sentence_entries
 
 NOTES = {
     "denied": "No chest pain.",
@@ -242,3 +244,54 @@ def test_a_terminal_shows_the_passage_highlighted(cli, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", "300")
     assert "Continue \x1b[1;7mmetoprolol\x1b[0m 25 mg" in cli("search index metoprolol").out
+
+
+def statuses(tmp_path, model, texts, query, **options):
+    with Index.create(tmp_path / "other", texts, model=model) as index:
+        return {hit.text: hit.status for hit in index.search(query, **options)}
+
+
+@pytest.mark.parametrize(
+    ("query", "mention", "others"),
+    [
+        ("5 mg", "Warfarin 5 mg", ["Warfarin 2.5 mg", "Warfarin .5 mg", "Warfarin 0.5 mg"]),
+        ("5mg", "Warfarin 5mg", ["Warfarin 2.5mg", "Warfarin .5mg"]),
+        ("A1c 7.5", "A1c 7.5 today", ["A1c 7 today", "A1c 17.5 today"]),
+        ("T12", "Fracture at T12", ["Fracture at T1-2"]),
+    ],
+)
+def test_another_number_is_no_mention(tmp_path, model, query, mention, others):
+    found = statuses(tmp_path, model, [*others, mention], query)
+    assert found == {mention: "present"} | dict.fromkeys(others, "")
+
+
+def test_a_denied_query_ranks_an_asserted_head_below_a_denied_one(tmp_path, model):
+    texts = ["Murmur at the apex of the heart.", "There is no rub, gallop or murmur.", "Dry wound."]
+    assert next(iter(statuses(tmp_path, model, texts, "no cardiac murmur"))) == texts[1]
+
+
+def test_required_words_in_a_row_are_separate_findings(tmp_path, model):
+    texts = ["No fever. No cough.", "Cough since Monday, and now also a high fever."]
+    found = statuses(tmp_path, model, texts, "+fever +cough", operators=True)
+    assert list(found.values()) == ["present", "absent"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_deleting_a_sentence_leaves_the_statuses_of_the_others(tmp_path, model, line_end):
+    note = "Negative for:\nfever\nchills\ncough\n\nRash on arm.".replace("\n", line_end)
+    with Index.create(tmp_path / "other", [note], sentences=True, model=model) as index:
+        assert index.delete([index.search("chills")[0].id]) == 1
+        assert [index.search(x)[0].status for x in ("cough", "rash")] == ["absent", "present"]
+        assert not sifted.cohort(index, ["chills"], status="absent").to_arrow().num_rows
+
+
+def test_format_1_keeps_a_blank_line_between_sentences():
+    note = "Negative for:\nfever\ncough\n\nRash on arm."
+    spans = [(x.start, x.end) for x in sifted.Note(note).sentences]
+    assert _in_place(list(sentence_entries(Entry("1", None, note, {}), spans))) == note
+
+
+def test_an_index_takes_its_own_texts_and_refuses_a_missing_bound(index):
+    assert index.add(index) * 2 == len(index)
+    with pytest.raises(SiftedError, match="missing value"):
+        index.search("pain", where={"patient": {"<": float("nan")}})

@@ -16,7 +16,7 @@ from sifted.evaluation.retrieval import (
     temporary_index,
     titled_texts,
 )
-from sifted.readers.judgements import beir_files, is_beir_folder, read_judgements
+from sifted.readers.judgements import beir_files, is_beir_folder, read_judgements, read_queries
 from sifted.search.index import Index
 from sifted.search.options import MODES, SearchOptions
 from sifted.search.stored import are_indexes
@@ -67,10 +67,7 @@ def print_search_evaluation(
     for mode in options.mode or ():
         SearchOptions(mode=mode)  # refuses an unknown mode before the files are read
     judgements = read_judgements(qrels, input_options.encoding)
-    asked = TextInputOptions(encoding=input_options.encoding).open([queries]).records()
-    texts = dict(zip(asked.ids, asked.texts, strict=True))
-    if len(texts) < len(asked.texts):
-        raise SiftedError(f"Some queries of {queries} have the same id. Make the ids distinct.")
+    texts = read_queries(queries, input_options.encoding)
     with _index_of(corpus, input_options, model_options) as index:
         rows = evaluate_search(index, texts, judgements, modes=options.mode, resamples=resamples)
     if as_json:

@@ -15,12 +15,14 @@ from sifted.notes.phrases import Forms, Pattern, PhraseMatcher
 from sifted.notes.word_forms import WordForms
 
 # Words, and the punctuation between them. A hyphen or a possessive "'s" is neither.
-_WORD = re.compile(r"(?:'s\b|-(?=\w)(?<=\w-))?+([^\W_]+|[^\w\s'])")
+_DECIMAL = r"(?<![^\W_])\d*\.\d[^\W_]*"  # one word, so that "2.5 mg" is no mention of "5 mg"
+_WORD = re.compile(rf"(?:'s\b|-(?=\w)(?<=\w-))?+({_DECIMAL}|[^\W_]+|[^\w\s'])")
+_BEFORE_FRACTION = re.compile(r"(?<![^\W_])\d*\.$")
 _LABEL_END = re.compile(r"(?: \w+)? ?:")
 _CAPITALS = re.compile(r"[A-Z\d]+|[A-Z\d]{2,}s")
 _ACRONYM_LIKE_A_PLURAL = re.compile(r"[A-Z]{2}[^\W\dISUa-z]S")  # "TENS" is not "ten"
 _ARTICLE = re.compile(r"a\s+\w")
-_LETTERS = re.compile(r"[^\W_]*")
+_LETTERS = re.compile(rf"{_DECIMAL}|[^\W_]*")
 _REACH = 120  # characters on each side of a head in which its modifiers are looked for
 _MIN_COMPOUND_HEAD = 6  # letters; "pain" is in too many other words
 _MIN_COMBINING_FORM = 4
@@ -118,6 +120,8 @@ class MentionFinder:
     ) -> Mention | None:
         """The mention whose head is `folded[start:end]`, if there is one."""
         core_start = start
+        if folded[start].isdigit() and _BEFORE_FRACTION.search(folded, max(start - 20, 0), start):
+            return None
         if start and folded[start - 1].isalnum():
             prefix = _prefix_before(folded, start)
             start -= len(prefix)

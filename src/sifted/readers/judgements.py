@@ -1,4 +1,4 @@
-"""Read relevance judgements ("qrels"), and find the files of a data set in BEIR's layout."""
+"""Read queries and relevance judgements ("qrels"), also in BEIR's layout."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from sifted.common.tables import is_number
 from sifted.errors import SiftedError, suggest_choices
 from sifted.files.streams import Source
+from sifted.readers.corpus import IdentifiedTexts
 from sifted.readers.inputs import ReadOptions, open_table
 from sifted.readers.names import normalise_name
 
@@ -16,6 +17,8 @@ from sifted.readers.names import normalise_name
 Judgements: TypeAlias = dict[str, dict[str, float]]
 
 _QUERY_NAMES = ("queryid", "qid", "query", "topic")
+_QUERY_ID_NAMES = ("queryid", "qid", "id", "topic")
+_QUERY_TEXT_NAMES = ("text", "query", "question")
 _DOCUMENT_NAMES = ("corpusid", "docid", "documentid", "docno", "document", "doc", "id")
 _RELEVANCE_NAMES = ("relevance", "score", "rel", "relevant", "grade", "label")
 _TREC_LINE = re.compile(r"\S+[ \t]+(?:0|Q0)[ \t]+\S+[ \t]+-?\d+\s*")
@@ -37,6 +40,30 @@ def beir_files(folder: Path, split: str, judgements: Path | None) -> BeirFiles:
         remedy = suggest_choices(split, splits) if splits else "Give the judgements with --qrels."
         raise SiftedError(f"{folder} has no qrels/{split}.tsv. {remedy}")
     return BeirFiles(folder / "corpus.jsonl", folder / "queries.jsonl", judgements or splits[split])
+
+
+def read_queries(path: Path, encoding: str | None = None) -> dict[str, str]:
+    """Each query's text by its id. In a file of one column, the ids are the row numbers."""
+    known = [*_QUERY_ID_NAMES, *_QUERY_TEXT_NAMES]
+    table = open_table(path, ReadOptions(encoding=encoding), known, header_by_name=True)
+    id_name = _first_named(table.columns, _QUERY_ID_NAMES)
+    text_name = _first_named(table.columns, _QUERY_TEXT_NAMES)
+    if table.columns == ["1", "2"]:  # it has no header
+        id_name, text_name = table.columns
+    if id_name is None and len(table.columns) > 1:
+        raise SiftedError(
+            f"{path}: cannot tell the queries' ids among {', '.join(table.columns)}. "
+            "Name the columns query_id and text."
+        )
+    records = IdentifiedTexts([table], text_name, id_name).records()
+    queries = dict(zip(map(_as_id, records.ids), records.texts, strict=True))
+    if len(queries) < len(records.texts):
+        raise SiftedError(f"Some queries of {path} have the same id. Make the ids distinct.")
+    return queries
+
+
+def _first_named(columns: Sequence[str], choices: Sequence[str]) -> str | None:
+    return next((x for name in choices for x in columns if normalise_name(x) == name), None)
 
 
 def read_judgements(path: Path, encoding: str | None = None) -> Judgements:

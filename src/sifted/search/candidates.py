@@ -52,7 +52,7 @@ class CandidateFinder:
         self._query = query
         self._vector = vector
         self._allowed = snapshot.live
-        self._are_all = True
+        self._are_all = True  # until a search within `find` is cut short
 
     def restrict(
         self, condition: Condition | None, sections: tuple[str, ...], statuses: tuple[str, ...]
@@ -156,16 +156,14 @@ class CandidateFinder:
     def _scoring(self) -> queries.Scoring:
         return queries.scoring_of(self._query.text)
 
-    def _ways(
-        self, finding: int, *, compounds: bool = False
-    ) -> list[tuple[tantivy.Query, tantivy.Query]]:
+    def _ways(self, finding: int, *, compounds: bool = False) -> list[queries.Way]:
         patterns = [x for index, x in self._query.finder.patterns if index == finding]
         return queries.may_mention(
             self._query.findings[finding].text, patterns, compounds=compounds
         )
 
     @cached_property
-    def _all_ways(self) -> list[list[tuple[tantivy.Query, tantivy.Query]]]:
+    def _all_ways(self) -> list[list[queries.Way]]:
         return list(map(self._ways, range(len(self._query.findings))))
 
     @cached_property
@@ -184,15 +182,15 @@ class CandidateFinder:
         ways = [way for finding in findings for way in self._ways(finding, compounds=True)]
         if UNASSERTED.isdisjoint(statuses):
             return queries.any_of(queries.but_not(*way) for way in ways)
-        return queries.any_of(has_words for has_words, _ in ways)
+        return queries.any_of(way.has_words for way in ways)
 
     def _denying(self, count: int) -> Int64s:
         """The best matches that never assert the head of a finding that the query asserts."""
         never_asserts = [
-            never_asserts
+            way.never_asserts
             for finding, ways in zip(self._query.findings, self._all_ways, strict=True)
             if finding.status not in UNASSERTED
-            for _, never_asserts in ways
+            for way in ways
         ]
         if not never_asserts:
             return _NO_SLOTS

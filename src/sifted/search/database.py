@@ -130,17 +130,25 @@ class Database:
     def remove(self, ids: Iterable[str]) -> list[tuple[str, int]]:
         """Remove texts by their own id or their document's. Return the id and slot of each.
 
-        Removing one sentence removes its document's whole text too, which would still hold it.
+        A sentence that is removed alone is erased from its document's whole text.
         """
+        ids = set(ids)
         rows = self._having("key, id, document, slot, metadata", ids)
         removed = []
         for key, id, document, slot, metadata in rows:
+            if document is not None and document not in ids:
+                text = _erased(self.whole_text(document), *self.entry(slot).span)
+                self._execute("REPLACE INTO whole_texts VALUES (?, ?)", document, text)
             self._connections.current.executemany(
                 "DELETE FROM fields WHERE name = ? AND value = ? AND key = ?",
                 ((name, value, key) for name, value, _ in field_values(json.loads(metadata))),
             )
             self._execute("DELETE FROM texts WHERE key = ?", key)
-            self._execute("DELETE FROM whole_texts WHERE document = ?", document)
+            self._execute(
+                "DELETE FROM whole_texts WHERE document = ?1 "
+                "AND NOT EXISTS (SELECT 1 FROM texts WHERE document = ?1)",
+                document,
+            )
             self._execute("INSERT INTO freed VALUES (?)", slot)
             removed.append((id, slot))
         return removed
@@ -172,7 +180,7 @@ class Database:
             for (text,) in self._execute(query, document):
                 return str(text)
         query = "SELECT id, document, text, metadata FROM texts WHERE document = ? ORDER BY slot"
-        return _in_place(_entry(*row) for row in self._execute(query, document))
+        return _in_place([_entry(*row) for row in self._execute(query, document)])
 
     def freed_slots(self) -> list[int]:
         """The slots of removed texts, in ascending order."""
@@ -232,16 +240,28 @@ def _entry(id: str, document: str | None, text: str, metadata: str) -> Entry:
     return Entry(id, document, text, json.loads(metadata))
 
 
-def _in_place(sentences: Iterable[Entry]) -> str:
-    """A text with each sentence at its offset. What lay between is lost, so it is a line break."""
-    pieces = []
-    position = 0
-    for sentence in sentences:
-        start, end = sentence.span
-        gap = start - position
-        pieces += [" " * (gap - 1), "\n" if gap > 0 else "", sentence.text]
-        position = end
-    return "".join(pieces)
+def _in_place(sentences: list[Entry]) -> str:
+    """A text with each sentence at its offset, for format 1, which did not store what lay between.
+
+    A gap is taken for a line break. One of two characters is taken for a blank line, unless the
+    text has no shorter gap, as where lines end in CR LF.
+    """
+    ends = [0, *(sentence.span[1] for sentence in sentences)]
+    gaps = [sentence.span[0] - end for sentence, end in zip(sentences, ends, strict=False)]
+    fillers = {0: "", 2: "\n\n"} if 1 in gaps else {0: ""}
+    return "".join(
+        fillers.get(gap, "\n".rjust(gap)) + sentence.text
+        for gap, sentence in zip(gaps, sentences, strict=True)
+    )
+
+
+def _erased(text: str, start: int, end: int) -> str:
+    """The text with spaces in place of a span. No blank line is left, as that would end a list."""
+    line_start = text.rfind("\n", 0, start) + 1
+    line_end = (text + "\n").index("\n", end)
+    if not any(map(str.isalpha, text[line_start:start] + text[end:line_end])):
+        start, end = len(text[:line_start].removesuffix("\n").removesuffix("\r")), line_end
+    return text[:start] + " " * (end - start) + text[end:]
 
 
 def _state_json(state: State) -> str:

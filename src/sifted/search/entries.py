@@ -10,7 +10,7 @@ import numpy as np
 from sifted.errors import SiftedError
 from sifted.notes.sentences import sentence_id
 from sifted.search.database import Entry
-from sifted.search.filters import storable
+from sifted.search.filters import is_missing, storable
 from sifted.text.inputs import Texts, as_text, batches
 
 Metadata: TypeAlias = Iterable[Mapping[str, Any] | None]
@@ -36,7 +36,7 @@ def spellings_of_id(value: object) -> tuple[str, ...]:
     """
     if hasattr(value, "as_py"):  # an Arrow scalar
         value = value.as_py()
-    if _is_missing(value) or not str(value).strip():
+    if is_missing(value) or not str(value).strip():
         raise SiftedError("A text has an empty id. Give each one an id, or give no ids at all.")
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value)), str(value)
@@ -102,14 +102,7 @@ def _as_stored(fields: object) -> dict[str, Any]:
 
 
 def _json_value(value: object) -> object:
-    if _is_missing(value):
+    if is_missing(value):
         return None
     is_number = isinstance(value, np.generic) and not isinstance(value, np.datetime64)
     return value.item() if is_number else str(value)  # type: ignore[attr-defined]
-
-
-def _is_missing(value: object) -> bool:
-    """NaN and NaT differ from themselves, and pandas's NA cannot say whether it does."""
-    if value is None or type(value).__name__ == "NAType":
-        return True
-    return not isinstance(value, np.ndarray) and bool(value != value)

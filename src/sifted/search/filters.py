@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sifted.errors import SiftedError, suggest_choices, warn
 
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
@@ -78,6 +80,8 @@ def _comparison(operator: str, operand: Any) -> tuple[str, list[Any]]:
         alternatives = operand if isinstance(operand, list | tuple | set) else [operand]
         as_json = json.dumps([_as_text(alternative) for alternative in alternatives])
         return "value IN (SELECT value FROM json_each(?))", [as_json]
+    if is_missing(operand):
+        raise SiftedError(f"Nothing is {operator} {operand!r}, a missing value. Give a bound.")
     text = _as_text(operand)
     number = _as_number(operand)
     if number is None:
@@ -116,6 +120,13 @@ def parse_filters(filters: Iterable[str]) -> dict[str, dict[str, Any]]:
 def storable(text: str) -> str:
     """The text with lone surrogates escaped, because SQLite cannot store them."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def is_missing(value: object) -> bool:
+    """NaN and NaT differ from themselves, and pandas's NA cannot say whether it does."""
+    if value is None or type(value).__name__ == "NAType":
+        return True
+    return not isinstance(value, np.ndarray) and bool(value != value)
 
 
 def _as_text(value: object) -> str:

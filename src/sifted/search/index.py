@@ -154,6 +154,8 @@ class Index(Tabular):
         2
         'visit#1'
         """
+        if texts is self:  # it cannot be read while it is being written
+            texts = list(self)
         with changing(self._folder, self._database, rules) as change:
             snapshot = self._snapshot  # read once, as another thread may close the index
             loaded = snapshot.vectors if snapshot else None

@@ -1,5 +1,6 @@
 """Read a candidate: where it matches the query, and what it says of the query's findings."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from sifted.search.keywords.queries import is_stop_word
 from sifted.search.query import Query
 from sifted.search.snapshot import Snapshot
 
+_FRACTION = re.compile(r"(?<=\.)(?<!\w\.)\d")  # the 5 of ".5"
 _MAX_CONTEXT = 300  # characters of a very long sentence, on each side of the match
 _MAX_PASSAGE_WORDS = 200  # that are compared with the query
 
@@ -121,15 +123,19 @@ class Reading:
             mentions += self._respelled_mentions(finding)
         return mentions
 
-    def status_of_closest_word(self) -> str:
-        """Without a mention, this tells "no heart attack" from "heart attack" for "infarction"."""
+    def closest_word(self) -> tuple[str, str]:
+        """The word that is nearest to the query in meaning, and its status.
+
+        Without a mention, this tells "no heart attack" from "heart attack" for "infarction".
+        """
         index = self._closest_sentence
         words = [] if index is None else self._words_of(index)[:_MAX_PASSAGE_WORDS]
         spans = [(start, end) for start, end, word in words if not is_stop_word(word)]
         if not spans:
-            return ""
+            return "", ""
         vectors = self._finder.model.encode([self._note.text[start:end] for start, end in spans])
-        return status_of(self._note.cues(*spans[int(np.argmax(vectors @ self._finder.vector))]))
+        start, end = spans[int(np.argmax(vectors @ self._finder.vector))]
+        return self._note.text[start:end], status_of(self._note.cues(start, end))
 
     def passage(self) -> Passage:
         statuses = self._finder.statuses
@@ -197,7 +203,8 @@ class Reading:
                 continue
             words = self._words_of(index)
             for first, (start, _, word) in enumerate(words):
-                if not (word.spelling and spelling.startswith(word.spelling)):
+                is_fraction = _FRACTION.match(self._note.text, start)
+                if is_fraction or not (word.spelling and spelling.startswith(word.spelling)):
                     continue
                 for last in range(first, min(first + len(spelling), len(words))):
                     found = _spelling_of(x for _, _, x in words[first : last + 1])

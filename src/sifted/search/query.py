@@ -54,8 +54,10 @@ class Query:
             (excluded if is_excluded else required).append(words)
             if is_excluded:
                 return ""
-            # A comma keeps a phrase from running on into the next word as one finding.
-            return f"{words}," if match["phrase"] and typed[match.end() :].strip() else words
+            # A comma keeps a phrase, or one of "+fever +cough", apart as a finding of its own.
+            rest = typed[match.end() :].strip()
+            stands_alone = match["phrase"] or _OPERATOR.match(rest)
+            return f"{words}," if rest and stands_alone else words
 
         return cls(_OPERATOR.sub(take, typed), reader, tuple(required), tuple(excluded))
 

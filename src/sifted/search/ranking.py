@@ -15,7 +15,7 @@ from sifted.search.hits import Hit, Hits
 from sifted.search.options import BY_DOCUMENT, SearchOptions
 from sifted.search.passages import PassageFinder, Reading
 from sifted.search.query import Query
-from sifted.search.scores import CLOSE_COSINE, FusedScores, agreement_of, denies_in_meaning
+from sifted.search.scores import CLOSE_COSINE, FusedScores, agreement_of, contradicts_in_meaning
 from sifted.search.snapshot import Snapshot
 
 _DEEPENING = 8
@@ -110,8 +110,8 @@ class Search:
             return fused.final(candidate, agreement_of(self._reading(slots[candidate]), findings))
 
         def by_meaning(candidate: int, score: float) -> float:
-            denies = denies_in_meaning(self._reading(slots[candidate]), findings)
-            return fused.denied_in_meaning(candidate) if denies else score
+            contradicts = contradicts_in_meaning(self._reading(slots[candidate]), findings)
+            return fused.contradicted_in_meaning(candidate) if contradicts else score
 
         if self._must_read:
             steps.append(filtered)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from sifted.common.arrays import Float32s, Floats, top_k, unit_rows
-from sifted.notes.cues import ABSENT, SOMEONE_ELSE, UNASSERTED
+from sifted.notes.cues import ABSENT, PRESENT, SOMEONE_ELSE, UNASSERTED
 from sifted.search.candidates import Candidates
+from sifted.search.keywords.analyser import parts_of
 from sifted.search.passages import JudgedMention, Reading
 from sifted.search.query import Finding
 
@@ -45,12 +46,17 @@ class FusedScores:
         fused = self._fused[candidate]
         return float(self._moved(fused, np.array(agreement)) if agreement else fused)
 
-    def denied_in_meaning(self, candidate: int) -> float:
-        """The score of a text that denies something like the finding, but does not mention it."""
+    def contradicted_in_meaning(self, candidate: int) -> float:
+        """The score of a text that says the opposite of something like the finding."""
         return float(_capped(self._fused[candidate], self._remote))
 
     def _moved(self, fused: Floats, agreement: Floats) -> Floats:
-        """A text that agrees with the query goes above the threshold, and a denial down to it."""
+        """A text that agrees with the query goes above the threshold, and a denial down to it.
+
+        With a threshold of 1, agreeing texts that score 0 and 2 get 4.15 and 5.2. Denials that
+        score 0 and 2 get 0 and 1.05. So each group keeps its order, and a text that does not
+        mention the finding keeps its score.
+        """
         shortfall = np.maximum(self._threshold - fused, 0)
         raised = fused + shortfall + _ORDER_RANGE * (1 + 1 / (1 + shortfall))
         raised += _AGREEMENT_BONUS * agreement
@@ -67,11 +73,20 @@ def agreement_of(reading: Reading, findings: list[Finding]) -> float:
     return total / len(findings)
 
 
-def denies_in_meaning(reading: Reading, findings: list[Finding]) -> bool:
-    """Whether a text without a mention denies what is closest to a finding that is asserted."""
-    if reading.mentions or any(finding.status in UNASSERTED for finding in findings):
+def contradicts_in_meaning(reading: Reading, findings: list[Finding]) -> bool:
+    """Whether a text without a mention gives its closest word the opposite of the wanted status.
+
+    For a denied finding the word must be its head, as in "loud murmur" for "no heart murmur".
+    Another asserted word may agree with the query, as "afebrile" does with "no fever".
+    """
+    wanted = {finding.status for finding in findings}
+    if reading.mentions or (wanted != {ABSENT} and wanted & UNASSERTED):
         return False
-    return reading.status_of_closest_word() in (ABSENT, SOMEONE_ELSE)
+    word, status = reading.closest_word()
+    if wanted != {ABSENT}:
+        return status in (ABSENT, SOMEONE_ELSE)
+    heads = {parts_of(finding.text).rpartition(" ")[2] for finding in findings}
+    return status == PRESENT and parts_of(word) in heads
 
 
 def _agreement(wanted: Finding, mentions: list[JudgedMention]) -> float:

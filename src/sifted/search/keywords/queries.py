@@ -30,6 +30,13 @@ class Scoring(NamedTuple):
     phrases: list[Query]
 
 
+class Way(NamedTuple):
+    """The texts that may write a finding in one way."""
+
+    has_words: Query
+    never_asserts: Query  # its head
+
+
 def scoring_of(text: str) -> Scoring:
     """Stop words are left out, unless the query has no others."""
     words = [word for _, _, word in words_in(text) if word.parts]
@@ -99,10 +106,8 @@ def with_phrase(text: str) -> Query:
     return any_of([_phrase(word.parts), *map(_term, joined)])
 
 
-def may_mention(
-    finding: str, patterns: Iterable[Pattern], *, compounds: bool = False
-) -> list[tuple[Query, Query]]:
-    """For each way to write a finding: the texts with its words, and those that never assert it.
+def may_mention(finding: str, patterns: Iterable[Pattern], *, compounds: bool = False) -> list[Way]:
+    """The texts that may mention a finding, for each way to write it.
 
     With `compounds`, a head may be the end of a longer word. That takes a pass over all terms.
     """
@@ -118,13 +123,13 @@ def may_mention(
                 [has_head, Query.regex_query(SCHEMA, WORDS, f"[a-z]*({stems})(less)?")]
             )
         modifiers = [_any_term(terms) for terms in map(_last_parts, pattern.modifiers) if terms]
-        ways.append((all_of([has_head, *modifiers]), _any_term(heads, UNASSERTED_WORDS)))
+        ways.append(Way(all_of([has_head, *modifiers]), _any_term(heads, UNASSERTED_WORDS)))
     words = [word for _, _, word in words_in(finding) if word.parts]
     if words:
         spelled = all_of(
             with_phrase(finding[start:end]) for start, end, x in words_in(finding) if x.parts
         )
-        ways.append((spelled, _any_term([words[-1].parts[-1]], UNASSERTED_WORDS)))
+        ways.append(Way(spelled, _any_term([words[-1].parts[-1]], UNASSERTED_WORDS)))
     return ways
 
 
