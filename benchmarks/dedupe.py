@@ -20,8 +20,8 @@ from common import (
 )
 
 import sifted
-from sifted.duplicates.detection import CHANGED_MARGIN
 from sifted.duplicates.neighbours import NeighbourSearch
+from sifted.duplicates.options import CHANGED_MARGIN
 
 THRESHOLD = 0.9
 CHANGED_THRESHOLD = THRESHOLD - CHANGED_MARGIN
@@ -38,7 +38,7 @@ SemHash.from_records(texts, model=model).self_deduplicate(threshold={THRESHOLD})
 
 
 def run_sifted(path):
-    options = ["-o", path.with_suffix(".csv"), f"--threshold={THRESHOLD}", "--threads=2"]
+    options = ["-o", path.with_suffix(".csv"), "--threads=2"]
     return measure_process("-m", "sifted", "dedupe", path, *options)
 
 

@@ -1,8 +1,11 @@
 import csv
+import json
+from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
-from support import WORDS
+from support import WORDS, records
 
 import sifted
 from sifted import SiftedError
@@ -165,5 +168,48 @@ def test_labelled_near_duplicate_pairs(data):
 def test_a_question_does_not_merge_with_its_statement(model):
     texts = ["The patient has had a stroke.", "Has the patient had a stroke?"]
     assert sifted.dedupe(texts, model=model).conflict == ["", "question"]
-    without_subject = ["He has had a stroke.", "Has had a stroke."]
-    assert sifted.dedupe(without_subject, threshold=0.8).keep.sum() == 1
+
+
+def test_copies_merge_below_the_default_threshold_but_not_below_a_given_one(dedupe):
+    texts = ["500 mg p.o. t.i.d.", "500 mg PO TID", "500 mg PO TID"]
+    result = dedupe(texts)
+    assert result.duplicate_of.tolist() == [-1, 0, 0]
+    assert result.similarity[1] == pytest.approx(result.similarity[2])
+    assert result.similarity[1] < 0.89
+    assert dedupe(texts, threshold=0.9).duplicate_of.tolist() == [-1, -1, 1]
+    assert dedupe(texts[1:], reference=[A, texts[0]]).duplicate_of.tolist() == [1, 1]
+
+
+def test_one_swapped_word_is_listed_whatever_its_cosine(dedupe):
+    texts = ["Start hydroxyzine.", A, "start Warfarin"]
+    result = dedupe(texts)
+    assert result.changed_from.tolist() == [-1, -1, 0]
+    assert result.similarity[2] < 0.7
+    assert dedupe(texts[2:], reference=texts[:2]).changed_from.tolist() == [0]
+    assert not any(dedupe(texts, within=[1, 2, 3]).conflict)
+    assert not any(dedupe(texts, changed_threshold=0.75).conflict)
+
+
+def test_many_orders_of_the_same_numbers_find_their_own_copies(dedupe):
+    texts = ["Readings " + " ".join(order) for order in permutations("12345")]
+    result = dedupe([*texts, *map(str.upper, texts)])
+    assert result.duplicate_of.tolist() == [-1] * 120 + list(range(120))
+
+
+@pytest.mark.parametrize("stored", [None, "", "--sentences"])
+def test_a_sentence_does_not_merge_with_one_that_its_list_denies(cli, stored):
+    Path("old.txt").write_text("Denies:\n- chest pain\n\nNo cough.")
+    Path("new.txt").write_text("Reports:\n- chest pain\n\nNo cough.")
+    inputs = "old.txt new.txt"
+    if stored is not None:
+        Path("old.jsonl").write_text(json.dumps({"text": Path("old.txt").read_text()}))
+        cli("index old.jsonl -o index", stored)
+        inputs = "new.txt --reference index"
+    rows = records(cli("dedupe --sentences --json", inputs).out)
+    assert [row["keep"] for row in rows[-2:]] == [True, False]
+
+
+def test_the_command_tells_a_given_threshold_from_the_default(cli):
+    Path("in.txt").write_text("500 mg p.o. t.i.d.\n500 mg PO TID\n")
+    assert "1 duplicate," in cli("dedupe in.txt").err
+    assert "0 duplicates" in cli("dedupe in.txt --threshold 0.9").err

@@ -124,6 +124,20 @@ def test_dedupe_gives_the_single_machine_result(
     assert any(row.difference == "number: 10 -> 25" for row in rows) == (not options)
 
 
+@pytest.mark.parametrize("options", [{}, {"threshold": 0.9}, {"merge": "meaning"}])
+def test_copies_and_swapped_words_give_the_single_machine_result(spark, model, options):
+    texts = ["500 mg p.o. t.i.d.", "500 mg PO TID", "500 mg PO TID", "Start hydroxyzine."]
+    texts += ["Start warfarin.", "START WARFARIN", "Severe AS and MR", "Severe MR", "", ""]
+    local = sifted.dedupe(texts, model=model, **options)
+    rows = on_spark.dedupe(frame_of(spark, texts), model=model, **options).orderBy("id").collect()
+    ids = [*(row.id for row in rows), None]
+    assert [row.duplicate_of for row in rows] == [ids[x] for x in local.duplicate_of]
+    assert [row.changed_from for row in rows] == [ids[x] for x in local.changed_from]
+    assert [row.difference for row in rows] == local.difference
+    cosines = np.array([row.similarity for row in rows], float)
+    np.testing.assert_allclose(cosines, local.similarity, atol=1e-5)
+
+
 @pytest.mark.parametrize("name", on_spark.__all__)
 def test_the_docstring_example_runs(spark, name):
     run_example(getattr(on_spark, name), spark=spark)

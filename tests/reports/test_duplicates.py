@@ -7,6 +7,7 @@ import numpy as np
 from support import EXAMPLES
 
 from sifted import Duplicates
+from sifted.duplicates.options import MergeOptions
 from sifted.readers.corpus import Records
 from sifted.reports.duplicates import write_report
 
@@ -72,7 +73,9 @@ def test_a_million_rows_make_a_small_page(visit, tmp_path):
         difference=conflicts,
         group=np.cumsum(position != 1),
     )
-    write_report(tmp_path / "r.html", records, records, result, threshold=0.9, merge="safe")
+    write_report(
+        tmp_path / "r.html", records, records, result, MergeOptions.checked("safe", 0.9, None)
+    )
     assert (tmp_path / "r.html").stat().st_size < 3_000_000
     page = visit(tmp_path / "r.html")
     assert "250,000 duplicates and 500,000 changed" in page.inner_text("#reading")

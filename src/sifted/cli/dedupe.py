@@ -1,3 +1,5 @@
+from collections.abc import Hashable, Sequence
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -5,18 +7,24 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import FILES_HELP, Json, ModelOptions, Raw, RowOutput, TextInputOptions
+from sifted.comparison.rules import MergeRules
 from sifted.duplicates import detection
+from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
 from sifted.duplicates.rows import kept_input_rows, result_rows, totals
-from sifted.duplicates.rules import MergeRules
 from sifted.errors import SiftedError, pluralise
+from sifted.readers.corpus import IdentifiedTexts, Records
 from sifted.reports.duplicates import write_report
 from sifted.reports.pages import check_page_output
 from sifted.search.stored import ReferenceOfIndex, are_indexes, texts_of
 from sifted.writers.rows import check_row_output, json_line, write_table
 
 _MERGE_HELP = (
-    "What to merge. safe: texts with only harmless differences. meaning: paraphrases too. "
-    "cosine: every text within the threshold."
+    "What to merge. safe: copies that differ only in how they are typed. meaning: paraphrases too. "
+    "cosine: every text within the threshold. overlap: documents that mostly lie in another."
+)
+_THRESHOLD_HELP = (
+    "The minimum cosine with a group's first text. Unless it is given, copies merge whatever their "
+    "cosine. With --merge overlap, the minimum overlap: by default 0.8."
 )
 
 
@@ -25,16 +33,15 @@ def _copies_option(help: str, *names: str) -> Any:
 
 
 def dedupe(
+    context: typer.Context,
     files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
     model_options: ModelOptions,
     input_options: TextInputOptions,
     output: RowOutput = None,
-    threshold: Annotated[
-        float, _copies_option("The minimum cosine with a group's first text.")
-    ] = 0.9,
+    threshold: Annotated[float, _copies_option(_THRESHOLD_HELP)] = 0.9,
     changed_threshold: Annotated[
         float | None,
-        _copies_option("The minimum cosine for a changed text. By default, 0.15 lower."),
+        _copies_option("The minimum for a changed text. By default, 0.15 lower."),
     ] = None,
     merge: Annotated[str, _copies_option(_MERGE_HELP)] = "safe",
     reference: Annotated[
@@ -56,7 +63,10 @@ def dedupe(
 ) -> None:
     """Group duplicate texts. Similar texts that differ in a fact are marked as changed."""
     # Check the options before the input is read.
-    detection.checked_changed_threshold(threshold, changed_threshold, merge)
+    threshold_source = context.get_parameter_source("threshold")
+    if threshold_source and threshold_source.name == "DEFAULT":
+        threshold = DEFAULT_THRESHOLD
+    options = MergeOptions.checked(merge, threshold, changed_threshold)
     rules = input_options.rules
     MergeRules(rules)
     inputs = [*files, *(reference or ()), rules, *model_options.files]
@@ -80,6 +90,10 @@ def dedupe(
     else:
         reference_records = reference_source.records(within)
         corpus = [*reference_records.texts, *records.texts]
+    # "Fever" under "Denies:" is not the same fact as under "Reports:".
+    by_status = merge in ("safe", "meaning") and (
+        input_options.sentences or bool(reference and are_indexes(reference))
+    )
     duplicates = detection.dedupe(
         records.texts,
         model=model_options.load_or_fit(corpus) if any(corpus) else model_options.build(),
@@ -87,9 +101,13 @@ def dedupe(
         changed_threshold=changed_threshold,
         merge=merge,
         rules=rules,
-        within=records.others.get(within or ""),
+        within=_partitions(source, records, within, by_status),
         reference=reference_records.texts if reference else None,
-        reference_within=reference_records.others.get(within or "") if reference else None,
+        reference_within=(
+            _partitions(reference_source, reference_records, within, by_status)
+            if reference_source
+            else None
+        ),
     )
 
     if keep_only and not input_options.sentences:
@@ -98,9 +116,7 @@ def dedupe(
         table = result_rows(duplicates, records, reference_records, keep_only=keep_only)
     write_table(output, table, as_json=as_json, raw=raw)
     if report:
-        write_report(
-            report, records, reference_records, duplicates, threshold=threshold, merge=merge
-        )
+        write_report(report, records, reference_records, duplicates, options)
     counts = totals(duplicates)
     if as_json and output:
         print(json_line(counts))
@@ -108,3 +124,20 @@ def dedupe(
         f"{pluralise(counts['texts'], 'text')}: {pluralise(counts['duplicates'], 'duplicate')}, "
         f"{counts['kept']:,} to keep, of which {counts['changed']:,} changed from a close text"
     )
+    if within and input_options.sentences and not reference:
+        tell(
+            "To see what changed in a chart, use `sifted changes`. `dedupe` ignores dates, and "
+            "drops a dose that returns to an earlier value."
+        )
+
+
+def _partitions(
+    source: IdentifiedTexts, records: Records, within: str | None, by_status: bool
+) -> Sequence[Hashable] | None:
+    """For each text, a value that is equal for the texts that it may be compared with."""
+    values = records.others.get(within or "")
+    if not by_status:
+        return values
+    indexes = [table for table in source.tables if isinstance(table, ReferenceOfIndex)]
+    statuses = chain.from_iterable(x.inherited_statuses() for x in indexes or [source])
+    return list(zip(values or repeat(None), statuses, strict=False))

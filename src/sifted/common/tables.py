@@ -174,6 +174,13 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def is_missing(value: object) -> bool:
+    """NaN and NaT differ from themselves, and pandas's NA cannot say whether it does."""
+    if value is None or type(value).__name__ == "NAType":
+        return True
+    return not isinstance(value, np.ndarray) and bool(value != value)
+
+
 def is_number(cell: object) -> bool:
     """Whether the cell is a number, or text that looks like one."""
     if isinstance(cell, str):

@@ -1,32 +1,34 @@
 """`dedupe`: find exact copies, near copies, and copies that were changed."""
 
-import math
-import numbers
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 import numpy as np
 
+from sifted.common.tables import is_missing
 from sifted.common.terminal import progress
-from sifted.duplicates.conflicts import ConflictDetector
-from sifted.duplicates.grouping import MERGE_MODES, Grouping, Match
+from sifted.comparison.copies import copies_among
+from sifted.comparison.difference import Comparer
+from sifted.comparison.rules import MergeRules
+from sifted.duplicates.grouping import Grouping, Match, why_not_merged
+from sifted.duplicates.matches import Matches
 from sifted.duplicates.neighbours import NeighbourSearch
+from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
+from sifted.duplicates.overlap import Shingles
 from sifted.duplicates.result import Duplicates
-from sifted.duplicates.rules import MergeRules
+from sifted.duplicates.swaps import first_with_one_swap
 from sifted.embedder import Embedder, state_of
-from sifted.errors import SiftedError, suggest_choices
+from sifted.errors import SiftedError
 from sifted.notes.lexicon import Rules
 from sifted.text.inputs import Texts, as_sequence, as_text
-
-# One changed word takes a short sentence's cosine well below the threshold for merging.
-CHANGED_MARGIN = 0.15
 
 
 def dedupe(
     texts: Texts,
     *,
     model: Embedder | None = None,
-    threshold: float = 0.9,
+    threshold: float = DEFAULT_THRESHOLD,
     changed_threshold: float | None = None,
     merge: str = "safe",
     rules: Rules | None = None,
@@ -40,11 +42,15 @@ def dedupe(
         texts: The texts, in order. The first text of a group is its representative.
         model: The model that encodes them. By default, one is fitted on the texts and the
             reference.
-        threshold: The minimum cosine between a duplicate and its representative.
-        changed_threshold: The minimum cosine for a text to be listed as changed. By default
-            `threshold - 0.15`, but at least half of `threshold`.
-        merge: "safe" merges texts whose differences are harmless. "meaning" also merges
-            paraphrases that have no conflict. "cosine" applies no rules.
+        threshold: The minimum cosine between a duplicate and its representative. Unless it is
+            given, copies merge whatever their cosine. With "overlap" it is the minimum overlap,
+            by default 0.8.
+        changed_threshold: The minimum for a text to be listed as changed. By default
+            `threshold - 0.15`, but at least half of `threshold`, and a text with one swapped word
+            is listed whatever its cosine.
+        merge: "safe" merges copies: texts that a closed list of rewrites makes equal. "meaning"
+            also merges paraphrases that have no conflict. "cosine" applies no rules. "overlap"
+            merges a text if most of its five-word sequences lie in one earlier text.
         rules: A TOML file or a dict that extends or replaces the word lists.
         within: A value for each text, such as the patient. Only texts with equal values are
             compared.
@@ -62,155 +68,147 @@ def dedupe(
     >>> result.difference[2]
     'number: 1.5 -> 5.1'
     """
-    changed_threshold = checked_changed_threshold(threshold, changed_threshold, merge)
-    detector = ConflictDetector(MergeRules(rules, state_of(model).glossary() if model else {}))
-    has_reference = reference is not None
+    options = MergeOptions.checked(merge, threshold, changed_threshold)
+    comparer = Comparer(MergeRules(rules, state_of(model).glossary() if model else {}))
     inputs = list(map(as_text, as_sequence(texts)))
     references = [] if reference is None else list(map(as_text, as_sequence(reference)))
-    if has_reference and (within is None) != (reference_within is None):
+    if reference is not None and (within is None) != (reference_within is None):
         raise SiftedError("With a reference, give both within and reference_within, or neither.")
-    partitions = _partition_rows(within, len(inputs))
-    reference_partitions = _partition_rows(reference_within, len(references))
+    values = _values(reference_within, len(references)) + _values(within, len(inputs))
+    numbers: dict[Hashable, int] = {}
+    partitions = [numbers.setdefault(value, len(numbers)) for value in values]
+    matches = Matches(references + inputs, None if reference is None else len(references))
     if not model:
-        model = Embedder().fit(references + inputs) if any(inputs) else Embedder()
-
-    builder = _ResultBuilder(len(inputs), has_reference=has_reference)
-    with progress("Finding copies", len(inputs)) as show_progress:
-        done = 0
-
-        def advance(count: int) -> None:
-            nonlocal done
-            done += count
-            show_progress(done)
-
-        for value, rows in partitions.items():
-            reference_rows, _ = _split_repeats(references, reference_partitions.get(value, []))
-            distinct_rows, repeats = _split_repeats(inputs, rows)
-            compared = [references[row] for row in reference_rows]
-            compared += [inputs[row] for row in distinct_rows]
-            reference_count = len(reference_rows) if has_reference else None
-            builder.start_partition(reference_rows + distinct_rows)
-            if len(compared) > 1 and reference_count != 0:
-                search = NeighbourSearch(
-                    model, compared, changed_threshold, threshold, reference_count
-                )
-                Grouping(search, detector, merge).run(builder.add_match, advance)
-            if has_reference:
-                builder.add_exact_matches(compared, len(reference_rows))
-            builder.add_repeats(repeats)
-            advance(len(repeats))
-    return builder.build()
+        model = Embedder().fit(matches.texts) if any(inputs) else Embedder()
+    _Finder(matches, partitions, model, comparer, options).run()
+    return matches.result(model, with_overlap=merge == "overlap")
 
 
-def checked_changed_threshold(
-    threshold: float, changed_threshold: float | None, merge: str
-) -> float:
-    """Check the three options, and return the changed threshold or its default."""
-    if merge not in MERGE_MODES:
-        raise SiftedError(f"merge cannot be {merge!r}. {suggest_choices(merge, MERGE_MODES)}")
-    if not (isinstance(threshold, numbers.Real) and 0 < threshold <= 1):
-        raise SiftedError(f"The threshold cannot be {threshold!r}. Give a cosine, such as 0.9.")
-    if changed_threshold is None:
-        return max(threshold - CHANGED_MARGIN, threshold / 2)
-    if not (isinstance(changed_threshold, numbers.Real) and 0 < changed_threshold <= threshold):
-        raise SiftedError(
-            f"The changed threshold cannot be {changed_threshold!r}. "
-            f"Give a cosine above 0, and up to the threshold of {threshold}."
-        )
-    return changed_threshold
-
-
-def _partition_rows(within: Iterable[Hashable] | None, count: int) -> dict[Hashable, Sequence[int]]:
-    """The rows that have each value of `within`. NaN counts as None."""
+def _values(within: Iterable[Hashable] | None, count: int) -> list[Hashable]:
+    """NaN counts as None."""
     if within is None:
-        return {None: range(count)}
+        return [None] * count
     values = within.to_pylist() if hasattr(within, "to_pylist") else list(within)
     if len(values) != count or isinstance(within, str):
         raise SiftedError(f"There are {count:,} texts. Give a value of within for each.")
-    partitions: dict[Hashable, list[int]] = defaultdict(list)
-    for row, value in enumerate(values):
-        is_nan = isinstance(value, float) and math.isnan(value)
-        partitions[None if is_nan else value].append(row)
-    return dict(partitions)
+    return [None if is_missing(value) else value for value in values]
 
 
-def _split_repeats(
-    texts: list[str], rows: Iterable[int]
-) -> tuple[list[int], list[tuple[int, int]]]:
-    """The first row of each distinct text, and (row, first row) for each exact repeat."""
-    first_rows: dict[str, int] = {}
-    repeats = []
-    for row in rows:
-        first_row = first_rows.setdefault(texts[row], row)
-        if first_row != row:
-            repeats.append((row, first_row))
-    return list(first_rows.values()), repeats
+class _Finder:
+    """Matches the texts in stages, the cheapest first. Each takes the rows that are left."""
 
+    def __init__(
+        self,
+        matches: Matches,
+        partitions: list[int],
+        model: Embedder,
+        comparer: Comparer,
+        options: MergeOptions,
+    ) -> None:
+        self._matches = matches
+        self._texts = matches.texts
+        self._first_input = matches.reference_count or 0
+        self._partitions = partitions
+        self._model = model
+        self._comparer = comparer
+        self._options = options
 
-class _ResultBuilder:
-    """Collects the matches of each partition, under the row numbers of the whole input."""
-
-    def __init__(self, count: int, *, has_reference: bool) -> None:
-        self._has_reference = has_reference
-        self._duplicate_of = np.full(count, -1, np.int64)
-        self._changed_from = np.full(count, -1, np.int64)
-        self._similarity = np.full(count, np.nan, np.float32)
-        self._conflict = [""] * count
-        self._difference = [""] * count
-        self._rows: list[int] = []
-
-    def start_partition(self, rows: list[int]) -> None:
-        """`rows` gives, for each text of the partition, its row in the input or the reference."""
-        self._rows = rows
-
-    def add_match(self, match: Match) -> None:
-        """Record a match, in place of any earlier one for its row."""
-        row = self._rows[match.row]
-        representative = self._rows[match.representative]
-        self._similarity[row] = match.similarity
-        self._conflict[row] = match.conflict
-        if match.conflict:
-            self._duplicate_of[row] = -1
-            self._changed_from[row] = representative
-            self._difference[row] = f"{match.conflict}: {match.differing_words}"
+    def run(self) -> None:
+        repeats = self._repeats()
+        rows = [row for row in range(len(self._texts)) if row not in repeats]
+        copies = self._copies(rows) if self._options.merges_all_copies else {}
+        rows = [row for row in rows if row not in copies]
+        if self._options.merge == "overlap":
+            self._match_overlaps(rows)
         else:
-            self._duplicate_of[row] = representative
-            self._changed_from[row] = -1
-            self._difference[row] = ""
+            self._match_neighbours(rows)
+            if self._options.lists_all_swaps:
+                self._match_swaps([row for row in rows if not self._matches.is_duplicate(row)])
+        self._matches.add_copies(copies.items())
+        self._matches.add_copies(x for x in repeats.items() if x[0] >= self._first_input)
 
-    def add_exact_matches(self, texts: list[str], reference_count: int) -> None:
-        """An exact copy of a reference text is a duplicate even if it has no vector."""
-        reference_index = {text: i for i, text in enumerate(texts[:reference_count])}
-        for i in range(reference_count, len(texts)):
-            if texts[i] in reference_index:
-                self.add_match(Match(i, reference_index[texts[i]], 1.0))
+    def _repeats(self) -> dict[int, int]:
+        """For each exact repeat, the first row with its text."""
+        first_rows: dict[int, dict[str, int]] = defaultdict(dict)
+        repeats = {}
+        for row, (partition, text) in enumerate(zip(self._partitions, self._texts, strict=True)):
+            first_row = first_rows[partition].setdefault(text, row)
+            if first_row != row:
+                repeats[row] = first_row
+        return repeats
 
-    def add_repeats(self, repeats: list[tuple[int, int]]) -> None:
-        """A repeat joins its first row if that is a representative, or else shares its result."""
-        for row, first_row in repeats:
-            if not self._has_reference and self._duplicate_of[first_row] < 0:
-                self._duplicate_of[row] = first_row
-                self._similarity[row] = 1
-            else:
-                self._duplicate_of[row] = self._duplicate_of[first_row]
-                self._changed_from[row] = self._changed_from[first_row]
-                self._similarity[row] = self._similarity[first_row]
-                self._conflict[row] = self._conflict[first_row]
-                self._difference[row] = self._difference[first_row]
+    def _copies(self, rows: list[int]) -> dict[int, int]:
+        """For each copy, the row of its original."""
+        fingerprints = np.array([self._comparer.fingerprint(self._texts[row]) for row in rows])
+        _, inverse, counts = np.unique(fingerprints, return_inverse=True, return_counts=True)
+        buckets = defaultdict(list)
+        for i in np.flatnonzero(counts[inverse] > 1).tolist():
+            row = rows[i]
+            buckets[self._partitions[row], inverse[i]].append((row, self._texts[row]))
+        copies: dict[int, int] = {}
+        for bucket in buckets.values():
+            if len(bucket) > 1:
+                copies.update(copies_among(self._comparer, bucket, self._matches.reference_count))
+        return copies
 
-    def build(self) -> Duplicates:
-        count = len(self._duplicate_of)
-        # Label each text by its representative. Reference rows are numbered after the input's.
-        offset = count if self._has_reference else 0
-        labels = np.where(self._duplicate_of < 0, np.arange(count), self._duplicate_of + offset)
-        _, first_rows, label_indices = np.unique(labels, return_index=True, return_inverse=True)
-        order_of_appearance = np.argsort(np.argsort(first_rows))
-        return Duplicates(
-            duplicate_of=self._duplicate_of,
-            changed_from=self._changed_from,
-            similarity=self._similarity,
-            conflict=self._conflict,
-            difference=self._difference,
-            group=1 + order_of_appearance[label_indices],
-            has_reference=self._has_reference,
+    def _match_neighbours(self, rows: list[int]) -> None:
+        by_partition = defaultdict(list)
+        for row in rows:
+            by_partition[self._partitions[row]].append(row)
+        with progress("Finding copies", sum(x >= self._first_input for x in rows)) as show_progress:
+            done = 0
+
+            def advance(count: int) -> None:
+                nonlocal done
+                done += count
+                show_progress(done)
+
+            for own_rows in by_partition.values():
+                self._match_partition(own_rows, advance)
+
+    def _match_partition(self, rows: list[int], on_progress: Callable[[int], None]) -> None:
+        options = self._options
+        reference_count = self._reference_count_among(rows)
+        if len(rows) < 2 or reference_count in (0, len(rows)):
+            return
+        search = NeighbourSearch(
+            self._model,
+            [self._texts[row] for row in rows],
+            options.changed_threshold,
+            options.threshold,
+            reference_count,
         )
+        for match in Grouping(search, self._comparer, options).matches(on_progress):
+            row, representative = rows[match.row], rows[match.representative]
+            self._matches.add(match._replace(row=row, representative=representative))
+
+    def _match_swaps(self, rows: list[int]) -> None:
+        texts = [self._texts[row] for row in rows]
+        partitions = np.array([self._partitions[row] for row in rows], np.int64)
+        first = first_with_one_swap(texts, partitions, self._comparer)
+        reference_count = self._reference_count_among(rows)
+        for i in np.flatnonzero(first < np.arange(len(rows))).tolist():
+            is_target = reference_count is None or first[i] < reference_count <= i
+            if is_target and rows[i] not in self._matches:
+                why = why_not_merged(self._comparer, self._options, texts[first[i]], texts[i])
+                self._matches.add(Match(rows[i], rows[first[i]], None, *why))
+
+    def _match_overlaps(self, rows: list[int]) -> None:
+        options = self._options
+        texts = [self._texts[row] for row in rows]
+        shingles = Shingles(texts, [self._partitions[row] for row in rows])
+        found = shingles.containing(options.changed_threshold, self._reference_count_among(rows))
+        with progress("Finding overlaps", len(rows)) as show_progress:
+            for i, overlaps in found:
+                # A text that is kept is preferred to one that is itself a duplicate.
+                kept = (x for x in overlaps if not self._matches.is_duplicate(rows[x[1]]))
+                overlap, other = next((x for x in kept if x[0] >= options.threshold), overlaps[0])
+                kind, words = self._comparer.difference(texts[other], texts[i])
+                conflict = "" if overlap >= options.threshold else kind
+                self._matches.add(Match(rows[i], rows[other], None, conflict, words, overlap))
+                show_progress(i)
+
+    def _reference_count_among(self, rows: Sequence[int]) -> int | None:
+        if self._matches.reference_count is None:
+            return None
+        return bisect_left(rows, self._first_input)

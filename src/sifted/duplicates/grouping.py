@@ -1,16 +1,16 @@
 """Turn close pairs into groups. Each text joins an earlier representative or becomes one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from sifted.duplicates.conflicts import CONTENT_WORD, FUNCTION_WORD, ConflictDetector
-from sifted.duplicates.difference import describe_difference
+from sifted.comparison.conflicts import PARAPHRASE_KINDS
+from sifted.comparison.difference import Comparer, Difference
 from sifted.duplicates.neighbours import NEAREST_COUNT, NeighbourSearch
+from sifted.duplicates.options import MergeOptions
 
-MERGE_MODES = ("safe", "meaning", "cosine")
-# Reported for two texts that the rules would merge, but whose cosine is too low.
+# Reported for two copies whose cosine is below a threshold that the user gave.
 BELOW_THRESHOLD = "below threshold"
 
 
@@ -19,56 +19,66 @@ class Match(NamedTuple):
 
     row: int
     representative: int
-    similarity: float
+    similarity: float | None  # None until it is computed
     conflict: str = ""
     differing_words: str = ""
+    overlap: float = 1.0
 
 
 class MergePolicy:
     """Decides whether the rules allow two close texts to merge."""
 
-    def __init__(self, texts: Sequence[str], detector: ConflictDetector, merge: str) -> None:
+    def __init__(self, texts: Sequence[str], comparer: Comparer, options: MergeOptions) -> None:
         self._texts = texts
-        self._detector = detector
-        self._merge = merge
+        self._comparer = comparer
+        self._options = options
         self._fingerprints: list[int | None] = [None] * len(texts)
 
     def allows(self, row: int, candidate: int, rank: int) -> bool:
         """`rank` counts the candidates before this one. Only the first few may be paraphrases."""
-        if self._merge == "cosine":
+        old, new, merge = self._texts[candidate], self._texts[row], self._options.merge
+        if merge == "cosine":
             return True
-        if self._merge == "meaning" and rank < NEAREST_COUNT:
-            return self._conflict(candidate, row) in (None, CONTENT_WORD, FUNCTION_WORD)
-        if self._fingerprint(candidate) != self._fingerprint(row):
+        may_be_paraphrase = merge == "meaning" and rank < NEAREST_COUNT
+        if may_be_paraphrase and self._comparer.conflict(old, new) in PARAPHRASE_KINDS:
+            return True
+        if self._options.merges_all_copies:  # they were taken out before the search
             return False
-        return self._conflict(candidate, row) is None
+        has_same_fingerprint = self._fingerprint(candidate) == self._fingerprint(row)
+        return has_same_fingerprint and self._comparer.are_copies(old, new)
 
     def _fingerprint(self, row: int) -> int:
         fingerprint = self._fingerprints[row]
         if fingerprint is None:
-            fingerprint = self._detector.fingerprint(self._texts[row])
+            fingerprint = self._comparer.fingerprint(self._texts[row])
             self._fingerprints[row] = fingerprint
         return fingerprint
 
-    def _conflict(self, old_row: int, new_row: int) -> str | None:
-        old = self._detector.canonical_words(self._texts[old_row])
-        new = self._detector.canonical_words(self._texts[new_row])
-        return self._detector.conflict(old, new)
+
+def why_not_merged(comparer: Comparer, options: MergeOptions, old: str, new: str) -> Difference:
+    difference = comparer.difference(old, new)
+    may_be_copies = not options.merges_all_copies and (
+        comparer.fingerprint(old) == comparer.fingerprint(new)
+    )
+    if may_be_copies and comparer.are_copies(old, new):
+        return difference._replace(kind=BELOW_THRESHOLD)
+    return difference
 
 
 class Grouping:
     """Assigns the distinct texts of a neighbour search to groups, in order."""
 
-    def __init__(self, search: NeighbourSearch, detector: ConflictDetector, merge: str) -> None:
+    def __init__(self, search: NeighbourSearch, comparer: Comparer, options: MergeOptions) -> None:
         self._search = search
-        self._detector = detector
+        self._comparer = comparer
+        self._options = options
         self._texts = search.texts
         self._threshold = search.threshold
-        self._policy = MergePolicy(search.texts, detector, merge)
+        self._policy = MergePolicy(search.texts, comparer, options)
         self._representative_of: dict[int, int] = {}  # only for texts that joined one
 
-    def run(self, on_match: Callable[[Match], None], on_progress: Callable[[int], None]) -> None:
-        """Report each duplicate or changed text, and the size of each finished batch."""
+    def matches(self, on_progress: Callable[[int], None]) -> Iterator[Match]:
+        """Yield each duplicate or changed text, and report the size of each finished batch."""
         for batch, pairs in self._search.batches():
             neighbours = pairs.neighbours.tolist()
             cosines = pairs.cosines.tolist()
@@ -79,7 +89,7 @@ class Grouping:
             for row, start, end in zip(rows, bounds, bounds[1:], strict=False):
                 match = self._assign(row, neighbours[start:end], cosines[start:end])
                 if match:
-                    on_match(match)
+                    yield match
             on_progress(len(batch))
 
     def _assign(self, row: int, neighbours: list[int], cosines: list[float]) -> Match | None:
@@ -94,9 +104,8 @@ class Grouping:
                 self._representative_of[row] = candidate
                 return Match(row, candidate, cosine)
         cosine, closest = candidates[0]
-        texts = self._texts
-        conflict, differing_words = describe_difference(self._detector, texts[closest], texts[row])
-        return Match(row, closest, cosine, conflict or BELOW_THRESHOLD, differing_words)
+        old, new = self._texts[closest], self._texts[row]
+        return Match(row, closest, cosine, *why_not_merged(self._comparer, self._options, old, new))
 
     def _close_representatives(
         self, row: int, neighbours: list[int], cosines: list[float]

@@ -33,6 +33,8 @@ class Duplicates(Tabular):
         difference: The kind and the differing words, such as "number: 1.5 -> 5.1". Otherwise "".
         group: Numbered from 1 in order of appearance. Texts with equal numbers are duplicates.
         has_reference: Whether the texts were compared with a reference.
+        overlap: With `merge="overlap"`, the share of the text's word sequences that lie in the
+            other text, or NaN. A duplicate's `difference` then has the differing passages too.
 
     >>> import sifted
     >>> sifted.dedupe(["No fever.", "no fever", "Mild cough."]).duplicate_of.tolist()
@@ -46,6 +48,7 @@ class Duplicates(Tabular):
     difference: list[str]
     group: Int64s
     has_reference: bool = False
+    overlap: Float32s | None = None
 
     @property
     def keep(self) -> Mask:
@@ -99,6 +102,8 @@ class Duplicates(Tabular):
             "keep": pyarrow.array(self.keep),
             "conflict": pyarrow.array(self.conflict, pyarrow.string()),
         }
+        if self.overlap is not None:
+            columns["overlap"] = pyarrow.array(rounded_cosines(self.overlap), pyarrow.float64())
         return pyarrow.table(columns)
 
 

@@ -25,6 +25,7 @@ def result_rows(
         ("duplicate_of", reference.types["id"]),
         ("similarity", "float64"),
         ("keep", "bool"),
+        *(() if result.overlap is None else [("overlap", "float64")]),
         *((name, records.types[name]) for name in records.places),
         *((name, "string") for name in records.others),
     ]
@@ -47,6 +48,7 @@ def result_rows(
                 ids_at(result.duplicate_of[rows]),
                 rounded_cosines(result.similarity[rows]),
                 keep,
+                *(() if result.overlap is None else [rounded_cosines(result.overlap[rows])]),
                 *(values[rows] for values in records.places.values()),
                 *(values[rows] for values in records.others.values()),
             ]

@@ -83,15 +83,15 @@ class ParsedNote:
             return range(0)
         return range(self.sentence_at(start), self.sentence_at(max(end - 1, start)) + 1)
 
-    def inherits_one_of(self, statuses: frozenset[str], index: int) -> bool:
-        """Whether a sentence's section, or a line that introduces it, has one of the statuses."""
-        if not statuses.isdisjoint(
-            self.reader.headings.statuses.get(self.headings[index].name, ())
-        ):
-            return True
+    def inherited_statuses(self, index: int) -> frozenset[str]:
+        """The statuses that a sentence gets from its section and the lines that introduce it."""
+        statuses = frozenset(self.reader.headings.statuses.get(self.headings[index].name, ()))
         if not self._may_have_list_cues or self.parents[index] == NO_PARENT:
-            return False
-        return not statuses.isdisjoint(self._cues_of_ancestors(index, Context([START], [], [END])))
+            return statuses
+        return statuses.union(self._cues_of_ancestors(index, Context([START], [], [END])))
+
+    def inherits_one_of(self, statuses: frozenset[str], index: int) -> bool:
+        return not statuses.isdisjoint(self.inherited_statuses(index))
 
     def assertion(self, start: int, end: int) -> Assertion:
         cues = self.cues(start, end)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import numbers
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from sifted.common.tables import ColumnType
 from sifted.errors import SiftedError
+from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import NoteReader, reader_for
 from sifted.notes.sentences import section_column, sentence_id
@@ -182,6 +184,16 @@ class IdentifiedTexts:
             for name, values in batch.places.items():
                 places[name] += values
         return Records(ids, texts, {other: other_cells} if other else {}, places, types)
+
+    def inherited_statuses(self) -> Iterator[frozenset[str]]:
+        """For each text, the statuses that a sentence gets from the lines above it."""
+        reader = reader_for(self.rules)
+        for batch in self.documents("Reading"):
+            if not self.sentences:
+                yield from repeat(frozenset(), len(batch.texts))
+                continue
+            for note in (ParsedNote(text, reader) for text in batch.texts):
+                yield from map(note.inherited_statuses, range(len(note.spans)))
 
     def batches(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
         """The same as `documents`, but split into sentences if `self.sentences` is set."""

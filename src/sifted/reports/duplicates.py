@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sifted.common.arrays import Int64s
-from sifted.duplicates.order import common_affix_lengths
+from sifted.comparison.order import common_affix_lengths
+from sifted.duplicates.options import MergeOptions
 from sifted.duplicates.result import Duplicates
 from sifted.readers.corpus import Records
 from sifted.reports.pages import write_page
@@ -37,11 +39,11 @@ def write_report(
     records: Records,
     reference: Records,
     result: Duplicates,
-    *,
-    threshold: float,
-    merge: str,
+    options: MergeOptions,
 ) -> None:
     """Write the page. Without a reference, pass `records` as `reference` too."""
+    if result.overlap is not None:  # the page then shows overlaps in place of cosines
+        result = replace(result, similarity=result.overlap)
     duplicates_per_group = np.bincount(result.group[~result.keep], minlength=1)
     kind_counts = Counter(filter(None, result.conflict))
     document_label, documents = _copied_shares(records, result)
@@ -52,9 +54,9 @@ def write_report(
         duplicates=int(duplicates_per_group.sum()),
         changed=kind_counts.total(),
         has_reference=reference is not records,
-        threshold=threshold,
-        merge=merge,
-        bins=list(_histogram(result, threshold)),
+        options=options,
+        measure="cosine" if result.overlap is None else "overlap",
+        bins=list(_histogram(result, options.threshold)),
         bins_per_label=_BINS_PER_LABEL,
         group_count=int(np.count_nonzero(duplicates_per_group)),
         groups=list(_largest_groups(records, reference, result, duplicates_per_group)),
@@ -70,7 +72,7 @@ def _histogram(result: Duplicates, threshold: float) -> Iterator[dict[str, Any]]
     """Count the merged and the changed texts by their cosine with their representative."""
     matched = ~np.isnan(result.similarity)
     bins = (result.similarity[matched] * _BINS + _ROUNDING_MARGIN).astype(int)
-    bins = np.minimum(bins, _BINS - 1)
+    bins = bins.clip(0, _BINS - 1)
     merged = np.bincount(bins[~result.keep[matched]], minlength=_BINS)
     changed = np.bincount(bins[result.keep[matched]], minlength=_BINS)
     totals = merged + changed

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from sifted.common.tables import is_missing
 from sifted.errors import SiftedError, suggest_choices, warn
 
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
@@ -120,13 +119,6 @@ def parse_filters(filters: Iterable[str]) -> dict[str, dict[str, Any]]:
 def storable(text: str) -> str:
     """The text with lone surrogates escaped, because SQLite cannot store them."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
-def is_missing(value: object) -> bool:
-    """NaN and NaT differ from themselves, and pandas's NA cannot say whether it does."""
-    if value is None or type(value).__name__ == "NAType":
-        return True
-    return not isinstance(value, np.ndarray) and bool(value != value)
 
 
 def _as_text(value: object) -> str:

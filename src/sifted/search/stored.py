@@ -11,6 +11,7 @@ from sifted.common.tables import distinct_names, inferred_array
 from sifted.common.terminal import progress
 from sifted.errors import SiftedError
 from sifted.files.streams import progress_label
+from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
 from sifted.readers.corpus import IdentifiedTexts
@@ -72,17 +73,30 @@ class ReferenceOfIndex(DocumentsOfIndex):
     def __init__(self, folder: Path, sentences: bool) -> None:
         super().__init__(folder)
         self._sentences = sentences
-        self._splitter = reader_for(self.rules).splitter
+        self._reader = reader_for(self.rules)
+
+    def inherited_statuses(self) -> Iterator[frozenset[str]]:
+        """For each row, the statuses that a sentence gets from the lines above it."""
+        with closing(self._open()) as database, database.reading():
+            for document in database.documents():
+                note = ParsedNote(document.text, self._reader)
+                for entry in self._located_entries(document):
+                    is_whole = entry.document is None
+                    index = note.sentence_at(entry.span[0])
+                    yield frozenset() if is_whole else note.inherited_statuses(index)
 
     def _entries_of(self, document: StoredDocument) -> list[Entry]:
         (whole,) = super()._entries_of(document)
+        return [x._replace(metadata=whole.metadata) for x in self._located_entries(document)]
+
+    def _located_entries(self, document: StoredDocument) -> list[Entry]:
+        (whole,) = super()._entries_of(document)
         entries = list(document.entries.values())
         if entries[0].document is not None:
-            own = [entry._replace(metadata=whole.metadata) for entry in entries]
-            return own if self._sentences else [*own, whole]
+            return entries if self._sentences else [*entries, whole]
         if self._sentences:
-            spans = (span[:2] for span in self._splitter.split(whole.text))
-            return [x._replace(metadata=whole.metadata) for x in sentence_entries(whole, spans)]
+            spans = (span[:2] for span in self._reader.splitter.split(whole.text))
+            return list(sentence_entries(whole, spans))
         return entries
 
 

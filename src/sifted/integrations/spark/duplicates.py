@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pyarrow
+from pyspark import Broadcast
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
-from sifted.duplicates.conflicts import ConflictDetector
-from sifted.duplicates.detection import checked_changed_threshold
-from sifted.duplicates.difference import describe_difference
-from sifted.duplicates.grouping import BELOW_THRESHOLD
-from sifted.duplicates.rules import MergeRules
+from sifted.comparison.difference import Comparer
+from sifted.comparison.rules import MergeRules
+from sifted.duplicates.grouping import why_not_merged
+from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError
+from sifted.integrations.spark import hashing
 from sifted.integrations.spark.pairs import PairSearch
 from sifted.integrations.spark.vectors import fit
 from sifted.integrations.spark.workers import (
@@ -32,7 +34,7 @@ def dedupe(
     *,
     id_column: str = "id",
     model: Embedder | None = None,
-    threshold: float = 0.9,
+    threshold: float = DEFAULT_THRESHOLD,
     changed_threshold: float | None = None,
     merge: str = "safe",
     rules: Rules | None = None,
@@ -47,9 +49,11 @@ def dedupe(
         column: The name of the text column. A null counts as an empty text.
         id_column: The name of a column of distinct ids. Texts are taken in the order of their ids.
         model: The model that encodes the texts. By default, one is fitted on them.
-        threshold: The minimum cosine between a duplicate and its representative.
+        threshold: The minimum cosine between a duplicate and its representative. Unless it is
+            given, copies merge whatever their cosine.
         changed_threshold: The minimum cosine for a text to be listed as changed. By default
-            `threshold - 0.15`, but at least half of `threshold`.
+            `threshold - 0.15`, but at least half of `threshold`, and a text with one swapped word
+            is listed whatever its cosine.
         merge: "safe", "meaning" or "cosine", as for `sifted.dedupe`.
         rules: A TOML file or a dict that extends or replaces the word lists.
         within: The name of a column, such as the patient. Only rows with equal values there are
@@ -66,18 +70,26 @@ def dedupe(
     >>> [row.group for row in result.orderBy("id").collect()]
     ['a', 'a', 'c']
     """
-    changed_threshold = checked_changed_threshold(threshold, changed_threshold, merge)
+    options = MergeOptions.checked(merge, threshold, changed_threshold)
+    if merge == "overlap":
+        raise SiftedError("Spark cannot merge by overlap. Use sifted.dedupe on one machine.")
     merge_rules = MergeRules(rules, state_of(model).glossary() if model else {})
     check_new_columns(frame, *_ADDED_COLUMNS)
     frame = _checkpoint(frame)  # or generated ids could differ when the result is joined to it
     rows = _number_rows(frame, column, id_column, within)
     model = model or fit(rows)
-    distinct = rows.where("row = first_row").select("row", "partition_key", "text")
+    if options.merges_all_copies:
+        rows = _with_originals(rows, hashing.copies(_distinct(rows), merge_rules))
+    distinct = _distinct(rows)
     broadcast = broadcast_fitted(frame, model)
-    search = PairSearch(broadcast, merge_rules, changed_threshold, threshold, merge)
-    pairs = _checkpoint(search.pairs(distinct, distinct.count()))
-    matches = _with_differences(_best_matches(pairs, rows, distinct), merge_rules)
-    result = _checkpoint(_result_columns(rows, matches))
+    search = PairSearch(broadcast, merge_rules, options)
+    matches = _checkpoint(_best_matches(_checkpoint(search.pairs(distinct, distinct.count()))))
+    if options.lists_all_swaps:
+        representatives = distinct.join(matches.where("can_merge"), "row", "anti")
+        swaps = hashing.swaps(representatives, merge_rules).join(matches, "row", "anti")
+        matches = matches.unionByName(swaps.withColumn("can_merge", sql.lit(False)))
+    described = _described(_matches_of_all_rows(rows, matches), broadcast, merge_rules, options)
+    result = _checkpoint(_result_columns(rows, described))
     return frame.join(result.select(result.id.alias(id_column), *_ADDED_COLUMNS), id_column)
 
 
@@ -104,18 +116,22 @@ def _number_rows(frame: DataFrame, column: str, id_column: str, within: str | No
     return _checkpoint(rows.withColumn("first_row", sql.min("row").over(same_text)))
 
 
-def _best_matches(pairs: DataFrame, rows: DataFrame, distinct: DataFrame) -> DataFrame:
+def _distinct(rows: DataFrame) -> DataFrame:
+    return rows.where("row = first_row").select("row", "partition_key", "text")
+
+
+def _with_originals(rows: DataFrame, copies: DataFrame) -> DataFrame:
+    """Make a copy's original the `first_row` of the copy and of its repeats."""
+    joined = rows.join(copies.withColumnRenamed("row", "first_row"), "first_row", "left")
+    first_row = sql.coalesce("original", "first_row")
+    return _checkpoint(joined.withColumn("first_row", first_row).drop("original"))
+
+
+def _best_matches(pairs: DataFrame) -> DataFrame:
     """Match each text with its closest representative, preferring one that it can merge with."""
     to_representatives = pairs.join(_duplicate_rows(pairs).toDF("neighbour"), "neighbour", "anti")
-    best = "max_by(struct(neighbour, cosine, can_merge), struct(can_merge, cosine, -neighbour))"
-    neighbours = rows.selectExpr("row as neighbour", "id as neighbour_id", "text as neighbour_text")
-    return (
-        to_representatives.groupBy("row")
-        .agg(sql.expr(f"{best} as best"))
-        .select("row", "best.*")
-        .join(neighbours, "neighbour")
-        .join(distinct, "row")
-    )
+    best = "max_by(struct(neighbour, can_merge), struct(can_merge, cosine, -neighbour)) as best"
+    return to_representatives.groupBy("row").agg(sql.expr(best)).select("row", "best.*")
 
 
 def _duplicate_rows(pairs: DataFrame) -> DataFrame:
@@ -136,43 +152,60 @@ def _duplicate_rows(pairs: DataFrame) -> DataFrame:
     return duplicates
 
 
-def _with_differences(matches: DataFrame, rules: MergeRules) -> DataFrame:
-    """Replace the two texts of each match by a description of their difference."""
-    kept_columns = ["row", "neighbour_id", "cosine", "can_merge"]
+def _matches_of_all_rows(rows: DataFrame, matches: DataFrame) -> DataFrame:
+    """Add the matches of repeats and copies, and give each match both its texts."""
+    # A repeat joins its first row if that is a representative, or else shares its result.
+    joins_first = "row != first_row and can_merge is not true"
+    neighbours = rows.selectExpr("row as neighbour", "id as neighbour_id", "text as neighbour_text")
+    return (
+        rows.join(matches.withColumnRenamed("row", "first_row"), "first_row", "left")
+        .selectExpr(
+            "row",
+            "text",
+            f"if({joins_first}, first_row, neighbour) as neighbour",
+            f"if({joins_first}, true, can_merge) as can_merge",
+        )
+        .join(neighbours, "neighbour")
+    )
+
+
+def _described(
+    matches: DataFrame, model: "Broadcast[Embedder]", rules: MergeRules, options: MergeOptions
+) -> DataFrame:
+    """Replace the two texts of each match by their cosine and their difference."""
+    kept_columns = ["row", "neighbour_id", "can_merge"]
 
     def task(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
-        detector = ConflictDetector(rules)
+        comparer = Comparer(rules)
 
         def difference(old: str, new: str, can_merge: bool) -> str:
-            if can_merge:
-                return ""
-            conflict, differing_words = describe_difference(detector, old, new)
-            return f"{conflict or BELOW_THRESHOLD}: {differing_words}"
+            return "" if can_merge else str(why_not_merged(comparer, options, old, new))
 
         for batch in batches:
-            old_texts = batch["neighbour_text"].to_pylist()
-            new_texts = batch["text"].to_pylist()
-            differences = map(difference, old_texts, new_texts, batch["can_merge"].to_pylist())
-            column = pyarrow.array(differences, pyarrow.string())
-            yield batch.select(kept_columns).append_column("difference", column)
+            old, new = batch["neighbour_text"].to_pylist(), batch["text"].to_pylist()
+            cosines = np.einsum("ij,ij->i", model.value.encode(old), model.value.encode(new))
+            cosines[[a == b for a, b in zip(old, new, strict=True)]] = 1
+            differences = map(difference, old, new, batch["can_merge"].to_pylist())
+            yield (
+                batch.select(kept_columns)
+                .append_column("similarity", pyarrow.array(cosines.clip(max=1)))
+                .append_column("difference", pyarrow.array(differences, pyarrow.string()))
+            )
 
-    return matches.mapInArrow(task, matches.selectExpr(*kept_columns, "'' as difference").schema)
+    added = ["cast(null as float) as similarity", "'' as difference"]
+    return matches.mapInArrow(task, matches.selectExpr(*kept_columns, *added).schema)
 
 
 def _result_columns(rows: DataFrame, matches: DataFrame) -> DataFrame:
-    """`id` and the added columns for every row, including exact repeats."""
-    # A repeat joins its first row if that is a representative, or else shares its result.
-    joins_first = "row != first_row and can_merge is not true"
+    """`id` and the added columns for every row."""
     return (
-        rows.join(matches.withColumnRenamed("row", "first_row"), "first_row", "left")
-        .join(rows.selectExpr("row as first_row", "id as first_id"), "first_row")
+        rows.join(matches, "row", "left")
         .selectExpr(
             "id",
-            f"case when {joins_first} then first_id"
-            " when can_merge then neighbour_id end as duplicate_of",
-            "case when row = first_row and not can_merge then neighbour_id end as changed_from",
-            f"case when {joins_first} then 1f else cosine end as similarity",
-            "case when row = first_row then nvl(difference, '') else '' end as difference",
+            "case when can_merge then neighbour_id end as duplicate_of",
+            "case when not can_merge then neighbour_id end as changed_from",
+            "similarity",
+            "nvl(difference, '') as difference",
         )
         .selectExpr("*", "nvl(duplicate_of, id) as group", "duplicate_of is null as keep")
     )

@@ -15,10 +15,11 @@ from pyspark.sql import DataFrame
 
 from sifted.common.approximate import TRAINING_ROWS_PER_LIST, k_means_centroids, use_threads
 from sifted.common.arrays import Float32s, Int64s, top_k
-from sifted.duplicates.conflicts import ConflictDetector
+from sifted.comparison.difference import Comparer
+from sifted.comparison.rules import MergeRules
 from sifted.duplicates.grouping import MergePolicy
 from sifted.duplicates.neighbours import MAX_COSINES_IN_MEMORY, MAX_NEIGHBOURS, NEAREST_COUNT
-from sifted.duplicates.rules import MergeRules
+from sifted.duplicates.options import MergeOptions
 from sifted.embedder import Embedder
 
 _TEXTS_PER_CELL = 2000
@@ -37,9 +38,7 @@ _PAIR_DTYPE = [("row", "i8"), ("neighbour", "i8"), ("cosine", "f4"), ("can_merge
 class PairSearch:
     model: "Broadcast[Embedder]"
     rules: MergeRules
-    changed_threshold: float
-    threshold: float
-    merge: str
+    options: MergeOptions
 
     def pairs(self, texts: DataFrame, count: int) -> DataFrame:
         """Pair each of `count` distinct texts with the close ones before it.
@@ -94,7 +93,7 @@ class PairSearch:
     def _pairs_in_cell(self, probes: pyarrow.Table) -> pyarrow.Table:
         texts = probes["text"].to_pylist()
         rows = probes["row"].to_numpy()
-        policy = MergePolicy(texts, ConflictDetector(self.rules), self.merge)
+        policy = MergePolicy(texts, Comparer(self.rules), self.options)
         pairs = []
         for query, neighbours, cosines in self._neighbours_in_cell(probes, texts):
             selected = self._select_neighbours(policy, query, neighbours, cosines)
@@ -116,10 +115,10 @@ class PairSearch:
             stop = start + batch_size
             batch_targets = targets[targets < stop]
             batch_cosines = encode(texts[start:stop]) @ target_vectors[: len(batch_targets)].T
-            has_neighbour = (batch_cosines >= self.changed_threshold).any(axis=1)
+            has_neighbour = (batch_cosines >= self.options.changed_threshold).any(axis=1)
             for query in (start + np.flatnonzero(has_neighbour)).tolist():
                 cosines = batch_cosines[query - start]
-                close = np.flatnonzero(cosines >= self.changed_threshold)
+                close = np.flatnonzero(cosines >= self.options.changed_threshold)
                 neighbours = batch_targets[close]
                 same_partition = partition_keys[neighbours] == partition_keys[query]
                 eligible = (neighbours < query) & same_partition
@@ -133,7 +132,7 @@ class PairSearch:
         These are the nearest, and the earliest that can merge, which are likely representatives.
         """
         nearest = np.argsort(-cosines, kind="stable")[:NEAREST_COUNT].tolist()
-        reaches_threshold = cosines >= self.threshold
+        reaches_threshold = cosines >= self.options.threshold
         for i in nearest:
             can_merge = bool(reaches_threshold[i]) and policy.allows(query, neighbours[i], rank=0)
             yield neighbours[i], cosines[i], can_merge

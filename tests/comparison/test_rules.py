@@ -5,19 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sifted import SiftedError
-from sifted.duplicates.conflicts import ConflictDetector
-from sifted.duplicates.difference import describe_difference
-from sifted.duplicates.rules import MergeRules
+from sifted.comparison.difference import Comparer
+from sifted.comparison.rules import MergeRules
 
-DETECTOR = ConflictDetector(MergeRules())
+COMPARER = Comparer(MergeRules())
 
 HARMLESS = """
 Wound is healing well. | WOUND IS HEALING WELL
-Pt seen; plan discussed (see below). | Pt seen, plan discussed - see below
 The patient is a former smoker. | Patient is former smoker.
 There are no signs of bleeding. | No signs of bleeding.
-Take your tablets with food. | Take the tablets with food.
-She was told to rest. | She has been told to rest.
 Follow-up with Dr. Hale. | Follow up with Dr Hale
 Give 20mg b.i.d. | Give 20 mg BID
 Give 5 milligrams | Give 5 mg
@@ -36,10 +32,8 @@ The order has not shipped yet | The order has not yet shipped
 Sent a follow-up e-mail | Sent a follow-up email
 A sum of $2.5 million | A sum of 2,500,000 dollars
 Take 1-2 tablets per day | Take 1 to 2 tablets a day
-Ticket #4821 | Ticket 4821
 Give 2.50 mg | Give 2.5 mg
 Type II diabetes | type 2 diabetes
-Patient was advised to rest | Patient advised to rest
 It's tender | It is tender
 Abdomen non-tender | Abdomen nontender
 Denies nausea, vomiting, or chest pain. | Denies chest pain, nausea or vomiting.
@@ -54,6 +48,20 @@ He is currently taking iron. | He is taking iron currently.
 My card has not come yet. | My card has not yet come.
 Moved from the ward to the clinic. | Moved to the clinic from the ward.
 Give insulin at bedtime with food. | Give insulin with food at bedtime.
+500 mg p.o. t.i.d. | 500 mg PO TID
+Pressure 128/76 | Pressure 128 / 76
+Aged forty-two | Aged 42
+A twenty-four hour sample | 24-hour sample
+Take ½ tablet | Take 1/2 tablet
+Saline at 75 mL/hr | Saline at 75 mL per hour
+Grew E. coli | Grew E coli
+Give 5 mg. Recheck at noon. | GIVE 5 MG. RECHECK AT NOON.
+Give 5 mg. Recheck at noon. | give 5 mg. recheck at noon.
+HISTORY OF PRESENT ILLNESS: well | History of present illness: well
+He has had no⏎further falls | He has had no further falls
+Positive for COVID-19 | Positive for COVID 19
+His second fall | His 2nd fall
+No murmurs, rubs, or gallops | No murmurs, rubs or gallops
 """
 
 CONFLICTS = """
@@ -132,28 +140,81 @@ content word | Started on metformin | Started on metoprolol
 content word | Sent to the ward | Sent from the ward
 content word | He will be seen | He was seen
 content word | Vitamin A deficiency | Vitamin D deficiency
+sign | Pt seen; plan discussed (see below). | Pt seen, plan discussed - see below
+function word | Take your tablets with food. | Take the tablets with food.
+function word | She was told to rest. | She has been told to rest.
+content word | Ticket #4821 | Ticket 4821
+function word | Patient was advised to rest | Patient advised to rest
+function word | He does smoke. | He did smoke.
+function word | He has had seizures | He has seizures
+content word | Severe AS and MR | Severe MR
+content word | ALL treatment ended | All treatment ended
+sign | ROS: - fever, - chills | ROS: fever, chills
+sign | Fever: -⏎Cough: + | Fever:⏎Cough: +
+sign | ER-PR+ | ER PR+
+sign | Fetal station-1 | Fetal station 1
+sign | Will re-sign the form | Will resign the form
+negation scope | Smoking: no⏎Alcohol | Smoking:⏎No alcohol
+negation scope | No fever. Chills and sweats. | No fever, chills and sweats.
+function word | Paracetamol or ibuprofen | Paracetamol, ibuprofen
+function word | He was hit at work | He hit at work
+function word | Patient's mother has diabetes. | Patient and mother have diabetes.
+punctuation | Aspirin; warfarin stopped | Aspirin, warfarin stopped
+number | morphine.5 mg | morphine 5 mg
+number | Gave twenty five-mg tablets | Gave twenty-five mg tablets
+number | Code 250.00 | Code 250
+function word | Fused C3-C7 | Fused C3 C7
+number | Iron every day | Iron every other day
+unit | A 5 mM solution | A 5 mm solution
+side | Opacity in the RLL | Opacity in the LLL
+question | Pneumonia? | Pneumonia.
+content word | She has a few symptoms | She has few symptoms
+content word | Blood is A positive | Blood is positive
+content word | Twin A is breech | Twin is breech
+content word | Pain for months | Pain for the month
+roles | Severe pain and nausea | Severe nausea and pain
+roles | Severe pain and nausea | Nausea and severe pain
+roles | Back up and delete | Delete and back up
+roles | Possible stroke, gout | Gout, possible stroke
+roles | Told today to stop | Told to stop today
+roles | Sodium and chloride were 130 and 98 | Chloride and sodium were 130 and 98
 content word | बुखार है | बखार है
 """
 
 
 def rows(table):
-    return [line.split(" | ") for line in table.strip().splitlines()]
+    return [line.replace("⏎", "\n").split(" | ") for line in table.strip().split("\n")]
 
 
-def conflict(old, new, detector=DETECTOR):
-    return detector.conflict(detector.canonical_words(old), detector.canonical_words(new))
+def conflict(old, new, comparer=COMPARER):
+    return None if comparer.are_copies(old, new) else comparer.conflict(old, new)
 
 
 @pytest.mark.parametrize(("old", "new"), rows(HARMLESS))
 def test_harmless_differences(old, new):
     assert conflict(old, new) is conflict(new, old) is None
-    assert DETECTOR.fingerprint(old) == DETECTOR.fingerprint(new)
+    assert COMPARER.fingerprint(old) == COMPARER.fingerprint(new)
 
 
 @pytest.mark.parametrize(("kind", "old", "new"), rows(CONFLICTS))
 def test_conflicts(kind, old, new):
     assert conflict(old, new) == conflict(new, old) == kind
-    assert describe_difference(DETECTOR, old, new)[0] == kind
+    assert COMPARER.difference(old, new).kind == kind
+
+
+def test_a_hyphen_that_moves_is_a_change():
+    assert conflict("Small-bowel obstruction", "Small bowel-obstruction")
+
+
+def test_a_long_text_is_described_by_its_passages():
+    filler = " ".join(f"Sentence {x} is the same." for x in "abcdefghijklmnop")
+    old = f"{filler} Continue warfarin 5 mg at night. Aspirin was started in May. {filler}"
+    new = f"{filler}\nContinue warfarin 2 mg at night. {filler} Signed by the duty doctor."
+    new = new.replace("night.", "night. Aspirin was started in May.")
+    assert str(COMPARER.difference(old, new)) == (
+        "number: “Continue warfarin 5 mg at” -> “Continue warfarin 2 mg at”; "
+        "added “Signed by the duty doctor”"
+    )
 
 
 @pytest.mark.parametrize(
@@ -179,37 +240,35 @@ def test_conflicts_are_found_inside_paraphrases(kind, old, new):
     ],
 )
 def test_differing_words(old, new, shown):
-    assert describe_difference(DETECTOR, old, new)[1] == shown
+    assert COMPARER.difference(old, new).words == shown
 
 
-PIECES = """no left and , ; but in from to 1 -2 .5 1.10 one hundred million zero am - today a is
-mg $ x y type paid"""
+PIECES = """no left and , ; but in from to 1 -2 .5 1.10 one hundred million zero am - today a is A
+mg $ x y type paid AS p.o. five-mg twenty II second / days it's there $5.00 ½ re-sign"""
 TEXTS = st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=3), max_size=9).map(" ".join)
 
 
 @given(TEXTS, st.randoms())
-def test_any_text_is_a_copy_of_itself_and_can_be_compared_with_its_shuffle(text, random):
+def test_any_text_can_be_compared_with_its_shuffle_and_copies_have_one_fingerprint(text, random):
     words = text.split()
     other = " ".join(random.sample(words, len(words)))
-    assert conflict(text, text) is None
-    kind, difference = describe_difference(DETECTOR, text, other)
-    assert (kind is None) == (conflict(text, other) is None)
-    assert describe_difference(DETECTOR, text, text) == (None, "(nothing) -> (nothing)")
+    difference = COMPARER.difference(text, other).words
     quoted = {word.rstrip(".,;") for word in difference.split()} - {"->", "(nothing)"}
     assert quoted <= {word.rstrip(".,;") for word in words}
-    if conflict(text, other) is None:
-        assert DETECTOR.fingerprint(text) == DETECTOR.fingerprint(other)
+    for variant in (other, text.lower()):
+        if COMPARER.are_copies(text, variant):
+            assert COMPARER.fingerprint(text) == COMPARER.fingerprint(variant)
 
 
 def test_lists_can_be_extended_or_replaced(tmp_path):
     path = tmp_path / "rules.toml"
     path.write_text('negations = ["Sans"]\nsides = ["port"]\n[spellings]\npatient = ["pt"]\n')
-    extended = ConflictDetector(MergeRules(path))
+    extended = Comparer(MergeRules(path))
     assert conflict("Pt is well", "The patient is well", extended) is None
     assert conflict("tea sans milk", "tea milk", extended) == "negation"
     assert conflict("tea no milk", "tea milk", extended) == "negation"
     assert conflict("port engine", "engine", extended) == "side"
-    replaced = ConflictDetector(MergeRules({"replace": ["ignored"], "ignored": ["le", "not"]}))
+    replaced = Comparer(MergeRules({"replace": ["ignored"], "ignored": ["le", "not"]}))
     assert conflict("le chat", "chat", replaced) is None
     assert conflict("the cat", "cat", replaced) == "content word"
     assert conflict("not ill", "ill", replaced) == "negation"

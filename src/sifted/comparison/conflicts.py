@@ -1,72 +1,44 @@
-"""Find the conflict between two close texts: a difference that may change their meaning.
+"""Name the conflict between two texts that are not copies: the most serious kind of difference.
 
-The rules are for English. Function words are `PAUSE` (a comma, semicolon or sentence end) and the
-few words under `[optional]` in notes/data/merging.toml. `rules.families` maps each of those to
-"verb" (auxiliaries), "person" (pronouns), "preposition" or "conjunction". Every other canonical
-word is a content word.
+The rules are for English. Function words are punctuation and the few words under `[optional]` in
+notes/data/merging.toml. `rules.families` maps each of those to "verb" (auxiliaries), "person"
+(pronouns) or another family. Every other canonical word is a content word.
 """
 
 from itertools import chain, filterfalse, pairwise
 
-from sifted.duplicates.canonical import PAUSE, Canonicaliser, Words, is_number
-from sifted.duplicates.memo import memoised
-from sifted.duplicates.order import common_affix_lengths, is_harmless_reordering
-from sifted.duplicates.rules import MergeRules
+from sifted.common.memo import Memo
+from sifted.comparison.canonical import Words
+from sifted.comparison.numbers import is_number
+from sifted.comparison.order import common_affix_lengths
+from sifted.comparison.rules import MergeRules
 
-# Paraphrases have these two kinds of conflict too, so `merge="meaning"` allows them.
 CONTENT_WORD = "content word"
 FUNCTION_WORD = "function word"
+PUNCTUATION = "punctuation"
+# Paraphrases have these kinds of conflict too, so `merge="meaning"` allows them.
+PARAPHRASE_KINDS = (CONTENT_WORD, FUNCTION_WORD, PUNCTUATION)
 
 _FACT_KINDS = ("negation", "number", "sign", "unit", "side", "polarity")  # most serious first
+KINDS = (*_FACT_KINDS, "negation scope", "number order", "question", "roles", *PARAPHRASE_KINDS)
 _SIGNS = frozenset("+-<>≤≥=≠±↑↓")
-_OPERATORS = frozenset("/:·^")
+_OPERATORS = frozenset("⁄∶·^")
+_PUNCTUATION_MARKS = frozenset(".,;:!?/()[]\"'*•")
 _MIN_OPPOSITE_LETTERS = 4
-
-_HASH_RANGE = 2**20
-# Stands in for the fingerprint of a word whose canonical form depends on its neighbours. It exceeds
-# any true total, so a sum that reaches it tells `fingerprint` to convert the whole text.
-_NEEDS_CONTEXT = 2**50
 
 
 class ConflictDetector:
-    """Compares texts by the merging rules.
-
-    Attributes:
-        canonical_words: Converts a text to the words that `conflict` takes.
-        canonical_form: Maps a raw word to a string that is equal for all its spellings.
-    """
-
     def __init__(self, rules: MergeRules) -> None:
         self._rules = rules
-        self._canonicaliser = Canonicaliser(rules)
-        self.canonical_words = self._canonicaliser.canonical_words
-        self.canonical_form = self._canonicaliser.canonical_form
-        self._is_function_word = frozenset([PAUSE, *rules.families]).__contains__
+        self._is_function_word = _PUNCTUATION_MARKS.union(rules.families).__contains__
         self._role_markers = rules.role_prepositions.union(
             rules.sides, rules.polar, rules.negations
         )
-        self._cached_fact = memoised(self._fact)
-        self._cached_opposites = memoised(self._opposites)
-        self._cached_hash = memoised(_additive_hash)
-        self._cached_fingerprint = memoised(self._fingerprint_of_raw_word)
+        self._cached_fact = Memo(self._fact).__getitem__
+        self._cached_opposites = Memo(self._opposites).__getitem__
 
-    def fingerprint(self, text: str) -> int:
-        """A hash that is equal for texts whose differences are harmless, and seldom for others."""
-        total = sum(map(self._cached_fingerprint, text.split()))
-        if total < _NEEDS_CONTEXT:
-            return total
-        return self._fingerprint_of_words(self.canonical_words(text))
-
-    def _fingerprint_of_words(self, words: Words) -> int:
-        return sum(map(self._cached_hash, filterfalse(self._is_function_word, words)))
-
-    def _fingerprint_of_raw_word(self, raw_word: str) -> int:
-        if self._canonicaliser.needs_context(raw_word):
-            return _NEEDS_CONTEXT
-        return self._fingerprint_of_words(self.canonical_words(raw_word))
-
-    def conflict(self, old: Words, new: Words) -> str | None:
-        """The most serious kind of difference, or None if all the differences are harmless."""
+    def conflict(self, old: Words, new: Words) -> str:
+        """One of `KINDS`."""
         old_content = list(filterfalse(self._is_function_word, old))
         new_content = list(filterfalse(self._is_function_word, new))
         if old_content == new_content:
@@ -75,47 +47,44 @@ class ConflictDetector:
         prefix, suffix = common_affix_lengths(old_content, new_content)
         removed = old_content[prefix : len(old_content) - suffix]
         added = new_content[prefix : len(new_content) - suffix]
-        if self._differ_only_in_spacing(removed, added):
-            return self._function_word_conflict(old, new)
         if sorted(removed) == sorted(added):
-            if is_harmless_reordering(old, new, self._rules):
-                return self._function_word_conflict(old, new)
             return self._moved_word_conflict(old, new) or "roles"
 
         kind = self._changed_fact(removed, added)
         # Words can only have moved if some are on both sides of the difference.
         if not kind and not set(removed).isdisjoint(added):
             kind = self._moved_word_conflict(old, new)
+        if not kind and ("?" in old) != ("?" in new):
+            kind = "question"
         return kind or self._conflict_around_numbers(old, new) or CONTENT_WORD
 
-    def _differ_only_in_spacing(self, removed: Words, added: Words) -> bool:
-        """True for "e-mail" and "email", but not for "not able" and "notable"."""
-        letters = "".join(removed)
-        return (
-            letters == "".join(added)
-            and letters.isalpha()
-            and self._rules.negations.isdisjoint(removed + added)
-        )
-
-    def _conflict_with_same_content(self, old: Words, new: Words, content: Words) -> str | None:
+    def _conflict_with_same_content(self, old: Words, new: Words, content: Words) -> str:
         """Compare the function words of texts that have the same content words in order."""
-        if self._is_question_form(old, new) or self._is_question_form(new, old):
+        is_question = self._is_question_form(old, new) or self._is_question_form(new, old)
+        if is_question or old.count("?") != new.count("?"):
             return "question"
-        substituted = False
-        gaps = zip(self._gaps(old), self._gaps(new), strict=True)
-        for i, (old_gap, new_gap) in enumerate(gaps):
-            if old_gap == new_gap:
-                continue
-            if 0 < i < len(content):
-                if content[i - 1] == "no" and (PAUSE in old_gap) != (PAUSE in new_gap):
-                    return "negation scope"
-                if self._changes_voice(old_gap, new_gap, content[i], old):
-                    return "roles"
-            substituted = substituted or self._substitutes_function_word(old_gap, new_gap)
-        kind = self._function_word_conflict(old, new)
-        if not kind and substituted:
-            return FUNCTION_WORD
-        return kind
+        is_negated = not self._rules.negations.isdisjoint(content)
+        if old == new:  # only a line break or a hyphen has moved
+            return "negation scope" if is_negated else "sign"
+        gaps = list(zip(self._gaps(old), self._gaps(new), strict=True))
+        for word, following, (old_gap, new_gap) in zip(
+            content, content[1:], gaps[1:], strict=False
+        ):
+            marks = _PUNCTUATION_MARKS & (set(old_gap) ^ set(new_gap))
+            if marks and (word == "no" or (is_negated and marks != {","})):
+                return "negation scope"
+            if "(" in marks and is_number(following):  # accounts write a loss in brackets
+                return "sign"
+            if self._changes_voice(old_gap, new_gap, following, old):
+                return "roles"
+        if self._swaps_pronouns(old, new):
+            return "roles"
+        if sorted(self._number_phrases(old)) != sorted(self._number_phrases(new)):
+            return "number"
+        old_letters, new_letters = (list(filter(str.isalpha, words)) for words in (old, new))
+        return (
+            PUNCTUATION if old_letters == new_letters and "'s" not in old + new else FUNCTION_WORD
+        )
 
     def _is_question_form(self, words: Words, other: Words) -> bool:
         """Whether `words` starts with an auxiliary that `other` has later: "is the wound dry"."""
@@ -123,16 +92,11 @@ class ConflictDetector:
             return False
         return words[0] in other and words[0] not in self._gaps(other)[0]
 
-    def _function_word_conflict(self, old: Words, new: Words) -> str | None:
-        """Find conflicts caused by pronouns, auxiliaries and prepositions anywhere in the texts."""
+    def _swaps_pronouns(self, old: Words, new: Words) -> bool:
         families = self._rules.families
         old_pronouns = [word for word in old if families.get(word) == "person"]
         new_pronouns = [word for word in new if families.get(word) == "person"]
-        if old_pronouns != new_pronouns and sorted(old_pronouns) == sorted(new_pronouns):
-            return "roles"
-        if sorted(self._number_phrases(old)) != sorted(self._number_phrases(new)):
-            return "number"
-        return FUNCTION_WORD if self._substitutes_function_word(old, new) else None
+        return len(old_pronouns) == len(new_pronouns) > 1 and old_pronouns != new_pronouns
 
     def _changes_voice(self, old_gap: Words, new_gap: Words, verb: str, words: Words) -> bool:
         """Whether the gaps before `verb` make one text passive: "was paid 900" and "paid 900".
@@ -148,7 +112,7 @@ class ConflictDetector:
         if not (verb.endswith("ed") or verb in rules.irregular_participles):
             return False
         active_gap = new_gap if old_is_passive else old_gap
-        if "has" in active_gap:
+        if "has" in active_gap or "have" in active_gap:
             return True
         after_verb = words.index(verb) + 1
         return after_verb < len(words) and self._may_be_object(words[after_verb])
@@ -187,20 +151,10 @@ class ConflictDetector:
                 gaps.append([])
         return gaps
 
-    def _substitutes_function_word(self, old: Words, new: Words) -> bool:
-        """Whether a function word was replaced by another of its family, such as "is" by "was"."""
-        families = self._rules.families
-        removed = {families[word] for word in set(old).difference(new) if word in families}
-        added = {families[word] for word in set(new).difference(old) if word in families}
-        substituted = removed & added
-        # "has been" and "was" are near enough.
-        if ("been" in old and "was" in new) or ("been" in new and "was" in old):
-            substituted.discard("verb")
-        return bool(substituted)
-
     def _fact(self, word: str) -> tuple[str, str] | None:
         """The kind and value of the fact that the word states, such as ("side", "left")."""
         rules = self._rules
+        word = word.lower() if word.lower() in rules.negations else word
         if word in rules.negations:
             return "negation", "not"
         if is_number(word) or word in rules.amounts or word in _OPERATORS:
@@ -208,7 +162,7 @@ class ConflictDetector:
         if word in _SIGNS:
             return "sign", word
         if word in rules.units:
-            return "unit", word
+            return "unit", rules.unit_of[word]
         if rules.sides.get(word):
             return "side", rules.sides[word]
         if rules.polar.get(word):
@@ -301,10 +255,3 @@ class ConflictDetector:
 
 def _after_numbers(words: Words) -> Words:
     return [following for word, following in pairwise(words) if is_number(word)]
-
-
-def _additive_hash(word: str) -> int:
-    """Sum the letters' hashes, so that neither word order nor a hyphen changes a text's total."""
-    if is_number(word):
-        return hash(word) % _HASH_RANGE
-    return sum(hash(letter) % _HASH_RANGE for letter in word)

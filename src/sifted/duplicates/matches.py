@@ -1,0 +1,93 @@
+"""Collect each text's match with an earlier one, and turn them into the result of `dedupe`."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from sifted.duplicates.grouping import Match
+from sifted.duplicates.result import Duplicates
+from sifted.embedder import Embedder
+
+_PAIRS_PER_BATCH = 8192
+
+
+class Matches:
+    """Rows are numbered through the reference set first, and then the input.
+
+    Attributes:
+        texts: The text of each row.
+        reference_count: The size of the reference set, or None if there is none.
+    """
+
+    def __init__(self, texts: Sequence[str], reference_count: int | None) -> None:
+        self.texts = texts
+        self.reference_count = reference_count
+        self._matches: dict[int, Match] = {}
+
+    def __contains__(self, row: int) -> bool:
+        return row in self._matches
+
+    def add(self, match: Match) -> None:
+        self._matches[match.row] = match
+
+    def is_duplicate(self, row: int) -> bool:
+        return row in self._matches and not self._matches[row].conflict
+
+    def add_copies(self, copies: Iterable[tuple[int, int]]) -> None:
+        """Each row joins its original if that is a representative, or else shares its result."""
+        for row, original in copies:
+            is_repeat = self.texts[row] == self.texts[original]
+            joins = original < (self.reference_count or 0) or (
+                self.reference_count is None and not self.is_duplicate(original)
+            )
+            if joins:
+                self.add(Match(row, original, 1.0 if is_repeat else None))
+            elif original in self._matches:
+                shared = self._matches[original]._replace(row=row)
+                self.add(shared if is_repeat else shared._replace(similarity=None))
+
+    def result(self, model: Embedder, *, with_overlap: bool) -> Duplicates:
+        first = self.reference_count or 0
+        count = len(self.texts) - first
+        duplicate_of, changed_from = np.full((2, count), -1, np.int64)
+        similarity, overlap = np.full((2, count), np.nan, np.float32)
+        conflict, difference = [""] * count, [""] * count
+        # Label each text by its group's first row. An overlap may lie in another duplicate.
+        labels = list(range(len(self.texts)))
+        for match in sorted(self._with_cosines(model)):
+            position = match.row - first
+            similarity[position], overlap[position] = match.similarity, match.overlap
+            conflict[position] = match.conflict
+            if match.conflict:
+                changed_from[position] = match.representative
+                difference[position] = f"{match.conflict}: {match.differing_words}"
+            else:
+                duplicate_of[position] = match.representative
+                difference[position] = match.differing_words
+                labels[match.row] = labels[match.representative]
+        _, first_rows, label_indices = np.unique(
+            labels[first:], return_index=True, return_inverse=True
+        )
+        order_of_appearance = np.argsort(np.argsort(first_rows))
+        return Duplicates(
+            duplicate_of=duplicate_of,
+            changed_from=changed_from,
+            similarity=similarity,
+            conflict=conflict,
+            difference=difference,
+            group=1 + order_of_appearance[label_indices],
+            has_reference=self.reference_count is not None,
+            overlap=overlap if with_overlap else None,
+        )
+
+    def _with_cosines(self, model: Embedder) -> list[Match]:
+        """All the matches. Those that were found by hashing have no cosine yet."""
+        matches = [match for match in self._matches.values() if match.similarity is not None]
+        hashed = [match for match in self._matches.values() if match.similarity is None]
+        for start in range(0, len(hashed), _PAIRS_PER_BATCH):
+            batch = hashed[start : start + _PAIRS_PER_BATCH]
+            new = model.encode([self.texts[match.row] for match in batch])
+            old = model.encode([self.texts[match.representative] for match in batch])
+            cosines = np.einsum("ij,ij->i", old, new).clip(max=1).tolist()
+            matches += (x._replace(similarity=y) for x, y in zip(batch, cosines, strict=True))
+        return matches
