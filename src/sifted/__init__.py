@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from sifted.duplicates.result import Duplicates
     from sifted.evaluation.grid import evaluate
     from sifted.evaluation.retrieval import evaluate_search
+    from sifted.history.api import changes
     from sifted.integrations.export import export
     from sifted.notes.assertions import Assertion
     from sifted.notes.note import Note, Sentence
@@ -50,6 +51,7 @@ __all__ = [
     "SiftedError",
     "SiftedWarning",
     "Term",
+    "changes",
     "cohort",
     "dedupe",
     "evaluate",
@@ -74,6 +76,7 @@ _LAZY_IMPORTS = {
     "duplicates.result": ("Duplicates",),
     "evaluation.grid": ("evaluate",),
     "evaluation.retrieval": ("evaluate_search",),
+    "history.api": ("changes",),
     "integrations.export": ("export",),
     "notes.assertions": ("Assertion",),
     "notes.note": ("Note", "Sentence"),

@@ -12,6 +12,7 @@ import typer
 
 import sifted
 from sifted.cli.atoms import atoms
+from sifted.cli.changes import changes
 from sifted.cli.cohort import cohort
 from sifted.cli.compare import compare
 from sifted.cli.dedupe import dedupe
@@ -31,7 +32,7 @@ from sifted.cli.train import train
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 _COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
-    "Find and de-duplicate": (cohort, index, search, dedupe),
+    "Find, compare and de-duplicate": (cohort, changes, index, search, dedupe),
     "Embed and score": (embed, compare, evaluate),
     "Fit and manage models": (fit, terms, info, export),
     "Research": (senses, atoms, recover, train),

@@ -82,9 +82,8 @@ class ConflictDetector:
         if sorted(self._number_phrases(old)) != sorted(self._number_phrases(new)):
             return "number"
         old_letters, new_letters = (list(filter(str.isalpha, words)) for words in (old, new))
-        return (
-            PUNCTUATION if old_letters == new_letters and "'s" not in old + new else FUNCTION_WORD
-        )
+        has_same_words = old_letters == new_letters and old.count("'s") == new.count("'s")
+        return PUNCTUATION if has_same_words else FUNCTION_WORD
 
     def _is_question_form(self, words: Words, other: Words) -> bool:
         """Whether `words` starts with an auxiliary that `other` has later: "is the wound dry"."""

@@ -14,7 +14,7 @@ from sifted.comparison.rules import MergeRules
 # Stands in for the fingerprint of a word that needs its neighbours. It exceeds any true total, so a
 # sum that reaches it tells `fingerprint` to convert the whole text.
 _NEEDS_CONTEXT = 2**100
-_FINGERPRINT_RANGE = 2**63
+FINGERPRINT_RANGE = 2**63
 # What a rewrite may add, drop or exchange has no part in a fingerprint.
 _REWRITTEN_WORDS = frozenset(["there", "is", "are", "has", "to", "per"])
 # Texts with one fingerprint that are no copies, such as the orders of ten numbers, can be many.
@@ -59,7 +59,7 @@ class CopyDetector:
         total = sum(map(self._raw_word_hash, text.split()))
         if total >= _NEEDS_CONTEXT:
             total = sum(map(self._word_hash, self.canonicaliser.words(text.lower())))
-        return total % _FINGERPRINT_RANGE
+        return total % FINGERPRINT_RANGE
 
     def _hash_of_raw_word(self, raw_word: str) -> int:
         tokens = self.canonicaliser.tokens_of(raw_word.lower())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import compress, count, pairwise
+from itertools import chain, compress, count, pairwise
 from operator import ne
 from typing import NamedTuple
 
@@ -101,16 +101,13 @@ class Comparer(CopyDetector):
             return
         old_clauses, new_clauses = _clauses(old), _clauses(new)
         keys = ([" ".join(x).lower() for x in clauses] for clauses in (old_clauses, new_clauses))
-        for tag, old_start, old_end, new_start, new_end in SequenceMatcher(
-            None, *keys
-        ).get_opcodes():
+        edits = SequenceMatcher(None, *keys).get_opcodes()
+        for tag, old_start, old_end, new_start, new_end in edits:
             if tag == "equal":
                 continue
             removed, added = old_clauses[old_start:old_end], new_clauses[new_start:new_end]
             if len(removed) != len(added):
-                removed, added = (
-                    [[x for clause in side for x in clause]] for side in (removed, added)
-                )
+                removed, added = [list(chain(*removed))], [list(chain(*added))]
             for old_words, new_words in zip(removed, added, strict=True):
                 if not self.are_copies(" ".join(old_words), " ".join(new_words)):
                     yield _trimmed(old_words, new_words)

@@ -88,10 +88,8 @@ class Shingles:
         while np.any(low < high):
             middle = (low + high) // 2
             is_before = self._postings.take(middle, mode="clip") < limit
-            low, high = (
-                np.where(is_before & (low < high), middle + 1, low),
-                np.where(is_before, high, middle),
-            )
+            low = np.where(is_before & (low < high), middle + 1, low)
+            high = np.where(is_before, high, middle)
         return low
 
     def _shingles_of(self, text: str, partition: int) -> Int64s:

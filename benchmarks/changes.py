@@ -1,0 +1,153 @@
+"""`changes` beside difflib, on visits that are made from real notes, and its time at scale.
+
+The rules were developed on the even notes of each file. The figures are for the odd ones.
+"""
+
+import json
+import random
+import time
+from collections import Counter, defaultdict
+from difflib import SequenceMatcher
+from itertools import pairwise
+from types import SimpleNamespace
+
+from common import machine, markdown, parser
+from visits import EDITS, visits_of
+
+import sifted
+
+FILES = ("aci-bench", "primock57", "mtsamples")
+MAX_NOTES = 300  # of a file
+VISITS = 5
+KINDS = {"dose": "number", "negation": "negation"}
+
+
+def read_notes(data, name, half):
+    lines = (data / f"notes/{name}.jsonl").read_text(encoding="utf-8").splitlines()
+    notes = [json.loads(line)["text"] for line in lines[half::2]]
+    return random.Random(0).sample(notes, min(len(notes), MAX_NOTES))
+
+
+def make_charts(notes, count=VISITS):
+    sentences = [x.text for note in notes for x in sifted.Note(note).sentences]
+    others = [x for x in sentences if x[0].isupper() and x.endswith(".") and ":" not in x]
+    generator = random.Random(1)
+    charts = []
+    for note in notes:
+        foreign = [x for x in generator.sample(others, 30) if x not in note and len(x) > 30]
+        charts.append(list(visits_of(note, foreign, generator, count)))
+    return charts
+
+
+def by_sifted(charts):
+    """For each (patient, visit), its rows. The notes are given in a shuffled order."""
+    ids = [(patient, i) for patient, visits in enumerate(charts) for i in range(len(visits))]
+    random.Random(2).shuffle(ids)
+    result = sifted.changes(
+        [charts[patient][i].text for patient, i in ids],
+        ids=ids,
+        within=[patient for patient, _ in ids],
+        order=[i for _, i in ids],
+    )
+    rows = defaultdict(list)
+    for row in result:
+        rows[row.id].append(row)
+    return rows, result.saved
+
+
+def by_difflib(charts):
+    """Compare each visit's sentences, with their white space collapsed, to the visit before."""
+    names = {"equal": "copied", "replace": "changed", "insert": "new", "delete": "new"}
+    rows = defaultdict(list)
+    for patient, visits in enumerate(charts):
+        notes = [sifted.Note(visit.text).sentences for visit in visits]
+        for visit, (old, new) in enumerate(pairwise(notes), 1):
+            texts = ([" ".join(x.text.split()) for x in sentences] for sentences in (old, new))
+            for tag, a, b, c, d in SequenceMatcher(None, *texts, autojunk=False).get_opcodes():
+                for k, x in enumerate(new[c:d]):
+                    change = names[tag] if a + k < b else "new"
+                    rows[patient, visit].append(SimpleNamespace(**vars(x), change=change))
+                for x in old[a + d - c : b]:
+                    rows[patient, visit].append(SimpleNamespace(change="removed", before=x.text))
+    return rows
+
+
+def reports(row, edit):
+    """Whether the row is about the edited sentence."""
+    if row.change != "removed":
+        return row.start < edit.end and edit.start < row.end and edit.change != "removed"
+    removed, before = " ".join(row.before.split()), " ".join(edit.before.split())
+    return bool(before) and (removed in before or before in removed)
+
+
+def is_right(edit, rows):
+    changed = [row for row in rows if reports(row, edit) and row.change != "copied"]
+    kind = KINDS.get(edit.name, "")
+    return any(
+        row.change == edit.change and getattr(row, "difference", kind).startswith(kind)
+        for row in changed
+    )
+
+
+def tally(charts, rows):
+    """The number of cases of each sort, and of those that were judged wrongly."""
+    cases, wrong = Counter(), Counter()
+    for patient, visits in enumerate(charts):
+        for i, visit in enumerate(visits[1:], 1):
+            own = rows[patient, i]
+            for edit in visit.edits:
+                cases.update([edit.name, "edits"])
+                wrong.update([] if is_right(edit, own) else [edit.name, "edits"])
+            layouts = {visit.layout, visits[i - 1].layout}
+            sort = "re-wrapped" if "wrapped" in layouts else visit.layout or "same layout"
+            for row in own:
+                if not any(reports(row, edit) for edit in visit.edits):
+                    cases.update([sort, "unedited"])
+                    wrong.update([] if row.change == "copied" else [sort, "unedited"])
+    return cases, wrong
+
+
+def quality_tables(charts):
+    rows, saved = by_sifted(charts)
+    tallies = [tally(charts, rows), tally(charts, by_difflib(charts))]
+    right = [
+        [name, f"{tallies[0][0][name]:,}", *(f"{1 - y[name] / x[name]:.1%}" for x, y in tallies)]
+        for name in (*EDITS, "edits")
+    ]
+    false = [
+        [name, f"{tallies[0][0][name]:,}", *(f"{y[name] / x[name]:.2%}" for x, y in tallies)]
+        for name in ("same layout", "moved", "re-wrapped", "unedited")
+    ]
+    right[-1][0] = false[-1][0] = "all"
+    print(markdown(["reported as the right kind", "edits", "sifted", "difflib"], right), end="\n\n")
+    print(markdown(["false changes", "sentences", "sifted", "difflib"], false), end="\n\n")
+    print(f"Condensing saves {saved:.0%} of the text.\n")
+
+
+def timing_row(name, charts):
+    start = time.perf_counter()
+    by_sifted(charts)
+    size = sum(len(visit.text) for visits in charts for visit in visits) / 1e6
+    return [name, f"{size:.1f}", f"{time.perf_counter() - start:.1f}"]
+
+
+def main():
+    options = parser(__doc__)
+    options.add_argument("--development", action="store_true", help="use the even notes")
+    arguments = options.parse_args()
+    print(machine("sifted"), end="\n\n")
+    half = 0 if arguments.development else 1
+    files = [read_notes(arguments.data, name, half) for name in FILES]
+    charts = [chart for notes in files for chart in make_charts(notes)]
+    quality_tables(charts)
+    rows = [
+        timing_row(f"{len(charts) * times:,} patients of {VISITS} notes", charts * times)
+        for times in (1, 10)
+    ]
+    long_chart = make_charts(files[0][:4], 2000)[:1]
+    rows.append(timing_row("1 patient of 2,000 notes", long_chart))
+    print(markdown(["", "MB", "seconds"], rows))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What changed from one of a patient's notes to the next."""

@@ -1,0 +1,140 @@
+"""Follow one patient's notes in order, and label each line by what the earlier notes had."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from sifted.embedder import Embedder
+from sifted.history.alignment import Alignment
+from sifted.history.lines import COPIED, RESTORED, Line, Vocabulary, lines_of
+
+# Text without a heading is a new version of an earlier note if it keeps this share of its lines.
+_MIN_KEPT_SHARE = 0.5
+# Lines that no later note has replaced are kept for comparison, from this many notes.
+_MAX_OPEN_NOTES = 6
+_MAX_REMEMBERED = 8  # lines with one fingerprint
+
+
+def compared_notes(
+    texts: Iterable[str], vocabulary: Vocabulary, model: Embedder
+) -> Iterator[list[Line]]:
+    """The labelled lines of each note."""
+    chart = _Chart(model)
+    for position, text in enumerate(texts):
+        lines = lines_of(text, position, vocabulary)
+        chart.add(lines)
+        yield lines
+
+
+class _Chart:
+    def __init__(self, model: Embedder) -> None:
+        self._model = model
+        self._current: dict[str, list[Line]] = {}  # each section's lines that still stand
+        self._last_note: dict[str, int] = {}  # that had each section
+        self._first_line: dict[str, Line] = {}  # of each section
+        # The lines that were replaced or removed, by section and fingerprint.
+        self._former: dict[tuple[str, int], list[Line]] = defaultdict(list)
+        self._last_written: dict[str, int] = {}  # the last note whose own text had each word
+
+    def add(self, lines: list[Line]) -> None:
+        sections = defaultdict(list)
+        for line in lines:
+            sections[line.section].append(line)
+        for section, own in sections.items():
+            self._add_section(section, own)
+        for line in lines:
+            if line.change != COPIED:
+                self._last_written.update(dict.fromkeys(line.words, line.note))
+
+    def _add_section(self, section: str, lines: list[Line]) -> None:
+        note = lines[0].note
+        first = self._first_line.setdefault(section, lines[0])
+        for heading in lines:
+            if not heading.body and first.note < note:
+                heading.change, heading.source = COPIED, first.source
+        old, new = self._current.get(section, []), [line for line in lines if line.body]
+        alignment = Alignment(old, new, self._model)
+        if old and not _only_refers_back(new, to=old):
+            alignment.run()
+        successors = alignment.successors
+        for line in new:
+            self._label(line)
+
+        replaced_notes = _replaced_notes(section, old, new, successors)
+        self._mark_removals(lines, [x for x in old if x.note in replaced_notes], successors)
+        standing = [x for x in old if x.note not in replaced_notes and x not in successors]
+        open_notes = sorted({line.note for line in standing})[-_MAX_OPEN_NOTES:]
+        is_standing = {line for line in standing if line.note in open_notes}
+        for line in old:
+            is_copied = line in successors and successors[line].change == COPIED
+            if not is_copied and line not in is_standing:
+                self._remember(line)
+        if not (old and _only_refers_back(new, to=old)):
+            self._current[section] = [*filter(is_standing.__contains__, old), *new]
+            self._last_note[section] = note
+
+    def _label(self, line: Line) -> None:
+        """Set the source, and tell restored lines from copied, changed and new ones."""
+        before = line.before
+        if before and line.change == COPIED:
+            line.source = before.source
+            line.is_contested = self._last_written.get(line.subject, 0) > before.note
+            if before.note != self._last_note[line.section]:
+                line.change, line.before = RESTORED, None
+            return
+        for former in reversed(self._former.get((line.section, line.fingerprint), [])):
+            if _has_same_context(former, line) and line.is_copy_of(former):
+                line.change, line.source = RESTORED, former.source
+                return
+
+    def _remember(self, line: Line) -> None:
+        former = self._former[line.section, line.fingerprint]
+        former.append(line)
+        del former[:-_MAX_REMEMBERED]
+
+    def _mark_removals(
+        self, lines: list[Line], old: list[Line], successors: dict[Line, Line]
+    ) -> None:
+        """Place each removed line after the successor of the last line before it that has one."""
+        removed = defaultdict(list)
+        anchor = None if lines[0].body else lines[0]
+        for line in old:
+            if line in successors:
+                anchor = successors[line]
+            else:
+                removed[anchor or lines[-1]].append(line)
+        for line, gone in removed.items():
+            line.removed_after = tuple(gone)
+
+
+def _only_refers_back(new: list[Line], to: list[Line]) -> bool:
+    """As do "Unchanged.", "See above." and an empty section, unless the earlier one did too."""
+
+    def refers_back(lines: list[Line]) -> bool:
+        # A bare "No." is an answer.
+        return all(
+            line.words not in ([], ["no"]) and line.vocabulary.references.issuperset(line.words)
+            for line in lines
+        )
+
+    return refers_back(new) and not (new and refers_back(to))
+
+
+def _replaced_notes(
+    section: str, old: list[Line], new: list[Line], successors: dict[Line, Line]
+) -> set[int]:
+    """The notes whose lines count as removed if the new lines lack them.
+
+    Text without a heading may be of any kind, and a phone call does not stop every drug.
+    """
+    sizes = Counter(line.note for line in old)
+    if _only_refers_back(new, to=old):
+        return set()
+    if section:
+        return set(sizes)
+    kept = Counter(line.note for line in successors)
+    return {note for note, size in sizes.items() if kept[note] >= _MIN_KEPT_SHARE * size}
+
+
+def _has_same_context(former: Line, line: Line) -> bool:
+    former_subject, subject = (x.parent.subject if x.parent else "" for x in (former, line))
+    return former.inherited == line.inherited and former_subject == subject
