@@ -152,7 +152,7 @@ def wrapped(text, width):
     return "\n".join(map(wrap, text.split("\n")))
 
 
-def written(pieces, order, made, layout, random):
+def written(pieces, order, made, seen, layout, random):
     text, edits = "", []
     for i in order:
         piece = pieces[i]
@@ -161,10 +161,13 @@ def written(pieces, order, made, layout, random):
             text += (piece.gap or "\n\n" * bool(text) * (i == 0)) + piece.text
         if i in made:
             name, old = made[i]
-            change = {"removal": "removed", "addition": "new", "reversal": "restored"}
+            change = {"removal": "removed", "addition": "new"}.get(name, "changed")
+            if not piece.is_removed and (i, piece.text) in seen:
+                change = "restored"
             start = len(text) - len(piece.text) * (not piece.is_removed)
             before = "" if old.is_removed else old.text
-            edits.append(Edit(name, change.get(name, "changed"), start, len(text), before))
+            edits.append(Edit(name, change, start, len(text), before))
+    seen.update((i, x.text) for i, x in enumerate(pieces) if not x.is_removed)
     return Visit(
         wrapped(text, random.randint(60, 100)) if layout == "wrapped" else text, edits, layout
     )
@@ -177,8 +180,8 @@ def visits_of(note, others, random, count):
         if is_plain(pieces, i) and random.random() < 0.15:
             pieces.insert(i, replace(pieces[i], is_removed=True))
     sections = [list(x) for _, x in groupby(range(len(pieces)), lambda i: pieces[i].section)]
-    history = {}
-    yield written(pieces, range(len(pieces)), {}, "", random)
+    history, seen = {}, set()
+    yield written(pieces, range(len(pieces)), {}, seen, "", random)
     for _ in range(count - 1):
         layout = random.choice(["", "", "moved", "wrapped"])
         # A section that follows a missing final stop would not be a section to a reader either.
@@ -196,4 +199,4 @@ def visits_of(note, others, random, count):
             a, b = random.sample(movable, 2)
             sections[a], sections[b] = sections[b], sections[a]
         made = make_edits(pieces, history, others, random)
-        yield written(pieces, [i for own in sections for i in own], made, layout, random)
+        yield written(pieces, [i for own in sections for i in own], made, seen, layout, random)

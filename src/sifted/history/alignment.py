@@ -31,11 +31,12 @@ class Alignment:
 
     def run(self) -> None:
         # An item's children are compared only with those of its counterpart, so it comes first.
-        for _, level in groupby(sorted(self._new, key=lambda x: x.depth), lambda x: x.depth):
+        for depth, level in groupby(sorted(self._new, key=lambda x: x.depth), lambda x: x.depth):
             families = list(self._families(list(level)))
             for old, new in families:
                 self._pair_copies(old, new)
-            self._pair_resplit_runs()
+            if not depth:
+                self._pair_resplit_runs()
             for old, new in families:
                 self._pair_changes(old, new)
         self._pair_moved()
@@ -86,7 +87,7 @@ class Alignment:
                 yield line, candidates
 
     def _pair_resplit_runs(self) -> None:
-        """Wrapped at another width, the same words may be cut into other sentences."""
+        """With other line breaks, the same words may be cut into other sentences."""
         old, new = self._unpaired(self._old, self._new)
         if not (old and new):
             return
@@ -96,7 +97,7 @@ class Alignment:
         for fingerprint, run in sorted(_runs(new), key=lambda x: len(x[1])):
             for old_run in old_runs.get(fingerprint, ()):
                 is_free = self._unpaired(old_run, run) == (old_run, run)
-                if is_free and len(run) + len(old_run) > 2 and _is_resplit(old_run, run):
+                if is_free and _is_resplit(old_run, run):
                     for line in run:
                         self._pair(old_run[0], line)
                     self.successors.update(dict.fromkeys(old_run, run[0]))
@@ -186,6 +187,8 @@ def _runs(lines: list[Line]) -> Iterator[tuple[int, list[Line]]]:
 
 
 def _is_resplit(old: list[Line], new: list[Line]) -> bool:
+    if any(old[end].fingerprint == new[end].fingerprint for end in (0, -1)):
+        return False  # that line is cut as it was
     old_text, new_text = ("\n".join(line.body for line in run) for run in (old, new))
     has_same_context = {x.inherited for x in old} == {x.inherited for x in new}
     return has_same_context and new[0].vocabulary.comparer.are_copies(old_text, new_text)

@@ -40,7 +40,7 @@ class Change:
 
 class Origin(NamedTuple):
     row: int  # the note's position in the input
-    sentence: int
+    start: int
 
 
 class ComparedNote(NamedTuple):
@@ -102,12 +102,12 @@ class Charts:
                 notes = []
                 texts = [self.texts[row] for row in rows]
                 all_lines = compared_notes(texts, self._vocabulary, self._model)
-                for row, text, lines in zip(rows, texts, all_lines, strict=True):
+                for row, text, (lines, sentences) in zip(rows, texts, all_lines, strict=True):
                     kept = kept_lines(lines, is_template)
-                    context = {x.end for x in lines if x in kept or x.body != x.text}
+                    context = {x.end for x in lines if x in kept or x.label}
                     shortened = condensed(text, lines, kept, is_template)
                     note = ComparedNote(row, [], [], context, shortened)
-                    for line in lines:
+                    for line in sentences:
                         self._add_changes(note, line, patient, rows)
                     notes.append(note)
                     self.counts.update(change.change for change in note.changes)

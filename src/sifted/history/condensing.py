@@ -62,8 +62,8 @@ def _section(
             else:
                 pieces.append(_list_marker(text, line) + piece)
             previous = line
-        elif line.body != line.text:  # a heading, alone or before its text
-            pieces.append(_list_marker(text, line) + line.text.removesuffix(line.body).rstrip())
+        elif line.label:  # a heading, alone or before its text
+            pieces.append(_list_marker(text, line) + line.label)
             previous = None
         for gone in () if is_rewritten else line.removed_after:
             if not is_template(gone):

@@ -1,28 +1,58 @@
 """Follow one patient's notes in order, and label each line by what the earlier notes had."""
 
-from collections import Counter, defaultdict
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 
 from sifted.embedder import Embedder
 from sifted.history.alignment import Alignment
 from sifted.history.lines import COPIED, RESTORED, Line, Vocabulary, lines_of
+from sifted.history.wrapping import Wrapping, rewrapped
 
 # Text without a heading is a new version of an earlier note if it keeps this share of its lines.
 _MIN_KEPT_SHARE = 0.5
 # Lines that no later note has replaced are kept for comparison, from this many notes.
 _MAX_OPEN_NOTES = 6
+_NOTES_FOR_WRAPPING = 3  # as a short note may lie between two versions of a long one
 _MAX_REMEMBERED = 8  # lines with one fingerprint
 
 
 def compared_notes(
     texts: Iterable[str], vocabulary: Vocabulary, model: Embedder
-) -> Iterator[list[Line]]:
-    """The labelled lines of each note."""
+) -> Iterator[tuple[list[Line], list[Line]]]:
+    """For each note, its labelled lines, and the same labels on the sentences that `Note` gives.
+
+    They differ only where copied text is wrapped anew, and the reader so cuts it differently.
+    """
     chart = _Chart(model)
+    recent: deque[Wrapping] = deque(maxlen=_NOTES_FOR_WRAPPING)
     for position, text in enumerate(texts):
-        lines = lines_of(text, position, vocabulary)
+        recent.append(rewrapped(Wrapping(text), recent))
+        lines = lines_of(recent[-1].text, position, vocabulary)
+        for line in lines:
+            line.text = text[line.start : line.end]
         chart.add(lines)
-        yield lines
+        is_rewrapped = recent[-1].text != text
+        yield (
+            lines,
+            _relabelled(lines_of(text, position, vocabulary), lines) if is_rewrapped else lines,
+        )
+
+
+def _relabelled(sentences: list[Line], lines: list[Line]) -> list[Line]:
+    """Give each sentence the label of a line that it overlaps, preferring one that is not copied."""
+    starts, ends = [x.start for x in lines], [x.end for x in lines]
+    for sentence in sentences:
+        overlapping = lines[bisect_right(ends, sentence.start) : bisect_left(starts, sentence.end)]
+        nearest = lines[max(bisect_left(starts, sentence.end) - 1, 0)]
+        line = next((x for x in overlapping if x.change != COPIED), nearest)
+        sentence.section, sentence.change, sentence.source = line.section, line.change, line.source
+        sentence.before, sentence.difference = line.before, line.difference
+    sentence_starts = [sentence.start for sentence in sentences]
+    for line in lines:
+        last = sentences[max(bisect_left(sentence_starts, line.end) - 1, 0)]
+        last.removed_after += line.removed_after
+    return sentences
 
 
 class _Chart:

@@ -56,7 +56,7 @@ class Line:
         inherited: The statuses that it gets from that section and parent.
         change: One of `CHANGES`.
         before: The line of an earlier note that it copies or replaces.
-        source: The note in which its text was written, and its index there.
+        source: The note in which its text was written, and its offset there.
         difference: How it differs from `before`, if it replaces that.
         removed_after: The lines of the earlier note that are gone from after this one.
         is_contested: Whether it is copied, but a note in between has spoken of its subject.
@@ -81,6 +81,11 @@ class Line:
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+    @property
+    def label(self) -> str:
+        """The heading that it is, or starts with."""
+        return self.text[: len(self.text) - len(self.body)].rstrip()
 
     @property
     def depth(self) -> int:
@@ -124,7 +129,7 @@ def lines_of(text: str, note: int, vocabulary: Vocabulary) -> list[Line]:
         heading, parent = parsed.headings[index], parsed.parents[index]
         sentence = text[start:end]
         line = Line(vocabulary, note, index, start, sentence, sentence, heading.name)
-        line.source = note, index
+        line.source = note, start
         if heading.name and heading.start == start:
             line.body = _after_heading(text[heading.end : end]) if heading.is_inline else ""
         if parent != NO_PARENT and lines[parent].body:

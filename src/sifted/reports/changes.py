@@ -2,15 +2,19 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-from sifted.history.charts import Change, Charts, ComparedNote
-from sifted.history.lines import CHANGES, COPIED
+from sifted.history.charts import Change, Charts, ComparedNote, Origin
+from sifted.history.lines import CHANGES, COPIED, REMOVED
 from sifted.reports.pages import write_page
+
+# Gives the position of a note in its chart, and of a sentence in that note.
+_Locator: TypeAlias = Callable[[Origin], tuple[int, int]]
 
 _WORD_OR_SPACE = re.compile(r"\s+|\w+(?:[.,/]\d+)*|.")
 _MAX_COMPARED_PIECES = 600  # a longer sentence is shown as replaced whole
@@ -22,9 +26,17 @@ class ChangesReport:
         self._patients: list[dict[str, Any]] = []
 
     def add(self, patient: Any, notes: list[ComparedNote]) -> None:
-        positions = {note.row: position for position, note in enumerate(notes)}
+        places = {
+            note.row: (position, [x.end for x in note.changes if x.change != REMOVED])
+            for position, note in enumerate(notes)
+        }
+
+        def locate(origin: Origin) -> tuple[int, int]:
+            position, ends = places[origin.row]
+            return position, min(bisect_right(ends, origin.start), len(ends) - 1)
+
         data = json.dumps(
-            [self._note(note, positions) for note in notes],
+            [self._note(note, locate) for note in notes],
             ensure_ascii=False,
             separators=(",", ":"),
         )
@@ -38,26 +50,24 @@ class ChangesReport:
             path, "changes", patients=self._patients, notes=len(charts.texts), counts=charts.counts
         )
 
-    def _note(self, note: ComparedNote, positions: dict[int, int]) -> dict[str, Any]:
+    def _note(self, note: ComparedNote, locate: _Locator) -> dict[str, Any]:
         charts = self._charts
         counts = Counter(change.change for change in note.changes)
         return {
             "id": str(charts.ids[note.row]),
             "date": "" if charts.dates is None else str(charts.dates[note.row]),
             "counts": {kind: counts[kind] for kind in CHANGES if counts[kind]},
-            "sentences": list(self._sentences(note, positions)),
+            "sentences": list(self._sentences(note, locate)),
         }
 
-    def _sentences(self, note: ComparedNote, positions: dict[int, int]) -> Iterator[list[Any]]:
+    def _sentences(self, note: ComparedNote, locate: _Locator) -> Iterator[list[Any]]:
         """For each: the text before it, its change, its text, its source, whether it is context
         that must not be folded, and how it differs from what it replaces.
-
-        The source is the position of a note in the chart, and of a sentence in that note.
         """
         text = self._charts.texts[note.row]
         end = 0
         for change, origin in zip(note.changes, note.origins, strict=True):
-            source = origin and [positions[origin.row], origin.sentence]
+            source = origin and locate(origin)
             gap = text[end : change.start].replace("\r\n", "\n")
             sentence = [gap, change.change, change.text or change.before, source]
             sentence.append(change.end in note.context)
