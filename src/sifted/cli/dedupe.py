@@ -139,5 +139,6 @@ def _partitions(
     if not by_status:
         return values
     indexes = [table for table in source.tables if isinstance(table, ReferenceOfIndex)]
-    statuses = chain.from_iterable(x.inherited_statuses() for x in indexes or [source])
+    stored = chain.from_iterable(index.inherited_statuses() for index in indexes)
+    statuses = stored if indexes else source.inherited_statuses()
     return list(zip(values or repeat(None), statuses, strict=False))

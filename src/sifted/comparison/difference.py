@@ -100,8 +100,10 @@ class Comparer(CopyDetector):
                 yield _trimmed(old, new)
             return
         old_clauses, new_clauses = _clauses(old), _clauses(new)
-        keys = ([" ".join(x).lower() for x in clauses] for clauses in (old_clauses, new_clauses))
-        edits = SequenceMatcher(None, *keys).get_opcodes()
+        old_keys, new_keys = (
+            [" ".join(x).lower() for x in clauses] for clauses in (old_clauses, new_clauses)
+        )
+        edits = SequenceMatcher(None, old_keys, new_keys).get_opcodes()
         for tag, old_start, old_end, new_start, new_end in edits:
             if tag == "equal":
                 continue

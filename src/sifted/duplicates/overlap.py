@@ -99,7 +99,8 @@ class Shingles:
         for offset in range(size):  # the products wrap around at 64 bits
             hashes = hashes * _MULTIPLIER + words[offset : offset + len(hashes)]
         hashes.sort()
-        return hashes[np.diff(hashes, prepend=hashes[:1] + 1) != 0]
+        distinct: Int64s = hashes[np.diff(hashes, prepend=hashes[:1] + 1) != 0]
+        return distinct
 
 
 def _hashes_of_raw_word(raw_word: str) -> tuple[int, ...]:

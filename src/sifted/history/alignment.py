@@ -106,14 +106,24 @@ class Alignment:
         """Pair the lines that have the same text under another parent."""
         for line, candidates in self._copies(self._old, self._new):
             for original in candidates:
-                has_two_parents = original.parent and line.parent
                 if original.inherited != line.inherited or self._both_remain(original, line):
                     self._pair(original, line, _moved(original, line))
-                elif not has_two_parents:
+                elif not self._are_in_other_items(original, line):
                     self._pair(original, line)
                 else:
                     continue  # "Take 1 daily." of a drug that was stopped, and of a new one
                 break
+
+    def _are_in_other_items(self, old: Line, new: Line) -> bool:
+        """False if only the item's first sentence was added or removed, and so the parent."""
+        if not (old.parent and new.parent):
+            return False
+        successor, predecessor = self.successors.get(old.parent), new.parent.before
+        if predecessor:
+            return predecessor not in old.ancestors and predecessor.parent is not old.parent
+        return not successor or (
+            successor not in new.ancestors and successor.parent is not new.parent
+        )
 
     def _both_remain(self, old: Line, new: Line) -> bool:
         """Whether the line has moved between two parents that both notes have."""
@@ -128,7 +138,7 @@ class Alignment:
             batch = new[start : start + step]
             for _, i, j in sorted(self._scored_pairs(old, batch)):
                 original, line = old[i], batch[j]
-                has_other_parent = across_parents and original.parent and line.parent
+                has_other_parent = across_parents and self._are_in_other_items(original, line)
                 if not (original in self.successors or line.before or has_other_parent):
                     difference = line.vocabulary.comparer.difference(original.body, line.body)
                     self._pair(original, line, str(difference))
@@ -206,7 +216,7 @@ def _shared_words(old: list[Line], new: list[Line]) -> Floats:
         for word in line.weights.keys() & postings.keys():
             indices, weights = postings[word]
             shared[indices, j] += np.minimum(weights, line.weights[word])
-    totals = np.add.outer(*([line.weights.total() for line in lines] for lines in (old, new)))
+    totals = np.add.outer(*([sum(line.weights.values()) for line in lines] for lines in (old, new)))
     dice: Floats = 2 * shared / np.maximum(totals, 1e-9)
     return dice
 

@@ -9,7 +9,8 @@ from sifted.history.alignment import Alignment
 from sifted.history.lines import COPIED, RESTORED, Line, Vocabulary, lines_of
 from sifted.history.wrapping import Wrapping, rewrapped
 
-# Text without a heading is a new version of an earlier note if it keeps this share of its lines.
+# Text without a heading is a new version of an earlier note if it keeps this share of its lines,
+# or if more than this share of its own are copied from there.
 _MIN_KEPT_SHARE = 0.5
 # Lines that no later note has replaced are kept for comparison, from this many notes.
 _MAX_OPEN_NOTES = 6
@@ -40,7 +41,7 @@ def compared_notes(
 
 
 def _relabelled(sentences: list[Line], lines: list[Line]) -> list[Line]:
-    """Give each sentence the label of a line that it overlaps, preferring one that is not copied."""
+    """Give each sentence the label of a line that it overlaps, if possible not `COPIED`."""
     starts, ends = [x.start for x in lines], [x.end for x in lines]
     for sentence in sentences:
         overlapping = lines[bisect_right(ends, sentence.start) : bisect_left(starts, sentence.end)]
@@ -83,11 +84,14 @@ class _Chart:
                 heading.change, heading.source = COPIED, first.source
         old, new = self._current.get(section, []), [line for line in lines if line.body]
         alignment = Alignment(old, new, self._model)
-        if old and not _only_refers_back(new, to=old):
+        refers_back = bool(old) and _only_refers_back(new, to=old)
+        if old and not refers_back:
             alignment.run()
         successors = alignment.successors
         for line in new:
             self._label(line)
+        if refers_back:
+            return
 
         replaced_notes = _replaced_notes(section, old, new, successors)
         self._mark_removals(lines, [x for x in old if x.note in replaced_notes], successors)
@@ -98,9 +102,8 @@ class _Chart:
             is_copied = line in successors and successors[line].change == COPIED
             if not is_copied and line not in is_standing:
                 self._remember(line)
-        if not (old and _only_refers_back(new, to=old)):
-            self._current[section] = [*filter(is_standing.__contains__, old), *new]
-            self._last_note[section] = note
+        self._current[section] = [*filter(is_standing.__contains__, old), *new]
+        self._last_note[section] = note
 
     def _label(self, line: Line) -> None:
         """Set the source, and tell restored lines from copied, changed and new ones."""
@@ -157,12 +160,15 @@ def _replaced_notes(
     Text without a heading may be of any kind, and a phone call does not stop every drug.
     """
     sizes = Counter(line.note for line in old)
-    if _only_refers_back(new, to=old):
-        return set()
     if section:
         return set(sizes)
     kept = Counter(line.note for line in successors)
-    return {note for note, size in sizes.items() if kept[note] >= _MIN_KEPT_SHARE * size}
+    copied = Counter(line.note for line in successors if successors[line].change == COPIED)
+    return {
+        note
+        for note, size in sizes.items()
+        if kept[note] >= _MIN_KEPT_SHARE * size or copied[note] > max(_MIN_KEPT_SHARE * len(new), 1)
+    }
 
 
 def _has_same_context(former: Line, line: Line) -> bool:

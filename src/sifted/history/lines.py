@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from sifted.comparison.difference import Comparer
 from sifted.comparison.numbers import is_number
@@ -19,6 +19,7 @@ COPIED, CHANGED, RESTORED, NEW, REMOVED = CHANGES = (
 )
 
 _HEADING_END = " \t:*_]-–—,."
+_CACHED_SENTENCES = 20_000
 _COMMON_WORD_WEIGHT = 0.3
 _NUMBER_WEIGHT = 0.5
 
@@ -34,6 +35,12 @@ class Vocabulary:
         self.never_subjects = self.common.union(rules.polar, rules.negations, rules.sides)
         self.references = rules.stop_words | lexicon.word_set("reference_words")
         self.back_references = lexicon.word_set("back_references")
+        # Most sentences were in the note before.
+        self.fingerprint = lru_cache(_CACHED_SENTENCES)(comparer.fingerprint)
+        self.words = lru_cache(_CACHED_SENTENCES)(self._words)
+
+    def _words(self, text: str) -> list[str]:
+        return [x.lower() for x in self.comparer.canonicaliser.words(text) if x[0].isalnum()]
 
     def weight(self, word: str) -> float:
         if is_number(word):
@@ -95,24 +102,21 @@ class Line:
     def ancestors(self) -> "tuple[Line, ...]":
         return (self.parent, *self.parent.ancestors) if self.parent else ()
 
-    @cached_property
+    @property
     def fingerprint(self) -> int:
-        return self.vocabulary.comparer.fingerprint(self.body)
+        return self.vocabulary.fingerprint(self.body)
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
         """Its canonical words, without punctuation."""
-        words = self.vocabulary.comparer.canonicaliser.words(self.body)
-        return [word.lower() for word in words if word[0].isalnum()]
+        return self.vocabulary.words(self.body)
 
     @cached_property
-    def weights(self) -> Counter[str]:
-        weights: Counter[str] = Counter()
-        for word in self.words:
-            weights[word] += self.vocabulary.weight(word)  # type: ignore[assignment]
-        return weights
+    def weights(self) -> dict[str, float]:
+        weight = self.vocabulary.weight
+        return {word: count * weight(word) for word, count in Counter(self.words).items()}
 
-    @cached_property
+    @property
     def subject(self) -> str:
         """Its first word that names something, such as the drug, or ""."""
         never = self.vocabulary.never_subjects
@@ -131,7 +135,7 @@ def lines_of(text: str, note: int, vocabulary: Vocabulary) -> list[Line]:
         line = Line(vocabulary, note, index, start, sentence, sentence, heading.name)
         line.source = note, start
         if heading.name and heading.start == start:
-            line.body = _after_heading(text[heading.end : end]) if heading.is_inline else ""
+            line.body = _after_heading(sentence, heading.end - start)
         if parent != NO_PARENT and lines[parent].body:
             line.parent = lines[parent]
         line.inherited = parsed.inherited_statuses(index)
@@ -139,8 +143,11 @@ def lines_of(text: str, note: int, vocabulary: Vocabulary) -> list[Line]:
     return lines
 
 
-def _after_heading(rest: str) -> str:
+def _after_heading(sentence: str, label_length: int) -> str:
     """A minus after the colon stays: "ROS: - fever"."""
-    _, colon, value = rest.partition(":")
-    is_label_end = colon and not rest[: rest.index(":")].strip(_HEADING_END)
-    return value.lstrip(" \t*_") if is_label_end else rest.lstrip(_HEADING_END)
+    markup = len(sentence) - len(sentence.lstrip("*_[")) if label_length < len(sentence) else 0
+    rest = sentence[markup + label_length :]
+    before_colon, colon, value = rest.partition(":")
+    if colon and not before_colon.strip(_HEADING_END):
+        return value.lstrip(" \t\r\n*_,")
+    return rest.lstrip(_HEADING_END)

@@ -44,7 +44,7 @@ def shared_texts(charts: Iterable[Sequence[str]], vocabulary: Vocabulary) -> Sha
                 spellings[form] = " ".join(body.split())
     shared = []
     for form, text in spellings.items():
-        words = {x.lower() for x in comparer.canonicaliser.words(text) if x[0].isalnum()}
+        words = set(vocabulary.words(text))
         is_template = words <= allowed and not cues.isdisjoint(words)
         shared.append(SharedText(text, patients[form], "yes" if is_template else "no"))
     return SharedTexts(sorted(shared, key=lambda x: (x.use != "yes", -x.patients, x.text)))

@@ -69,8 +69,8 @@ class ChangesReport:
         for change, origin in zip(note.changes, note.origins, strict=True):
             source = origin and locate(origin)
             gap = text[end : change.start].replace("\r\n", "\n")
-            sentence = [gap, change.change, change.text or change.before, source]
-            sentence.append(change.end in note.context)
+            shown = change.text or " ".join(change.before.split())
+            sentence: list[Any] = [gap, change.change, shown, source, change.end in note.context]
             if change.text and change.before and change.change != COPIED:
                 sentence += [change.difference, _edits(change)]
             yield sentence
@@ -84,10 +84,11 @@ def _edits(change: Change) -> list[tuple[str, str]]:
     old, new = (_WORD_OR_SPACE.findall(text) for text in (change.before, change.text))
     if len(old) + len(new) > _MAX_COMPARED_PIECES:
         return [("old", change.before), ("new", change.text)]
-    keys = ([" " if x.isspace() else x for x in pieces] for pieces in (old, new))
+    old_keys, new_keys = ([" " if x.isspace() else x for x in pieces] for pieces in (old, new))
+    matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
     edits: list[tuple[str, str]] = []
     removed = added = ""
-    for tag, old_start, old_end, start, end in SequenceMatcher(None, *keys, False).get_opcodes():
+    for tag, old_start, old_end, start, end in matcher.get_opcodes():
         piece = "".join(new[start:end])
         # A space between two replaced words belongs to one replacement.
         if tag == "equal" and not (piece.isspace() and (removed or added)):

@@ -1,0 +1,227 @@
+"""Invented charts. Each test reads the rows of the notes after the first that are not copied."""
+
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sifted
+from sifted import SiftedError, SiftedWarning
+
+VISIT = (
+    "HPI: Feels well. No bleeding.\nMedications:\n- Warfarin {} mg daily\n{}"
+    "- Metformin 500 mg twice daily\nAllergies: penicillin"
+)
+ASPIRIN = "- Aspirin 81 mg daily\n"
+
+
+def news(*notes, **options):
+    rows = sifted.changes(notes, **options)
+    return [(x.id, x.change, x.text, x.before) for x in rows if x.id and x.change != "copied"]
+
+
+def test_a_dose_that_goes_back_is_restored_whatever_the_order_of_the_rows():
+    notes = [VISIT.format(dose, "") for dose in (5, 2, 5, 5)]
+    dates = ["2025-01-09", "2025-02-09", "2025-03-09", "2025-04-09"]
+    result = sifted.changes(notes[::-1], order=dates[::-1], ids=list("dcba"))
+    doses = [(x.id, x.change, x.difference, x.source) for x in result if "Warfarin" in x.text]
+    assert doses == [
+        ("a", "new", "", None),
+        ("b", "changed", "number: 5 -> 2", "a"),
+        ("c", "restored", "number: 2 -> 5", "a"),
+        ("d", "copied", "", "a"),
+    ]
+    assert result.condensed[1] == (
+        "HPI: [unchanged]\nMedications:\n- Warfarin 5 mg daily [changed: 2 -> 5]\n"
+        "[the rest is unchanged]\nAllergies: [unchanged]"
+    )
+    assert result.condensed[3] == notes[0]
+    assert result.saved == pytest.approx(1 - len("".join(result.condensed)) / len("".join(notes)))
+
+
+def test_a_removal_is_reported_and_marked():
+    notes = [VISIT.format(5, ASPIRIN), VISIT.format(5, ""), VISIT.format(5, ASPIRIN)]
+    assert news(*notes) == [
+        (1, "removed", "", "Aspirin 81 mg daily"),
+        (2, "restored", "Aspirin 81 mg daily", ""),
+    ]
+    assert "[removed: Aspirin 81 mg daily]" in sifted.changes(notes).condensed[1]
+
+
+@pytest.mark.parametrize(
+    "between", ["Called about parking.", "Medications: unchanged", "Medications:\nSee above.", ""]
+)
+def test_a_note_without_the_list_stops_no_drug(between):
+    visit = VISIT.format(5, ASPIRIN)
+    assert {(id, change) for id, change, *_ in news(visit, between, visit)} <= {(1, "new")}
+
+
+def test_a_copied_line_is_kept_after_a_note_that_spoke_of_its_drug():
+    notes = [VISIT.format(5, ""), "Told to hold warfarin.", VISIT.format(5, "")]
+    condensed = sifted.changes(notes).condensed[2]
+    assert ("Warfarin 5 mg" in condensed, "Metformin" in condensed) == (True, False)
+
+
+def test_notes_without_headings():
+    first, second = "Aspirin 81 mg. Warfarin 5 mg. No falls.", "Warfarin 5 mg. No falls."
+    assert news(first, second) == [(1, "removed", "", "Aspirin 81 mg.")]
+    after_call = news(first, "Called about parking.", second)
+    assert [x[1] for x in after_call] == ["new", "restored", "restored", "removed"]
+    # The second says the opposite in other words, so the third must not be left out.
+    reports = ["No effusion.", "Large collection at the right base.", "No effusion."]
+    assert sifted.changes(reports).condensed == reports
+
+
+def test_the_same_words_in_another_section_are_new():
+    old = "Family history:\nColon cancer.\nDiagnosis:\nAnemia."
+    assert news(old, old + "\nColon cancer.") == [(1, "new", "Colon cancer.", "")]
+
+
+def test_an_instruction_belongs_to_its_drug():
+    drugs = [f"{x}\nTake 1 tablet daily." for x in ("Aspirin 81 mg", "Atenolol 25 mg", "Zinc 5 mg")]
+    old = f"Medications:\n{drugs[0]}\n{drugs[1]}"
+    new = f"Medications:\n{drugs[1].replace('1 tablet', '2 tablet')}\n{drugs[2]}"
+    changes = [x[1] for x in news(old, new)]
+    assert changes == ["removed", "removed", "changed", "new", "new"]
+    assert "Atenolol 25 mg\nTake 2 tablet daily." in sifted.changes([old, new]).condensed[1]
+
+
+def test_an_item_that_moves_from_denied_to_reported_is_changed():
+    old = "ROS:\nDenies:\n- fever\n- cough\nReports:\n- nausea"
+    result = sifted.changes([old, "ROS:\nDenies:\n- cough\nReports:\n- nausea\n- fever"])
+    assert (result[-1].change, result[-1].difference) == ("changed", "context: Denies: -> Reports:")
+    assert "Reports:\n- fever" in result.condensed[1]
+    turned = news("ROS:\nDenies:\n- fever\n- cough", "ROS:\nReports:\n- fever\n- cough")
+    assert {"fever", "cough"} <= {text for _, _, text, _ in turned}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Meds:\nAspirin\nZinc", "Meds:\nClopidogrel\nZinc"),
+        ("Meds:\nHydralazine 25 mg daily\nZinc", "Meds:\nZinc\nHydroxyzine 25 mg daily"),
+        ("Meds:\nWarfarin 5 mg daily\nZinc", "Meds:\nZinc\nWarfarin held for surgery"),
+        ("ALLERGIES:,  None.", "ALLERGIES:,  Penicillin."),
+        ("**Allergies:** none", "**Allergies:** latex"),
+        ("ROS: - fever", "ROS: fever"),
+        ("Impression: Severe AS and MR.", "Impression: Severe MR."),
+    ],
+)
+def test_one_change(old, new):
+    assert [x[1] for x in news(old, new)] == ["changed"]
+
+
+def test_an_items_later_sentences_stay_when_its_first_goes():
+    old = "Plan:\n1. Psoriasis.\n- Clobetasol was prescribed. Keep the shampoo. Avoid the sun."
+    new = old.replace("Clobetasol was prescribed. ", "")
+    assert news(old, new) == [(1, "removed", "", "Clobetasol was prescribed.")]
+
+
+@pytest.mark.parametrize("width", range(44, 72, 3))
+def test_wrapping_and_spelling_change_nothing(width):
+    note = (
+        "The wound was closed and dressed in the usual way.,PROCEDURE IN DETAIL:,  She was given "
+        "Ancef 2 g I.V. by Dr. Hale and an 18 - gauge needle was used.,VITAL SIGNS:,  Stable."
+    )
+    assert news(note, textwrap.fill(note, width), note, note.replace("2 g", "2 grams")) == []
+
+
+def test_a_rewritten_story_is_not_quoted_back():
+    story = " ".join(
+        f"On day {x} she walked a little further along the corridor." for x in range(9)
+    )
+    condensed = sifted.changes([f"HPI: {story}", "HPI: Fell at home."]).condensed[1]
+    assert (
+        condensed == "HPI: Fell at home.\n[removed: the other 9 sentences of the earlier version]"
+    )
+
+
+LINES = st.sampled_from(
+    [
+        *(
+            "Medications:",
+            "Plan:",
+            "Denies:",
+            "FH: asthma.",
+            "",
+            "Unchanged.",
+            "- fever",
+            "- cough",
+        ),
+        *("Warfarin 5 mg", "Warfarin 2 mg", "Take 1 tablet daily.", "No pain. It is better."),
+        *("She walked the whole length of the corridor and", "Lasix was given.", "?", "1. Gout."),
+    ]
+)
+NOTES = st.builds(str.join, st.sampled_from(["\n", " ", "\r\n"]), st.lists(LINES, max_size=9))
+
+
+@given(st.lists(NOTES, max_size=5))
+def test_the_rows_rebuild_every_notes_sentences(notes):
+    result = sifted.changes(notes)
+    for id, note in enumerate(notes):
+        rows = [x for x in result if x.id == id]
+        sentences = [(x.start, x.end, x.text) for x in sifted.Note(note).sentences]
+        assert [(x.start, x.end, x.text) for x in rows if x.change != "removed"] == sentences
+        for row in rows:
+            assert (row.source is None) == (row.change == "new")
+            assert row.source is None or row.source < id
+            assert not row.before or any(row.before in earlier for earlier in notes[:id])
+
+
+DOSES = st.dictionaries(
+    st.sampled_from(["Aspirin", "Lasix", "Zinc", "Iron"]), st.integers(1, 3), min_size=1
+)
+
+
+@given(st.lists(DOSES, min_size=1, max_size=6))
+def test_a_condensed_chart_gives_the_current_doses(lists):
+    notes = ["Meds:\n" + "\n".join(f"{x} {y} mg daily" for x, y in own.items()) for own in lists]
+    state = {}
+    for expected, note in zip(lists, sifted.changes(notes).condensed, strict=True):
+        written = {}
+        for words in map(str.split, note.splitlines()[1:]):
+            if words[0] == "[removed:":
+                del state[words[1]]
+            elif words[0] != "[the":
+                written[words[0]] = int(words[1])
+                if words[4:5] == ["[changed:"]:
+                    state.pop(words[5], None)
+        state |= written
+        assert state == expected
+
+
+def test_only_administrative_text_is_proposed_as_template():
+    disclaimer = "This note was dictated with voice recognition software."
+    note = f"No pneumothorax. Thank you for referring this patient with gout. {disclaimer}"
+    assert sifted.changes([note] * 3, within=[1, 2, 3]).condensed == [note] * 3
+    result = sifted.changes([note] * 3, within=[1, 2, 3], templates=True)
+    assert (result.templates, result.condensed[0]) == ([disclaimer], note.split(" This")[0])
+    asked = sifted.changes([note], templates=["no pneumothorax"])
+    assert asked.condensed[0].startswith("Thank you")
+
+
+def test_patients_are_apart_and_the_result_is_a_table():
+    table = sifted.changes(["No fever."] * 3, within=["a", "b", "a "]).to_arrow()
+    assert table["change"].to_pylist() == ["new", "copied", "new"]
+    assert sifted.changes([]).to_arrow().column_names == table.column_names
+
+
+def test_notes_of_one_date_are_named():
+    with pytest.warns(SiftedWarning, match="0 and 1, have the same date"):
+        sifted.changes(["A cough.", "No cough."], order=["2025-01-01"] * 2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"within": ["a"]}, "a value for each"),
+        ({"within": "ab"}, "a value for each"),
+        ({"within": ["a", None]}, "1 has no patient"),
+        ({"order": [1, float("nan")]}, "1 has no date"),
+        ({"templates": "Thanks."}, "in a list"),
+    ],
+)
+def test_bad_input(options, message):
+    with pytest.raises(SiftedError, match=message):
+        sifted.changes(["A.", "B."], **options)
