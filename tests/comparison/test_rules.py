@@ -172,6 +172,11 @@ content word | She has a few symptoms | She has few symptoms
 content word | Blood is A positive | Blood is positive
 content word | Twin A is breech | Twin is breech
 content word | Pain for months | Pain for the month
+roles | Small-bowel obstruction | Small bowel-obstruction
+roles | By preference: home, rehab | By preference: rehab, home
+function word | She is the carer | She is a carer
+content word | PT reviewed | Pt reviewed
+content word | It is E antigen negative | It is e antigen negative
 roles | Severe pain and nausea | Severe nausea and pain
 roles | Severe pain and nausea | Nausea and severe pain
 roles | Back up and delete | Delete and back up
@@ -200,10 +205,6 @@ def test_harmless_differences(old, new):
 def test_conflicts(kind, old, new):
     assert conflict(old, new) == conflict(new, old) == kind
     assert COMPARER.difference(old, new).kind == kind
-
-
-def test_a_hyphen_that_moves_is_a_change():
-    assert conflict("Small-bowel obstruction", "Small bowel-obstruction")
 
 
 def test_a_long_text_is_described_by_its_passages():

@@ -45,7 +45,7 @@ class Canonicaliser:
     def words(self, text: str) -> Words:
         raw_words = text.split()
         tokens = list(chain.from_iterable(map(self.tokens_of, raw_words)))
-        if ABBREVIATION_DOT in tokens or not "".join(tokens).islower():
+        if ABBREVIATION_DOT in tokens or "antigen" in text or not "".join(tokens).islower():
             tokens = list(chain.from_iterable(self._with_case(raw_words, text.isupper())))
         if not self._rules.numbers.keys().isdisjoint(tokens):
             tokens = with_digits(tokens, self._rules.numbers)
@@ -86,6 +86,8 @@ class Canonicaliser:
             if raw_words[i].isupper() and (is_all_capitals or _is_among_capitals(raw_words, i)):
                 all_tokens[i] = tokens = self.tokens_of(raw_words[i].lower())
             following = raw_words[i + 1] if i + 1 < len(raw_words) else ""
+            if len(raw_words[i]) == 1 and following.startswith("antigen"):
+                all_tokens[i] = (raw_words[i],)  # the antigens E and e differ
             if tokens[-1:] == (ABBREVIATION_DOT,) and self._starts_sentence(following):
                 all_tokens[i] = (*tokens, _BEFORE_NEW_SENTENCE)
         return all_tokens

@@ -64,8 +64,6 @@ class ConflictDetector:
         if is_question or old.count("?") != new.count("?"):
             return "question"
         is_negated = not self._rules.negations.isdisjoint(content)
-        if old == new:  # only a line break or a hyphen has moved
-            return "negation scope" if is_negated else "sign"
         gaps = list(zip(self._gaps(old), self._gaps(new), strict=True))
         for word, following, (old_gap, new_gap) in zip(
             content, content[1:], gaps[1:], strict=False

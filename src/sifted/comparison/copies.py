@@ -7,6 +7,7 @@ from itertools import islice
 
 from sifted.common.memo import Memo
 from sifted.comparison.canonical import Canonicaliser
+from sifted.comparison.exchanges import exchange_conflict
 from sifted.comparison.numbers import is_number
 from sifted.comparison.order import is_harmless_reordering
 from sifted.comparison.rules import MergeRules
@@ -41,7 +42,7 @@ class CopyDetector:
         old_words, new_words = self.canonicaliser.words(old), self.canonicaliser.words(new)
         if not (old_words and new_words):
             return False
-        if self._negation_changed_lines(old, new) or _hyphen_moved(old, new):
+        if exchange_conflict(old, new, self.rules.negations):
             return False
         if self.canonicaliser.form(old_words) == self.canonicaliser.form(new_words):
             return True
@@ -80,33 +81,6 @@ class CopyDetector:
             return 0
         # "a" is an article as well as a letter.
         return sum(stable_hash(letter) for letter in word if letter.isalpha() and letter != "a")
-
-    def _negation_changed_lines(self, old: str, new: str) -> bool:
-        """A line break counts as a space, unless it gives a "no" or a sign to another line."""
-        if "\n" not in old or "\n" not in new:
-            return False
-        places = zip(self._places_of_negations(old), self._places_of_negations(new), strict=False)
-        return any({a, b} == {(True, False), (False, True)} for a, b in places)
-
-    def _places_of_negations(self, text: str) -> Iterator[tuple[bool, bool]]:
-        """For each, whether it is the first word of its line, and whether it is the last."""
-        for words in map(str.split, text.lower().splitlines()):
-            for position, word in enumerate(words):
-                if word in self.rules.negations or word in "+-":
-                    yield position == 0, position == len(words) - 1
-
-
-def _hyphen_moved(old: str, new: str) -> bool:
-    """Whether a word is joined to the one before it in one text, and to the next in the other."""
-    if "-" not in old or "-" not in new:
-        return False
-    (old_starts, old_ends), (new_starts, new_ends) = map(_ends_of_compounds, (old, new))
-    return bool((old_starts - new_starts) & new_ends or (new_starts - old_starts) & old_ends)
-
-
-def _ends_of_compounds(text: str) -> tuple[set[str], set[str]]:
-    compounds = [word.strip(".,;:()").split("-") for word in text.lower().split() if "-" in word]
-    return {parts[0] for parts in compounds} - {""}, {parts[-1] for parts in compounds} - {""}
 
 
 class CopyIndex:

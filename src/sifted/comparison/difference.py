@@ -7,8 +7,9 @@ from operator import ne
 from typing import NamedTuple
 
 from sifted.common.memo import Memo
-from sifted.comparison.conflicts import KINDS, PARAPHRASE_KINDS, ConflictDetector
+from sifted.comparison.conflicts import CONTENT_WORD, KINDS, PARAPHRASE_KINDS, ConflictDetector
 from sifted.comparison.copies import CopyDetector
+from sifted.comparison.exchanges import exchange_conflict
 from sifted.comparison.order import common_affix_lengths
 from sifted.comparison.rules import MergeRules
 
@@ -43,14 +44,16 @@ class Comparer(CopyDetector):
 
     def conflict(self, old: str, new: str) -> str:
         """The most serious kind of difference between two texts that are not copies."""
-        return self._conflicts.conflict(*map(self.canonicaliser.words, (old, new)))
+        old_words, new_words = self.canonicaliser.words(old), self.canonicaliser.words(new)
+        kind = old_words == new_words and exchange_conflict(old, new, self.rules.negations)
+        return kind or self._conflicts.conflict(old_words, new_words)
 
     def difference(self, old: str, new: str) -> Difference:
         old_words, new_words = old.split(), new.split()
         if max(len(old_words), len(new_words)) > _MAX_SHORT_TEXT:
             passages = list(self._differing_passages(old_words, new_words))
             if passages:
-                kinds = [self.conflict(" ".join(a), " ".join(b)) for a, b in passages]
+                kinds = [self._kind_of_passage(*passage) for passage in passages]
                 return Difference(min(kinds, key=KINDS.index), _format_passages(passages, kinds))
         kind = None
         positions = _substituted_positions(old_words, new_words)
@@ -67,6 +70,11 @@ class Comparer(CopyDetector):
             removed, added = self._without_shared_words(removed, added)
         words = f"{_format_words(removed)} -> {_format_words(added)}"
         return Difference(kind or self.conflict(old, new), words)
+
+    def _kind_of_passage(self, old: list[str], new: list[str]) -> str:
+        if max(len(old), len(new)) > _MAX_SHORT_TEXT:  # it has facts of every kind
+            return CONTENT_WORD
+        return self.conflict(" ".join(old), " ".join(new))
 
     def _plain_word(self, raw_word: str) -> str:
         tokens = (token.lower() for token in self.canonicaliser.tokens_of(raw_word))
@@ -111,7 +119,10 @@ class Comparer(CopyDetector):
             if len(removed) != len(added):
                 removed, added = [list(chain(*removed))], [list(chain(*added))]
             for old_words, new_words in zip(removed, added, strict=True):
-                if not self.are_copies(" ".join(old_words), " ".join(new_words)):
+                shorter, longer = sorted((len(old_words), len(new_words)))
+                may_be_copies = longer <= 2 * shorter
+                old_text, new_text = " ".join(old_words), " ".join(new_words)
+                if not (may_be_copies and self.are_copies(old_text, new_text)):
                     yield _trimmed(old_words, new_words)
 
 

@@ -104,4 +104,5 @@ class Shingles:
 
 
 def _hashes_of_raw_word(raw_word: str) -> tuple[int, ...]:
-    return tuple(map(stable_hash, _WORD.findall(normalise(raw_word, lowercase=True))))
+    plain = raw_word.lower() if raw_word.isascii() else normalise(raw_word, lowercase=True)
+    return tuple(map(hash, _WORD.findall(plain)))
