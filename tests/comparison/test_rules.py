@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import sifted
 from sifted import SiftedError
 from sifted.comparison.difference import Comparer
 from sifted.comparison.rules import MergeRules
@@ -282,3 +283,26 @@ def test_lists_can_be_extended_or_replaced(tmp_path):
 def test_bad_rules_are_explained(rules, message):
     with pytest.raises(SiftedError, match=message):
         MergeRules(rules)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Fever\tX\t\tsince Monday", "Fever\t\tX\tsince Monday"),
+        ("Fever     X", "Fever          X"),
+        (
+            "Allergies: latex, rash, sulfa, anaphylaxis",
+            "Allergies: latex, anaphylaxis, sulfa, rash",
+        ),
+        ("mother, asthma, father, diabetes", "father, asthma, mother, diabetes"),
+        ("Pain with exertion and dyspnea", "Pain with dyspnea and exertion"),
+        ("Net-500 mL", "Net 500 mL"),
+        ("OD-2", "OD 2"),
+        ("3 mIU", "3 MIU"),
+        ("Take 2-500 mg tablets", "Take 2 to 500 mg tablets"),
+        ("Vitamin D 1.000 IU", "Vitamin D 1 IU"),
+        ("A fib noted", "Fib noted"),
+    ],
+)
+def test_spellings_that_may_be_another_fact_are_not_merged(old, new):
+    assert sifted.dedupe([old, new]).keep.all()

@@ -112,6 +112,77 @@ def test_one_change(old, new):
     assert [x[1] for x in news(old, new)] == ["changed"]
 
 
+@pytest.mark.parametrize(
+    ("layout", "first", "second"),
+    [
+        ("Medications:\nCONTINUE\nZinc\n{}\nSTOP taking these\n{}", "Warfarin 5 mg", "Aspirin"),
+        ("Medications:\nTaking\n- {}\nNot taking\n- {}", "Warfarin", "Aspirin"),
+        ("Labs:\nHIV\n{}\nHCV\n{}", "Negative", "Positive"),
+        ("Exam:\nRight eye\n{}\nLeft eye\n{}", "Cataract", "Clear lens"),
+        ("Family history:\nMother: asthma. {}\nFather: gout. {}", "Deceased.", "Living."),
+        ("Assessment: Heart failure. {} CKD. {}", "Stable.", "Worsening."),
+        ("Plan:\n# CHF\n- {}\n# AKI\n- {}", "diurese", "fluids"),
+        ("Exam:\nLeft leg: {}\nRight leg: {}", "warm and well perfused", "cold and pulseless"),
+    ],
+)
+def test_lines_that_change_places_under_their_subjects_are_changes(layout, first, second):
+    notes = [layout.format(first, second), layout.format(second, first)]
+    changed = " ".join(text for _, _, text, _ in news(*notes))
+    assert (first in changed, second in changed) == (True, True)
+    assert not any("Left" in old and "Right" in new for _, _, new, old in news(*notes))
+    words = iter(sifted.changes(notes).condensed[1].split())
+    assert all(word in words for word in notes[1].replace("Zinc", "").split())  # in this order
+
+
+@pytest.mark.parametrize(
+    ("old", "added", "context"),
+    [
+        ("Medications:\nCONTINUE\nZinc\nSTOP\nAspirin", "\nWarfarin", "STOP\nWarfarin"),
+        ("Plan: Walk daily. Continue lisinopril.", " Increase dose to 20 mg.", "lisinopril"),
+        ("Labs:\n01/05/2025\nCreatinine 1.2", "\n01/06/2025\nCreatinine 1.2", "Creatinine"),
+    ],
+)
+def test_a_new_line_keeps_what_it_depends_on(old, added, context):
+    assert context in sifted.changes([old, old + added]).condensed[1]
+
+
+def test_a_value_under_a_new_date_is_kept():
+    notes = [f"Labs:\n01/0{day}/2025\nCreatinine 1.2\nSodium 140" for day in (5, 6)]
+    assert "Creatinine 1.2" in sifted.changes(notes).condensed[1]
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "Unchanged except warfarin, now 2 mg.",
+        "Increase warfarin to 7 mg daily.",
+        "Reviewed and reconciled in Epic.",
+    ],
+)
+def test_an_update_to_a_list_stops_no_other_drug(update):
+    changes = news(VISIT.format(5, ASPIRIN), f"Medications: {update}")
+    assert [change for _, change, *_ in changes] in (["new"], ["changed"])
+
+
+def test_a_short_note_that_quotes_a_long_one_is_no_new_version_of_it():
+    visit = "Warfarin 5 mg daily. Metformin 500 mg daily."
+    assert [x[1] for x in news(visit, "Warfarin 5 mg daily refilled.")] == ["changed"]
+    notes = [f"{visit} No falls. Has a cough. Walks daily.", "No falls."]
+    assert sifted.changes(notes).condensed == notes
+
+
+@pytest.mark.parametrize(
+    ("visit", "between"),
+    [
+        ("Medications:\nBaby aspirin daily", "Told to hold aspirin."),
+        ("Code status: Full", "Code: DNR"),
+        ("Current medications:\nWarfarin", "Discharge medications:\nApixaban"),
+    ],
+)
+def test_a_copy_is_kept_after_any_word_on_its_topic(visit, between):
+    assert "unchanged" not in sifted.changes([visit, between, visit]).condensed[2]
+
+
 def test_an_items_later_sentences_stay_when_its_first_goes():
     old = "Plan:\n1. Psoriasis.\n- Clobetasol was prescribed. Keep the shampoo. Avoid the sun."
     new = old.replace("Clobetasol was prescribed. ", "")
@@ -218,6 +289,7 @@ def test_notes_of_one_date_are_named():
         ({"within": ["a"]}, "a value for each"),
         ({"within": "ab"}, "a value for each"),
         ({"within": ["a", None]}, "1 has no patient"),
+        ({"within": [["a"], ["a"]]}, "a name, a number"),
         ({"order": [1, float("nan")]}, "1 has no date"),
         ({"templates": "Thanks."}, "in a list"),
     ],

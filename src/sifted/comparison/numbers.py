@@ -25,6 +25,8 @@ def canonical_number(text: str) -> tuple[str, str]:
     if len(whole) <= 2:
         whole = str(int(whole or 0))
     number = f"{whole}.{fraction.rstrip('0')}".rstrip(".")
+    if len(fraction) == 3 and whole != "0":  # in much of Europe, 1.000 is a thousand
+        return f"{whole}.{fraction}", ""
     is_amount = whole == "0" or (len(whole) <= 2 and number == whole)
     return number, "" if is_amount else f"{whole}{point}{fraction}".removeprefix(number)
 

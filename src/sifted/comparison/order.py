@@ -117,6 +117,8 @@ def _is_reordered_list(old: Words, new: Words, rules: MergeRules) -> bool:
         )
         if not is_one_list or len(items) != len(separators) + 1:
             continue
+        if _may_alternate(old, items, new_items, separators):
+            continue
         goes_on = tail > 0 and old[end] in _SEPARATORS
         if _stands_free(old[:head], items, separators, old[end:], rules) and _are_interchangeable(
             items, rules, goes_on=goes_on
@@ -129,6 +131,15 @@ def _split_list(words: Words) -> tuple[list[_Item], Words]:
     runs = groupby(words, _SEPARATORS.__contains__)
     items = [tuple(run) for is_separator, run in runs if not is_separator]
     return items, [word for word in words if word in _SEPARATORS]
+
+
+def _may_alternate(
+    words: Words, items: list[_Item], new_items: list[_Item], separators: Words
+) -> bool:
+    """Whether only every second item moved, as in "penicillin, rash, sulfa, anaphylaxis"."""
+    if words.count(",") < 3 or set(separators) != {","}:
+        return False
+    return items[::2] == new_items[::2] or items[1::2] == new_items[1::2]
 
 
 def _stands_free(
@@ -144,8 +155,10 @@ def _stands_free(
         return is_subject and _SEPARATORS.isdisjoint(after)
     if following not in _SEPARATORS and following not in _SENTENCE_ENDS:
         return False
+    if previous == "with":  # "presents with pain and dyspnea", but "pain with exertion and dyspnea"
+        return not rules.before_listing_with.isdisjoint(before[-2:])
     if previous not in _SENTENCE_ENDS:
-        return previous in _SEPARATORS or previous == ":" or previous in rules.list_introducers
+        return previous in _SEPARATORS or previous == ":" or previous in rules.before_whole_list
     # With nothing before them, the items may be steps: "back up and delete".
     if any(item[0] in rules.actions or item[0].endswith("ed") for item in items):
         return False

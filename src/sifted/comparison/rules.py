@@ -54,6 +54,8 @@ class MergeRules:
         self.blood_groups = lexicon.word_set("blood_groups")
         self.article_matters = lexicon.word_set("article_matters")
         self.never_after_article = self.stop_words - lexicon.word_set("stop_words_after_article")
+        self.never_after_article |= lexicon.word_set("after_letter_a")
+        self.signed_labels = lexicon.word_set("signed_labels")
         self.titles = lexicon.word_set("titles")
         dosing_words = lexicon.word_set("dosing_words")
         self.never_start_sentence = dosing_words | lexicon.word_set("species")
@@ -70,7 +72,8 @@ class MergeRules:
         self.phrase_starts = lexicon.word_set("phrase_starts")
         self.ordering = lexicon.word_set("ordering")
         self.clause_starts = lexicon.word_set("clause_starts")
-        self.list_introducers = lexicon.word_set("list_introducers")
+        self.before_whole_list = lexicon.word_set("before_whole_list")
+        self.before_listing_with = lexicon.word_set("before_listing_with")
         self.plural_verbs = lexicon.word_set("plural_verbs")
         self.actions = lexicon.word_set("instructions") | lexicon.word_set("actions")
         self.clause_words = self.clause_starts.union(
@@ -81,7 +84,7 @@ class MergeRules:
             self.negations,
             frozenset(self.sides),
             frozenset(self.polar),
-            self.turns | (self.list_introducers - self.negations - {"of"}),
+            self.turns | (self.before_whole_list - self.negations - {"of"}),
             self.phrase_starts | self.movable,
             lexicon.word_set("list_modifiers"),
         )

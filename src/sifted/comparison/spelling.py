@@ -38,6 +38,7 @@ _COMPOUND = re.compile(r"\w+(?:[-/&.']\w+)*")
 _TO_ASCII = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212。", "------.")
 _LAST_RUN = re.compile(r"(?:\d+|[^\W\d_]+)$")
 _FIRST_RUN = re.compile(r"\.?\d[\d.]*|[^\W\d_]+\d?")
+_COUNT_AND_STRENGTH = re.compile(r"[1-4]-(?:[2-9]\d|\d{3,})")  # "2-500 mg tablets" is no range
 _MAX_RUN = 60
 _MIN_STEM_AFTER_NON = 4  # letters, so that "none" is not split
 _MAX_CODE_PREFIX = 3  # letters, as in "IL-6". After a longer word a hyphen may be a minus.
@@ -136,11 +137,13 @@ class Speller:
             return ("-",)
         left, right = before[0].lower(), after[0].lower()
         if left.isdigit():  # "1-2" and "C3-C7", but "10-day"
-            return () if right.isalpha() else ("to",)
+            if right.isalpha():
+                return ()
+            return ("-",) if _COUNT_AND_STRENGTH.fullmatch(f"{left}-{right}") else ("to",)
         if not right[0].isalpha():
             is_short = len(left) <= _MAX_CODE_PREFIX and left not in rules.stop_words
             is_code = (is_short or left in rules.code_prefixes) and right.rstrip(".").isdigit()
-            return () if is_code else ("-",)
+            return () if is_code and left not in rules.signed_labels else ("-",)
         is_number_range = 0 < rules.numbers.get(left, 0) < rules.numbers.get(right, 0) < 100
         if is_number_range or (left in rules.calendar and right in rules.calendar):
             return ("to",)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,10 +17,14 @@ from sifted.history.lines import CHANGED, COPIED, Line
 _MIN_SHARED, _MIN_SHARED_IN_PLACE = 0.55, 0.3
 _MIN_COSINE, _MIN_COSINE_IN_PLACE = 0.85, 0.65
 _IN_PLACE_BONUS = 0.3
+_SAME_FIELD_BONUS = 2  # more than any other likeness: "Left leg:" is never paired with "Right leg:"
 _MIN_WORDS_OF_MOVED_SWAP = 4
 _MAX_ITEM_WORDS = 12  # of a list's item, which its subject alone identifies
 _MAX_PAIRS = 1_000_000  # that are scored at once
 _MAX_RESPLIT_LINES = 8
+
+# For each old and new line, the index in the new note of the last copy before it.
+_Anchors: TypeAlias = dict[Line, int]
 
 
 class Alignment:
@@ -28,6 +33,7 @@ class Alignment:
     def __init__(self, old: Sequence[Line], new: Sequence[Line], model: Embedder) -> None:
         self._old, self._new, self._model = old, new, model
         self.successors: dict[Line, Line] = {}  # for each old line that has one
+        self._previous = {line: previous for previous, line in pairwise(new)}
 
     def run(self) -> None:
         # An item's children are compared only with those of its counterpart, so it comes first.
@@ -37,12 +43,13 @@ class Alignment:
                 self._pair_copies(old, new)
             if not depth:
                 self._pair_resplit_runs()
+            anchors = self._anchors()
             for old, new in families:
-                self._pair_changes(old, new)
+                self._pair_changes(old, new, anchors)
         self._pair_moved()
         # A line whose list is now read differently may have been edited too.
         old, new = self._unpaired(self._old, self._new)
-        self._pair_changes(old, new, across_parents=True)
+        self._pair_changes(old, new, self._anchors(), across_parents=True)
 
     def _families(self, level: list[Line]) -> Iterator[tuple[list[Line], list[Line]]]:
         """The old and the new lines under each pair of parents."""
@@ -65,8 +72,8 @@ class Alignment:
     def _pair_copies(self, old: Sequence[Line], new: Sequence[Line]) -> None:
         for line, candidates in self._copies(old, new):
             # Of equal lines, the one that follows the same neighbour is the counterpart.
-            position = line.index - self._new[0].index
-            neighbour = self._new[position - 1].before if 0 < position <= len(self._new) else None
+            previous = self._previous.get(line)
+            neighbour = previous.before if previous else None
             expected = neighbour.index + 1 if neighbour else 0
             original = min(candidates, key=lambda x: (-x.note, abs(x.index - expected)))
             differs = original.inherited != line.inherited
@@ -115,7 +122,11 @@ class Alignment:
                 break
 
     def _are_in_other_items(self, old: Line, new: Line) -> bool:
-        """False if only the item's first sentence was added or removed, and so the parent."""
+        """Whether the lines stand under two different items, such as two drugs.
+
+        An item's first sentence is the parent of its others. So when only that sentence is added
+        or removed, the parents differ, and yet the item is the same.
+        """
         if not (old.parent and new.parent):
             return False
         successor, predecessor = self.successors.get(old.parent), new.parent.before
@@ -129,27 +140,30 @@ class Alignment:
         """Whether the line has moved between two parents that both notes have."""
         return old.parent in self.successors and bool(new.parent and new.parent.before)
 
-    def _pair_changes(self, old: list[Line], new: list[Line], across_parents: bool = False) -> None:
+    def _pair_changes(
+        self, old: list[Line], new: list[Line], anchors: _Anchors, across_parents: bool = False
+    ) -> None:
         old, new = self._unpaired(old, new)
         if not (old and new):
             return
         step = max(_MAX_PAIRS // len(old), 1)
         for start in range(0, len(new), step):
             batch = new[start : start + step]
-            for _, i, j in sorted(self._scored_pairs(old, batch)):
+            for _, i, j in sorted(self._scored_pairs(old, batch, anchors)):
                 original, line = old[i], batch[j]
                 has_other_parent = across_parents and self._are_in_other_items(original, line)
                 if not (original in self.successors or line.before or has_other_parent):
                     difference = line.vocabulary.comparer.difference(original.body, line.body)
                     self._pair(original, line, str(difference))
 
-    def _scored_pairs(self, old: list[Line], new: list[Line]) -> Iterator[tuple[float, int, int]]:
+    def _scored_pairs(
+        self, old: list[Line], new: list[Line], anchors: _Anchors
+    ) -> Iterator[tuple[float, int, int]]:
         """The negated score and the indices of each pair where one line may replace the other."""
         old_vectors, new_vectors = (self._model.encode([x.body for x in xs]) for xs in (old, new))
         cosines = old_vectors @ new_vectors.T
         shared = _shared_words(old, new)
-        old_anchors, new_anchors = self._anchors()
-        in_place = np.equal.outer([old_anchors[x] for x in old], [new_anchors[x] for x in new])
+        in_place = np.equal.outer([anchors[x] for x in old], [anchors[x] for x in new])
         is_close = np.where(
             in_place,
             (shared >= _MIN_SHARED_IN_PLACE) | (cosines >= _MIN_COSINE_IN_PLACE),
@@ -157,25 +171,32 @@ class Alignment:
         )
         is_alone = in_place & (in_place.sum(0) == 1) & (in_place.sum(1) == 1)[:, None]
         scores = shared + cosines / 2 + _IN_PLACE_BONUS * in_place
+        scores += _SAME_FIELD_BONUS * _have_same_field(old, new)
         # A swapped word or a kept subject shows in the best few pairs of each new line.
         is_best = scores >= np.sort(scores, axis=0)[-min(3, len(old))]
         for i, j in np.argwhere(is_close | is_best).tolist():
             if is_close[i, j] or _is_same_item(old[i], new[j], bool(is_alone[i, j])):
                 yield -scores[i, j], i, j
 
-    def _anchors(self) -> tuple[dict[Line, int], dict[Line, int]]:
-        """For the old and the new lines, the index in the new note of the last copy before each."""
-        old_anchors, new_anchors = {}, {}
+    def _anchors(self) -> _Anchors:
+        anchors = {}
         anchor = -1
         for line in self._old:
-            old_anchors[line] = anchor
+            anchors[line] = anchor
             if line in self.successors and self.successors[line].change == COPIED:
                 anchor = self.successors[line].index
         anchor = -1
         for line in self._new:
-            new_anchors[line] = anchor
+            anchors[line] = anchor
             anchor = line.index if line.change == COPIED else anchor
-        return old_anchors, new_anchors
+        return anchors
+
+
+def _have_same_field(old: list[Line], new: list[Line]) -> Floats:
+    numbers = {line.field: number for number, line in enumerate(old) if line.field}
+    old_fields = [numbers.get(line.field, -1) for line in old]
+    new_fields = [numbers.get(line.field, -2) for line in new]
+    return np.equal.outer(old_fields, new_fields).astype(float)
 
 
 def _moved(old: Line, new: Line) -> str:
@@ -222,9 +243,8 @@ def _shared_words(old: list[Line], new: list[Line]) -> Floats:
 
 
 def _is_same_item(old: Line, new: Line, is_alone_in_place: bool) -> bool:
-    """Whether two lines have one label or subject, or differ in a single word."""
-    old_label, colon, _ = old.body.partition(":")
-    if colon and new.body.lower().startswith(f"{old_label.lower()}:"):
+    """Whether two lines have one field or subject, or differ in a single word."""
+    if old.field and old.field == new.field:
         return True
     is_short = max(len(old.words), len(new.words)) <= _MAX_ITEM_WORDS
     if is_short and old.subject and old.words[0] == old.subject == new.subject:

@@ -1,7 +1,7 @@
 """Sort notes into patients' charts, and compare each chart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -14,7 +14,7 @@ from sifted.comparison.rules import MergeRules
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.history.condensing import condensed, kept_lines
-from sifted.history.labelling import compared_notes
+from sifted.history.labelling import labelled_notes
 from sifted.history.lines import CHANGED, CHANGES, COPIED, NEW, REMOVED, Line, Vocabulary
 from sifted.history.templates import SharedTexts, TemplateMatcher, shared_texts
 from sifted.notes.lexicon import Rules
@@ -101,7 +101,7 @@ class Charts:
             for patient, rows in self.rows.items():
                 notes = []
                 texts = [self.texts[row] for row in rows]
-                all_lines = compared_notes(texts, self._vocabulary, self._model)
+                all_lines = labelled_notes(texts, self._vocabulary, self._model)
                 for row, text, (lines, sentences) in zip(rows, texts, all_lines, strict=True):
                     kept = kept_lines(lines, is_template)
                     context = {x.end for x in lines if x in kept or x.label}
@@ -158,6 +158,11 @@ def _rows_by_patient(patients: Sequence[Any] | None, ids: Sequence[Any]) -> dict
         return {None: list(range(len(ids)))}
     rows = defaultdict(list)
     for row, patient in enumerate(patients):
+        if not isinstance(patient, Hashable):
+            raise SiftedError(
+                f"The patient of the note {ids[row]!r} is {patient!r}. Give a name, a number or a "
+                "tuple."
+            )
         if is_missing(patient) or not str(patient).strip():
             raise SiftedError(f"The note {ids[row]!r} has no patient. Give it one.")
         rows[patient.strip() if isinstance(patient, str) else patient].append(row)

@@ -32,10 +32,10 @@ def kept_lines(lines: list[Line], is_template: Callable[[Line], bool]) -> set[Li
     for line in lines:
         # Under another drug, or another problem, the same words are another fact.
         has_new_parent = any(
-            x.change != COPIED and not (x.before and x.before.subject == x.subject)
+            x.change != COPIED and not (x.before and x.before.has_subject_of(x))
             for x in line.ancestors
         )
-        is_news = line.change != COPIED or line.is_contested or has_new_parent
+        is_news = line.change != COPIED or line.is_repeated or has_new_parent
         if line.body and is_news and not is_template(line):
             kept.update((line, *line.ancestors))
             refers_back = not line.vocabulary.back_references.isdisjoint(line.words[:1])

@@ -3,10 +3,12 @@
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from sifted.embedder import Embedder
 from sifted.history.alignment import Alignment
-from sifted.history.lines import COPIED, RESTORED, Line, Vocabulary, lines_of
+from sifted.history.lines import COPIED, RESTORED, Line, Vocabulary
+from sifted.history.outline import lines_of
 from sifted.history.wrapping import Wrapping, rewrapped
 
 # Text without a heading is a new version of an earlier note if it keeps this share of its lines,
@@ -18,13 +20,16 @@ _NOTES_FOR_WRAPPING = 3  # as a short note may lie between two versions of a lon
 _MAX_REMEMBERED = 8  # lines with one fingerprint
 
 
-def compared_notes(
-    texts: Iterable[str], vocabulary: Vocabulary, model: Embedder
-) -> Iterator[tuple[list[Line], list[Line]]]:
-    """For each note, its labelled lines, and the same labels on the sentences that `Note` gives.
+class LabelledNote(NamedTuple):
+    """The two lists differ only where copied text is wrapped anew, and so is cut differently."""
 
-    They differ only where copied text is wrapped anew, and the reader so cuts it differently.
-    """
+    lines: list[Line]  # as they were compared
+    sentences: list[Line]  # as `Note` gives them, with the labels of those lines
+
+
+def labelled_notes(
+    texts: Iterable[str], vocabulary: Vocabulary, model: Embedder
+) -> Iterator[LabelledNote]:
     chart = _Chart(model)
     recent: deque[Wrapping] = deque(maxlen=_NOTES_FOR_WRAPPING)
     for position, text in enumerate(texts):
@@ -33,11 +38,10 @@ def compared_notes(
         for line in lines:
             line.text = text[line.start : line.end]
         chart.add(lines)
-        is_rewrapped = recent[-1].text != text
-        yield (
-            lines,
-            _relabelled(lines_of(text, position, vocabulary), lines) if is_rewrapped else lines,
-        )
+        if recent[-1].text == text:
+            yield LabelledNote(lines, lines)
+        else:
+            yield LabelledNote(lines, _relabelled(lines_of(text, position, vocabulary), lines))
 
 
 def _relabelled(sentences: list[Line], lines: list[Line]) -> list[Line]:
@@ -64,7 +68,7 @@ class _Chart:
         self._first_line: dict[str, Line] = {}  # of each section
         # The lines that were replaced or removed, by section and fingerprint.
         self._former: dict[tuple[str, int], list[Line]] = defaultdict(list)
-        self._last_written: dict[str, int] = {}  # the last note whose own text had each word
+        self._last_written: dict[str, int] = {}  # the last note that said something of each topic
 
     def add(self, lines: list[Line]) -> None:
         sections = defaultdict(list)
@@ -73,8 +77,8 @@ class _Chart:
         for section, own in sections.items():
             self._add_section(section, own)
         for line in lines:
-            if line.change != COPIED:
-                self._last_written.update(dict.fromkeys(line.words, line.note))
+            if line.change != COPIED or line.is_repeated:
+                self._last_written.update(dict.fromkeys(_topics(line), line.note))
 
     def _add_section(self, section: str, lines: list[Line]) -> None:
         note = lines[0].note
@@ -94,6 +98,11 @@ class _Chart:
             return
 
         replaced_notes = _replaced_notes(section, old, new, successors)
+        is_reordered = _is_reordered(new)
+        for line in new:
+            # "[unchanged]" would be false of a note that is no new version of the one it quotes.
+            if line.before and (is_reordered or line.before.note not in replaced_notes):
+                line.is_repeated = True
         self._mark_removals(lines, [x for x in old if x.note in replaced_notes], successors)
         standing = [x for x in old if x.note not in replaced_notes and x not in successors]
         open_notes = sorted({line.note for line in standing})[-_MAX_OPEN_NOTES:]
@@ -110,7 +119,9 @@ class _Chart:
         before = line.before
         if before and line.change == COPIED:
             line.source = before.source
-            line.is_contested = self._last_written.get(line.subject, 0) > before.note
+            if before.note < line.note - 1:  # a note in between may have said otherwise
+                written = (self._last_written.get(topic, 0) for topic in _topics(line))
+                line.is_repeated = any(note > before.note for note in written)
             if before.note != self._last_note[line.section]:
                 line.change, line.before = RESTORED, None
             return
@@ -139,6 +150,19 @@ class _Chart:
             line.removed_after = tuple(gone)
 
 
+def _topics(line: Line) -> list[str]:
+    """What a line speaks of. The heading counts too, as in "Code status: full"."""
+    vocabulary = line.vocabulary
+    heading = [word for word in line.section.split() if word not in vocabulary.never_subjects]
+    return line.names + heading
+
+
+def _is_reordered(lines: list[Line]) -> bool:
+    """Whether copied lines have changed places. Their order may be all that says what they mean."""
+    places = [(x.before.note, x.before.index) for x in lines if x.before and x.change == COPIED]
+    return places != sorted(places)
+
+
 def _only_refers_back(new: list[Line], to: list[Line]) -> bool:
     """As do "Unchanged.", "See above." and an empty section, unless the earlier one did too."""
 
@@ -161,16 +185,30 @@ def _replaced_notes(
     """
     sizes = Counter(line.note for line in old)
     if section:
-        return set(sizes)
+        is_partial = len(successors) <= _MIN_KEPT_SHARE * len(old) and _is_update(section, new)
+        return set() if is_partial else set(sizes)
     kept = Counter(line.note for line in successors)
     copied = Counter(line.note for line in successors if successors[line].change == COPIED)
     return {
         note
         for note, size in sizes.items()
-        if kept[note] >= _MIN_KEPT_SHARE * size or copied[note] > max(_MIN_KEPT_SHARE * len(new), 1)
+        if kept[note] > _MIN_KEPT_SHARE * size or copied[note] > max(_MIN_KEPT_SHARE * len(new), 1)
     }
 
 
+def _is_update(section: str, lines: list[Line]) -> bool:
+    """Whether a section gives only what differs: "Unchanged except…", or "Increase warfarin"."""
+    if not lines:
+        return False
+    vocabulary = lines[0].vocabulary
+    is_drug_list = section.endswith("medications")
+    cues = vocabulary.drug_update_cues if is_drug_list else vocabulary.update_cues
+    return any(line.change != COPIED and not cues.isdisjoint(line.words) for line in lines)
+
+
 def _has_same_context(former: Line, line: Line) -> bool:
-    former_subject, subject = (x.parent.subject if x.parent else "" for x in (former, line))
-    return former.inherited == line.inherited and former_subject == subject
+    if former.inherited != line.inherited:
+        return False
+    if former.parent and line.parent:
+        return former.parent.has_subject_of(line.parent)
+    return former.parent is line.parent

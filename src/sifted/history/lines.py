@@ -1,4 +1,4 @@
-"""A note as the lines that are compared with other notes: its sentences, in their context."""
+"""The lines that are compared between notes: sentences, with their context."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -6,8 +6,6 @@ from functools import cached_property, lru_cache
 
 from sifted.comparison.difference import Comparer
 from sifted.comparison.numbers import is_number
-from sifted.notes.assertions import ParsedNote
-from sifted.notes.lists import NO_PARENT
 from sifted.notes.reader import NoteReader
 
 COPIED, CHANGED, RESTORED, NEW, REMOVED = CHANGES = (
@@ -18,7 +16,6 @@ COPIED, CHANGED, RESTORED, NEW, REMOVED = CHANGES = (
     "removed",
 )
 
-_HEADING_END = " \t:*_]-–—,."
 _CACHED_SENTENCES = 20_000
 _COMMON_WORD_WEIGHT = 0.3
 _NUMBER_WEIGHT = 0.5
@@ -33,6 +30,12 @@ class Vocabulary:
         self.reader = reader
         self.common = rules.stop_words | rules.units | lexicon.word_set("common_words")
         self.never_subjects = self.common.union(rules.polar, rules.negations, rules.sides)
+        self.never_subjects |= lexicon.word_set("value_words")
+        self.subheading_cues = lexicon.word_set("subheading_cues")
+        self.subheading_words = self.never_subjects | self.subheading_cues
+        self.subheading_words |= lexicon.word_set("subheading_words")
+        self.update_cues = lexicon.word_set("update_cues")
+        self.drug_update_cues = self.update_cues | lexicon.word_set("drug_update_cues")
         self.references = rules.stop_words | lexicon.word_set("reference_words")
         self.back_references = lexicon.word_set("back_references")
         # Most sentences were in the note before.
@@ -66,7 +69,7 @@ class Line:
         source: The note in which its text was written, and its offset there.
         difference: How it differs from `before`, if it replaces that.
         removed_after: The lines of the earlier note that are gone from after this one.
-        is_contested: Whether it is copied, but a note in between has spoken of its subject.
+        is_repeated: Whether it is copied, but a condensed note must still have it.
     """
 
     vocabulary: Vocabulary
@@ -83,7 +86,7 @@ class Line:
     source: tuple[int, int] = (0, 0)
     difference: str = ""
     removed_after: "tuple[Line, ...]" = ()
-    is_contested: bool = False
+    is_repeated: bool = False
 
     @property
     def end(self) -> int:
@@ -117,37 +120,26 @@ class Line:
         return {word: count * weight(word) for word, count in Counter(self.words).items()}
 
     @property
-    def subject(self) -> str:
-        """Its first word that names something, such as the drug, or ""."""
+    def names(self) -> list[str]:
+        """Its words that name something, such as a drug. A bare value has none."""
         never = self.vocabulary.never_subjects
-        return next((x for x in self.words if x not in never and not is_number(x)), "")
+        return [word for word in self.words if word not in never and not is_number(word)]
+
+    @cached_property
+    def subject(self) -> str:
+        """The first of its `names`, or ""."""
+        return next(iter(self.names), "")
+
+    @property
+    def field(self) -> str:
+        """What a sentence such as "Left leg: swollen" has before its colon, or ""."""
+        name, colon, _ = self.body.partition(":")
+        return name.lower() if colon else ""
+
+    def has_subject_of(self, other: "Line") -> bool:
+        """Lines that name nothing, such as dates, must have the same words."""
+        is_same = self.subject == other.subject and self.field == other.field
+        return is_same and (bool(self.subject) or self.words == other.words)
 
     def is_copy_of(self, other: "Line") -> bool:
         return self.vocabulary.comparer.are_copies(other.body, self.body)
-
-
-def lines_of(text: str, note: int, vocabulary: Vocabulary) -> list[Line]:
-    parsed = ParsedNote(text, vocabulary.reader)
-    lines: list[Line] = []
-    for index, (start, end, _) in enumerate(parsed.spans):
-        heading, parent = parsed.headings[index], parsed.parents[index]
-        sentence = text[start:end]
-        line = Line(vocabulary, note, index, start, sentence, sentence, heading.name)
-        line.source = note, start
-        if heading.name and heading.start == start:
-            line.body = _after_heading(sentence, heading.end - start)
-        if parent != NO_PARENT and lines[parent].body:
-            line.parent = lines[parent]
-        line.inherited = parsed.inherited_statuses(index)
-        lines.append(line)
-    return lines
-
-
-def _after_heading(sentence: str, label_length: int) -> str:
-    """A minus after the colon stays: "ROS: - fever"."""
-    markup = len(sentence) - len(sentence.lstrip("*_[")) if label_length < len(sentence) else 0
-    rest = sentence[markup + label_length :]
-    before_colon, colon, value = rest.partition(":")
-    if colon and not before_colon.strip(_HEADING_END):
-        return value.lstrip(" \t\r\n*_,")
-    return rest.lstrip(_HEADING_END)

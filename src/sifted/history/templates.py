@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sifted.common.tables import RowList
 from sifted.errors import SiftedError
-from sifted.history.lines import Line, Vocabulary, lines_of
+from sifted.history.lines import Line, Vocabulary
+from sifted.history.outline import lines_of
 from sifted.readers.columns import column_named, text_column
 from sifted.readers.inputs import ReadOptions, open_table
 

@@ -77,6 +77,7 @@ class ParentFinder:
                 layout = layout or Layout()
                 if not introduces and end - start <= _MAX_CUE_LENGTH:
                     introduces = self._is_bare_cue(text[start:end])
+                _close_to_sibling(open_lines, layout)
                 while open_lines and not open_lines[-1].contains(layout, introduces):
                     open_lines.pop()
                 parent = NO_PARENT
@@ -118,6 +119,15 @@ class ParentFinder:
         return (
             len(markers) == 1 and markers[0][:2] == (0, len(words)) and bool(markers[0][2].forward)
         )
+
+
+def _close_to_sibling(open_lines: list[_OpenLine], layout: Layout) -> None:
+    """An item ends the sublists of an earlier item that is set like it: "# CHF", "- x", "# AKI"."""
+    if layout.marker:
+        for depth, line in enumerate(open_lines):
+            if (line.layout.indent, line.layout.marker) == (layout.indent, layout.marker):
+                del open_lines[depth + 1 :]
+                return
 
 
 def _parent_within(line: _OpenLine, parents: list[int]) -> int:
