@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Never, Self
 
@@ -150,6 +151,39 @@ class Embedder:
         """
         state = self._state
         self._state = state.fitted_on(texts, state.existing_fit)
+        return self
+
+    def adapt(
+        self,
+        texts: Texts = (),
+        *,
+        pairs: Iterable[tuple[str, str]] | None = None,
+        min_texts: int = 5,
+        seed: int = 0,
+    ) -> Self:
+        """Train the table on these texts, without labels. This improves search and classifying.
+
+        A model that has seen no text is fitted first. The fit then becomes part of the table, so
+        the method is "mean" afterwards, and `fit` no longer changes the vectors. If held-out texts
+        show no gain, the model keeps its fit and warns. `info()["adaptation"]` has the figures.
+
+        Args:
+            texts: Any iterable of str, or a column. Whole documents work best.
+            pairs: Texts that belong together, such as a question and its answer, or two synonyms.
+            min_texts: A word gets a row of its own if this many distinct texts have it. A saved
+                model holds those words.
+            seed: Of the sample, the crops and the held-out texts.
+
+        >>> import sifted
+        >>> pairs = [("heart attack", "myocardial infarction"), ("stroke", "cerebral infarct")]
+        >>> model = sifted.Embedder().adapt(pairs=pairs)
+        >>> bool(model.compare(*pairs[0]) > 0.7)
+        True
+        """
+        from sifted.adaptation.adapt import adapted
+
+        min_texts = checked_int("min_texts", min_texts)
+        self._state = adapted(self._state, texts, pairs, min_texts, checked_int("seed", seed, 0))
         return self
 
     def tune(self, left: Texts, right: Texts, scores: ArrayLike) -> dict[str, Any]:
@@ -314,7 +348,7 @@ class Embedder:
         return WordPairs([left], [right], state.table.tokenizer).matches(state.pooling, pair=0)
 
     def save(self, folder: PathLike) -> None:
-        """Write the model, whole or not at all. It holds token counts and terms, but no text.
+        """Write the model, whole or not at all. It holds token counts and words, but no text.
 
         Args:
             folder: A new or empty folder, or a saved model to replace.

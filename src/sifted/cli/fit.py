@@ -3,6 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
+from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     FILES_HELP,
@@ -16,7 +17,7 @@ from sifted.cli.options import (
 )
 from sifted.errors import SiftedError, pluralise
 from sifted.model.storage import check_destination
-from sifted.readers.pairs import read_scored_pairs
+from sifted.readers.pairs import read_pairs, read_scored_pairs
 from sifted.writers.rows import json_line
 
 
@@ -46,12 +47,23 @@ def fit(
     gold: Annotated[
         Path | None, input_option("A file with the scores of --tune, one on each line.")
     ] = None,
+    adapt: Adapt = False,
+    adapt_pairs: Annotated[
+        Path | None,
+        typer.Option(
+            "--pairs", help="A file of texts that belong together, in two columns, for --adapt."
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Fit a model on your texts and save it. With --model, add them to that model's corpus."""
     if learn_terms and not files:
         raise SiftedError("--learn-terms learns from texts. Give files of them.")
-    if not (files or tune or (glossary and model_options.model)):
+    if adapt_pairs and not adapt:
+        raise SiftedError("--pairs are for training the table. Give --adapt too.")
+    if adapt and not (files or adapt_pairs):
+        raise SiftedError("--adapt trains on texts. Give files of them, or --pairs.")
+    if not (files or tune or adapt or (glossary and model_options.model)):
         raise SiftedError("There is nothing to fit on. Give files of texts, or --tune with pairs.")
     if not tune and (tune_column or gold_column or gold):
         raise SiftedError("--tune-column, --gold-column and --gold describe --tune. Give it too.")
@@ -59,12 +71,15 @@ def fit(
     pairs = None
     if tune:
         pairs = read_scored_pairs(tune, input_options, tune_column or (), gold_column, gold)
+    alike = read_pairs(adapt_pairs, input_options) if adapt_pairs else None
     corpus = input_options.open(files or ())
     model = model_options.build()
     if learn_terms or glossary:
         model.learn_terms(corpus, glossary=glossary, discover=learn_terms, min_count=min_count)
     if files:
         model.partial_fit(corpus)
+    if adapt:
+        adapt_and_tell(model, corpus, alike)
     if pairs:
         model.tune(pairs.left, pairs.right, pairs.gold)
     info = model.info()
@@ -75,7 +90,8 @@ def fit(
         print(json_line({"model": str(output)} | info))
     elif pairs:
         _print_tuning(info["recipe"], info["tuning"])
-    tell(f"Fitted {info['method']} on {pluralise(info['texts'], 'text')} and saved it to {output}")
+    method = "an adapted model" if info["adaptation"] else info["method"]
+    tell(f"Fitted {method} on {pluralise(info['texts'], 'text')} and saved it to {output}")
     if learn_terms or glossary:
         tell(f"The model holds {pluralise(info['terms'], 'term')}, in plain text")
 

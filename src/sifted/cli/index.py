@@ -1,3 +1,4 @@
+import copy
 from collections.abc import Iterator
 from itertools import tee
 from operator import itemgetter
@@ -6,11 +7,12 @@ from typing import Annotated, Any
 
 import typer
 
+from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
 from sifted.cli.options import FILES_HELP, Json, ModelOptions, TextInputOptions
 from sifted.errors import SiftedError, warn
 from sifted.readers.corpus import IdentifiedTexts
-from sifted.search.index import Index, check_new_folder
+from sifted.search.index import Index, check_new_folder, read_index
 from sifted.search.state import is_index
 from sifted.writers.rows import json_line
 
@@ -30,6 +32,7 @@ def index(
         bool,
         typer.Option("--upgrade", help="Bring an earlier format up to date, as any change does."),
     ] = False,
+    adapt: Adapt = False,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for another writer.")] = 30,
     as_json: Json = False,
 ) -> None:
@@ -46,11 +49,13 @@ def index(
     if source and not (is_index(output) or delete or rebuild):
         check_new_folder(output)
         model = model_options.load_or_fit(source.corpus)
+        if adapt:
+            adapt_and_tell(model, source.corpus)
         opened = Index.create(output, model=model, **_add_arguments(source))
         added = len(opened)
     else:
         opened = Index(output, threads=model_options.threads, timeout=wait)
-        if model_options.any_given and not rebuild:
+        if (model_options.any_given or adapt) and not rebuild:
             raise SiftedError(
                 f"{output} has its own model, and adding never changes it. "
                 "Leave out the model's options, or give --rebuild."
@@ -65,7 +70,11 @@ def index(
         deleted = opened.delete(delete) if delete else 0
         if delete and deleted < len(set(delete)):
             warn(f"Some of the ids to delete are not in {output}. Check their spelling.")
-        if rebuild:
+        if rebuild and adapt:
+            model = new_model or copy.copy(read_index(opened, lambda x: x.vectors.model))
+            adapt_and_tell(model if model_options.model else model.fit(opened), opened)
+            opened.rebuild(model, rules=input_options.rules)
+        elif rebuild:
             opened.rebuild(new_model, fit=not model_options.model, rules=input_options.rules)
         elif upgrade:
             opened.upgrade()

@@ -5,7 +5,8 @@ The patterns are for Oniguruma, the regular expression engine of the `tokenizers
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from sifted.common.arrays import Float32s
 from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.text.normalise import REPLACEMENTS
 from sifted.text.terms import LETTER as TERM_LETTER
+from sifted.text.terms import whole_runs
 from sifted.text.words import CLITICS, JOINERS, LETTER
 
 # The content of a `tokenizer.json`, or one of its normalisation or pre-tokenization steps.
@@ -22,6 +24,7 @@ Spec: TypeAlias = dict[str, Any]
 # Oniguruma tries alternatives one by one, so only a table's first compounds are kept whole.
 MAX_COMPOUNDS = 20_000
 _UNKNOWN_TOKEN = "[UNK]"
+_TERM_SUFFIX = "siftedmark"
 
 
 def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
@@ -40,16 +43,11 @@ def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32
         elif spec["normalizer"]:
             final_steps.append(spec["normalizer"])
 
-    # Each term, the longest first, is replaced by a placeholder: an added token with its vector.
-    terms = sorted(tokenizer_terms(tokenizer).items(), key=lambda item: -len(item[0]))
-    term_steps = []
-    term_rows = []
-    for i, (term, meaning) in enumerate(terms):
-        placeholder = f"siftedterm{i}mark"
-        pattern = f"(?<!{TERM_LETTER})(?<!{TERM_LETTER}'){_escape(term)}(?!{TERM_LETTER})"
-        term_steps.append(_replace(pattern, f" {placeholder} "))
+    terms = tokenizer_terms(tokenizer)
+    term_steps, placeholders = _term_steps(terms)
+    for i, placeholder in enumerate(placeholders):
         spec["added_tokens"].append(_added_token(len(base_rows) + i, placeholder))
-        term_rows.append(rows[list(meaning.ids)].sum(axis=0, keepdims=True))
+    term_rows = [rows[list(meaning.ids)].sum(axis=0, keepdims=True) for meaning in terms.values()]
 
     steps = [
         *_normalisation_steps(base.lowercase),
@@ -61,6 +59,36 @@ def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32
     ]
     spec["normalizer"] = {"type": "Sequence", "normalizers": steps}
     return json.dumps(spec), np.concatenate([base_rows, *term_rows])
+
+
+def _term_steps(terms: Collection[str]) -> tuple[list[Spec], list[str]]:
+    """Steps that turn each term into its placeholder, which is an added token with its vector."""
+    before, after = f"(?<!{TERM_LETTER})(?<!{TERM_LETTER}')", f"(?!{TERM_LETTER})"
+    plain = {term for term in terms if whole_runs(term) == [term]}
+    placeholders = {
+        term: term + _TERM_SUFFIX if term in plain else f"siftedterm{i}mark"
+        for i, term in enumerate(terms)
+    }
+    steps = [
+        _replace(before + _escape(term) + after, f" {placeholders[term]} ")
+        for term in sorted(terms, key=len, reverse=True)
+        if term not in plain
+    ]
+    if plain:
+        # A step for each of thousands of words would be slow. These two mark them all.
+        word = _prefix_tree(sorted(plain)) + after
+        steps.append(_replace(f"{before}(?={word})", " "))
+        steps.append(_replace(rf"(?<!\S){word}\K", f"{_TERM_SUFFIX} "))
+    return steps, list(placeholders.values())
+
+
+def _prefix_tree(words: list[str]) -> str:
+    """A pattern for any of these sorted words, which reads each character only once."""
+    branches = [
+        _escape(first) + _prefix_tree([word[1:] for word in group]) if first else ""
+        for first, group in groupby(words, lambda word: word[:1])
+    ]
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
 
 
 def is_compound(word: str) -> bool:

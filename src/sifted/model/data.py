@@ -21,6 +21,7 @@ class Setup:
     settings: dict[str, Any]  # as the user gave them, but with only a name for a file or word list
     background: Background
     precision: str = "float32"  # of the folded table
+    adaptation: dict[str, Any] | None = None  # the figures of `adapt`, if that made the table
 
 
 @dataclass(frozen=True)
@@ -70,5 +71,6 @@ def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
         "tokens": statistics.tokens,
         "distinct_tokens": int((statistics.counts > 0).sum()),
         "terms": len(tokenizer_terms(table.tokenizer)),
+        "adaptation": setup.adaptation and dict(setup.adaptation),
         "tuning": fit.tuning.describe() if fit.tuning else None,
     }

@@ -49,6 +49,8 @@ def to_plain(setup: Setup, fit: Fit | None) -> PlainModel:
         "method": setup.method,
         "settings": setup.settings,
     }
+    if setup.adaptation:
+        manifest["adaptation"] = setup.adaptation
     parts = {
         "vectors": table.vectors,
         "ngrams": ngrams.rows if ngrams else None,
@@ -97,7 +99,9 @@ def setup_from(plain: PlainModel) -> Setup:
         _counts(plain, "stops", tokens), _array(plain, "frequencies", tokens), arrays.get("listed")
     )
     table = Table(manifest["vectors"], vectors, tokenizer, ngrams)
-    setup = Setup(table, manifest["method"], dict(manifest["settings"]), background, precision)
+    settings = dict(manifest["settings"])
+    adaptation = dict(manifest.get("adaptation", {})) or None
+    setup = Setup(table, manifest["method"], settings, background, precision, adaptation)
     recipe_for(setup.method, setup.settings).in_words()  # a damaged setting fails here, not later
     return setup
 

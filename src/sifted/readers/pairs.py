@@ -12,6 +12,7 @@ import numpy as np
 from sifted.common.arrays import Floats
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.files.streams import PathLike, Source
+from sifted.readers import names
 from sifted.readers.columns import MAX_COLUMNS_IN_MESSAGE, gold_column, pair_columns
 from sifted.readers.corpus import cells_as_texts
 from sifted.readers.inputs import ReadOptions, open_table
@@ -54,6 +55,20 @@ def read_scored_pairs(
     else:
         scores = _parse_scores(cells[2], table.name)
     return _without_unscored(table.name, left, right, scores)
+
+
+def read_pairs(path: PathLike, options: ReadOptions) -> list[tuple[str, str]]:
+    """Read a file of pairs that belong together. It must not have scores."""
+    table = open_table(path, options, [], has_columns=True)
+    columns = pair_columns(table, ())
+    if any(names.normalise_name(name) in names.GOLD for name in table.columns):
+        raise SiftedError(
+            f"{table.name} has scores, but these pairs must all belong together. Keep the alike "
+            "ones and remove that column, or give the file to --tune."
+        )
+    cells = _read_columns(table, columns)
+    left, right = (cells_as_texts(table, *side) for side in zip(columns, cells, strict=True))
+    return list(zip(left, right, strict=True))
 
 
 def scored_pairs_from_columns(

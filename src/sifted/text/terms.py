@@ -1,4 +1,4 @@
-"""Add terms, which are words of local jargon, to a table's tokenizer.
+"""Add terms, which are jargon or the words of an adapted model, to a table's tokenizer.
 
 A term matches a whole run of letters and digits, or several runs with punctuation between them
 ("c/o"). It does not match after an apostrophe inside a word. The longest term wins. The text before
@@ -109,3 +109,8 @@ class TermTokenizer:
 def is_term(spelled: str) -> bool:
     """Whether this can be a term: one word, not too long, that starts with a letter or digit."""
     return bool(_RUN.match(spelled)) and " " not in spelled and len(spelled) <= MAX_TERM_LENGTH
+
+
+def whole_runs(spelled: str) -> list[str]:
+    """The runs of letters and digits that a term could match."""
+    return _FIRST_RUN.findall(spelled)

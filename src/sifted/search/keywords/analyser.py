@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-import tantivy
-
 from sifted.common.memo import Memo
+from sifted.notes.stems import stem
 
 # The patterns below match a text's shape, in which one of these stands for each character.
 _LETTER, _DIGIT, _MARK, _UNSPACED, _JOINER, _POINT, _OTHER = "a0mu-. "
@@ -34,12 +33,6 @@ _JOINER_IN_CODE = re.compile(r"[.'_]|(?<!\d)[-/]|[-/](?!\d)")  # "T1-2" is not "
 _JOINER_IN_NUMBER = re.compile(r"(?<!\d)[-./'_]|[-./'_](?!\d)")  # "1-2mg" is not "12mg"
 _ACRONYM = re.compile(r"([A-Z]{2,5})(?:'?s)?")
 _MAX_JOINED_LENGTH = 60
-
-_STEMMER = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
-    .filter(tantivy.Filter.stemmer("english"))
-    .build()
-)
 
 
 class Word(NamedTuple):
@@ -123,8 +116,8 @@ def _analyse(written: str) -> Word:
     acronym = _ACRONYM.fullmatch(written)
     return Word(
         spelling,
-        tuple(map(_stem, parts)),
-        (_stem(spelling),) if is_joined else (),
+        tuple(map(stem, parts)),
+        (stem(spelling),) if is_joined else (),
         acronym[1] if acronym else "",
     )
 
@@ -133,10 +126,6 @@ def _without_accents(text: str) -> str:
     if text.isascii():
         return text
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
-
-
-def _stem(word: str) -> str:
-    return _STEMMER.analyze(word)[0] if word.isascii() and word.isalpha() else word
 
 
 def _parts_of_chunk(chunk: str) -> str:
