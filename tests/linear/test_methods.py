@@ -196,6 +196,22 @@ def test_auto_keeps_near_copies_close_in_a_repetitive_corpus(default_table, note
         assert model.compare(*pair) > plain - 0.05
 
 
+def test_auto_is_firmer_on_text_that_the_table_cuts_finely(default_table, notes):
+    cyrillic = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
+    foreign = [note.lower().translate(cyrillic) for note in notes]
+    english, other = (state_of(Embedder(default_table).fit(x)).fit for x in (notes, foreign))
+    assert (english.recipe.relative_aperture, other.recipe.relative_aperture < 4) == (32, True)
+
+
+def test_auto_tells_repeated_chinese_from_varied_chinese(minilm_table):
+    characters = [x for x in minilm_table.tokenizer.tokens if "\u4e00" <= x <= "\u9fff"]
+    zipf = 1 / np.arange(1, len(characters) + 1)
+    draws = np.random.default_rng(0).choice(characters, (2000, 12), p=zipf / zipf.sum())
+    varied = list(map("".join, draws))
+    fits = [state_of(Embedder(minilm_table).fit(x)).fit for x in (varied, varied[:3] * 700)]
+    assert [fit.recipe.prior_tokens < fit.statistics.tokens for fit in fits] == [True, False]
+
+
 def test_an_empty_first_fit_does_not_freeze_the_weights(glove, corpus):
     with pytest.warns(sifted.SiftedWarning):
         model = Embedder(glove, "usif").fit([])

@@ -19,7 +19,6 @@ _BATCH_TEXTS = 512
 _CROPS_PER_TEXT = 3
 _LEARNING_RATE = 0.08  # in units of the typical row's length
 _WEIGHT_DECAY = 0.5
-_IDF_POWER = 0.1
 
 _STEPS_PER_ROUND = 20
 _MAX_ROUNDS = 20
@@ -85,25 +84,22 @@ def _mean_reciprocal_ranks(loss: ContrastiveLoss) -> Floats:
 
 
 class _Trainer:
-    """Row `t` of the trained table is `weights[t] * (table[t] + residuals[groups[t]])`.
+    """Row `t` of the trained table is `table[t] + residuals[groups[t]]`.
 
-    The weights are fixed, by inverse document frequency. The residuals are trained by AdaGrad with
-    one accumulator for each row, and with decoupled weight decay. A step touches only the rows in
-    its batch: a row's decay is caught up when it is next used.
+    The residuals are trained by AdaGrad with one accumulator for each row, and with decoupled
+    weight decay. A step touches only the rows in its batch: a row's decay is caught up when it is
+    next used.
     """
 
     def __init__(self, table: Float32s, groups: Int64s, examples: Examples, min_texts: int) -> None:
         counts = examples.counts
-        text_counts = _examples_with(counts, groups)[groups]
-        idf = np.log((counts.shape[0] + 2) / (text_counts + 1))
+        self._table = table
+        self._text_sums = counts @ table  # without residuals, so they never change
         is_used = np.bincount(counts.indices, minlength=len(table)) > 0
-        self._weights = ((idf / np.median(idf[is_used])) ** _IDF_POWER).astype(np.float32)
-        self._weighted_table = table * self._weights[:, None]
-        self._text_sums = counts @ self._weighted_table  # without residuals, so they never change
         lengths = row_norms(table[is_used])
         self._typical_length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
 
-        is_trained = is_used & (text_counts >= min_texts)
+        is_trained = is_used & (_examples_with(counts, groups)[groups] >= min_texts)
         is_trained[counts[examples.is_pair].indices] = True
         # Residual 0 serves every token that is not trained, and stays zero.
         self._residual_of = np.zeros(len(table), np.int32)
@@ -115,9 +111,8 @@ class _Trainer:
         self.steps = 0
 
     def table(self) -> Float32s:
-        trained = aligned_zeros(self._weighted_table.shape)
-        np.multiply(self._residuals[self._residual_of], self._weights[:, None], out=trained)
-        trained += self._weighted_table
+        trained = aligned_zeros(self._table.shape)
+        np.add(self._table, self._residuals[self._residual_of], out=trained)
         return trained
 
     def loss(self, batch: Batch) -> ContrastiveLoss:
@@ -142,9 +137,8 @@ class _Trainer:
         self._residuals[0] = 0
 
     def _forward(self, batch: Batch) -> tuple[ContrastiveLoss, Int64s, csr_array]:
-        """The loss, the residuals that the batch uses, and the weight of each in each vector."""
+        """The loss, the residuals that the batch uses, and how often each vector uses each."""
         counts = vstack([batch.crops, batch.texts], format="csr")
-        counts.data *= self._weights[counts.indices]
         residual_ids = self._residual_of[counts.indices]
         is_used = np.bincount(residual_ids) > 0
         rows, positions = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
@@ -152,7 +146,7 @@ class _Trainer:
         usage = csr_array((counts.data, positions[residual_ids], counts.indptr), shape)
         residual_sums = usage @ self._residuals[rows]
         crop_count = batch.crops.shape[0]
-        crops = batch.crops @ self._weighted_table + residual_sums[:crop_count]
+        crops = batch.crops @ self._table + residual_sums[:crop_count]
         texts = self._text_sums[batch.positions] + residual_sums[crop_count:]
         return ContrastiveLoss(crops, texts), rows, usage
 

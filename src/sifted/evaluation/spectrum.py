@@ -6,11 +6,11 @@ import numpy as np
 
 from sifted.common.arrays import Floats, Int64s
 from sifted.errors import SiftedError
-from sifted.linear import auto
 from sifted.linear.solve import conceptor_of, correlation_matrix, directions_to_remove
 from sifted.linear.statistics import eigen
 from sifted.model import ModelState
 from sifted.model.data import Setup
+from sifted.model.fitting import auto_recipe
 
 _MAX_CANDIDATE_TOKENS = 5000  # a direction is described by words from the most frequent tokens
 _WORD_START_PREFIXES = ("\u2581", "\u0120")  # of SentencePiece and byte-level BPE
@@ -49,7 +49,7 @@ def spectrum_of(state: ModelState, directions: int = 6, words: int = 5) -> Spect
     removed_directions = directions_to_remove(recipe, vectors.shape[1]) if removes_directions else 1
     uses_conceptor = recipe.correction == "conceptor"
     if not uses_conceptor:
-        recipe = auto.choose_recipe(vectors, statistics, setup.background)[0]
+        recipe = auto_recipe(setup, statistics)[0]
         if state.fit.recipe.needs_sentences:
             # The model removes directions of sentence vectors, so show the sentences' spectrum.
             recipe = replace(recipe, learn_from="sentences", prior_tokens=0)

@@ -39,22 +39,52 @@ MAX_SENTENCE_TOKENS = 50
 MIN_DOCUMENT_TOKENS = 100
 DOCUMENT_APERTURE = 4.0
 
+# A table cuts the words that it was not trained for into short pieces, which most words share.
+# Between these two mean token lengths, in letters, the aperture moves to FRAGMENT_APERTURE.
+MIN_WORD_LIKE_LENGTH = 2.8
+MAX_FRAGMENT_LENGTH = 1.7
+FRAGMENT_APERTURE = 1.0
+# Even varied text has few common pieces. So its variety is the number of pieces that cover this
+# share of it, divided by about as many as make a word.
+FRAGMENT_COVERAGE = 0.98
+FRAGMENTS_PER_WORD = 3
+
 
 def choose_recipe(
-    vectors: Floats, statistics: Statistics, background: Background
+    vectors: Floats, statistics: Statistics, background: Background, token_length: float | None
 ) -> tuple[Recipe, tuple[str, ...]]:
-    """Return a recipe, and sentences that explain the choice to the user."""
+    """Return a recipe, and sentences that explain the choice to the user.
+
+    `token_length` is the mean number of letters in the corpus's tokens, if they are subwords.
+    """
     recipe, table_reason = _choose_for_table(vectors, statistics, background)
-    prior_tokens, prior_reason = _choose_prior_tokens(vectors, statistics, background)
-    recipe = replace(recipe, prior_tokens=prior_tokens)
-    mean_length = statistics.tokens / max(statistics.texts, 1)
-    if mean_length <= MAX_SENTENCE_TOKENS:
-        return recipe, (table_reason, prior_reason)
-    recipe = replace(recipe, relative_aperture=_aperture_for_long_texts(recipe, mean_length))
-    length_reason = (
-        f"Its texts are long, {mean_length:,.0f} tokens on average, so the conceptor is firmer."
-    )
-    return recipe, (table_reason, prior_reason, length_reason)
+    is_fragmented = token_length is not None and token_length < MIN_WORD_LIKE_LENGTH
+    vocabulary = _effective_vocabulary(vectors, statistics, background)
+    if is_fragmented:
+        vocabulary = max(vocabulary, _covering_tokens(statistics) / FRAGMENTS_PER_WORD)
+    prior_tokens, prior_reason = _choose_prior_tokens(statistics.tokens, vocabulary)
+    reasons = [table_reason, prior_reason]
+
+    assert recipe.relative_aperture is not None
+    aperture = recipe.relative_aperture
+    text_length = statistics.tokens / max(statistics.texts, 1)
+    if text_length > MAX_SENTENCE_TOKENS:
+        ends: dict[float, float] = {
+            MAX_SENTENCE_TOKENS: aperture,
+            MIN_DOCUMENT_TOKENS: DOCUMENT_APERTURE,
+        }
+        aperture = _interpolated_aperture(text_length, ends)
+        reasons.append(
+            f"Its texts are long, {text_length:,.0f} tokens on average, so the conceptor is firmer."
+        )
+    if token_length is not None and is_fragmented:
+        ends = {MAX_FRAGMENT_LENGTH: FRAGMENT_APERTURE, MIN_WORD_LIKE_LENGTH: aperture}
+        aperture = _interpolated_aperture(token_length, ends)
+        reasons.append(
+            f"Its words are cut into pieces of {token_length:.1f} letters on average, as in text "
+            "that the table was not trained for, so the conceptor is firmer."
+        )
+    return replace(recipe, prior_tokens=prior_tokens, relative_aperture=aperture), tuple(reasons)
 
 
 def _choose_for_table(
@@ -73,11 +103,7 @@ def _choose_for_table(
     )
 
 
-def _choose_prior_tokens(
-    vectors: Floats, statistics: Statistics, background: Background
-) -> tuple[int, str]:
-    tokens = statistics.tokens
-    vocabulary = _effective_vocabulary(vectors, statistics, background)
+def _choose_prior_tokens(tokens: int, vocabulary: float) -> tuple[int, str]:
     prior_tokens = MIN_PRIOR_TOKENS + round(tokens * (MIN_EFFECTIVE_VOCABULARY / vocabulary) ** 4)
     reason = (
         f"The corpus's {tokens:,} tokens are as varied as {vocabulary:,.0f} equally common "
@@ -87,12 +113,16 @@ def _choose_prior_tokens(
     return prior_tokens, reason
 
 
-def _aperture_for_long_texts(recipe: Recipe, mean_length: float) -> float:
-    """Interpolate on a log scale between the recipe's aperture and DOCUMENT_APERTURE."""
-    assert recipe.relative_aperture is not None
-    log_apertures = np.log([recipe.relative_aperture, DOCUMENT_APERTURE])
-    log_aperture = np.interp(mean_length, [MAX_SENTENCE_TOKENS, MIN_DOCUMENT_TOKENS], log_apertures)
+def _interpolated_aperture(value: float, apertures: dict[float, float]) -> float:
+    """Interpolate on a log scale between the apertures at two values."""
+    log_aperture = np.interp(value, list(apertures), np.log(list(apertures.values())))
     return round(float(np.exp(log_aperture)), 1)
+
+
+def _covering_tokens(statistics: Statistics) -> int:
+    """How many of the most frequent tokens it takes to cover `FRAGMENT_COVERAGE` of the corpus."""
+    totals = np.cumsum(np.sort(statistics.counts[statistics.counts > 0])[::-1])
+    return int(np.searchsorted(totals, FRAGMENT_COVERAGE * statistics.tokens)) + 1
 
 
 def _effective_vocabulary(vectors: Floats, statistics: Statistics, background: Background) -> float:

@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from sifted.common.arrays import Floats, nonzero_rows
+from sifted.common.arrays import Floats, Int64s, nonzero_rows
 from sifted.errors import SiftedError, warn
 from sifted.files.streams import PathLike
 from sifted.files.wordlists import read_frequencies, read_stop_words
@@ -22,7 +22,7 @@ from sifted.linear.statistics import Background, Statistics, second_moment
 from sifted.model.data import Fit, Setup
 from sifted.model.pooling import Pooling
 from sifted.notes import lexicon
-from sifted.text import WordTokenizer, base_tokenizer
+from sifted.text import Tokenizer, WordTokenizer, base_tokenizer
 from sifted.text.inputs import Batch, Texts, batches, rereadable
 
 StopWords: TypeAlias = PathLike | Iterable[str]
@@ -30,6 +30,7 @@ Frequencies: TypeAlias = PathLike | Mapping[str, float]
 
 # A punctuation token, with or without the marker that SentencePiece or GPT-2 puts before a word.
 _PUNCTUATION = re.compile("[\u2581\u0120.,;:!?'\"`()/-]+")
+_NO_LETTER = re.compile("[\\W\\d_\u0120]")
 
 
 def build_background(
@@ -149,10 +150,26 @@ def fit_from_statistics(setup: Setup, statistics: Statistics, earlier: Fit | Non
         reasons = earlier.reasons
         tuning = earlier.tuning
     elif setup.method == "auto":
-        recipe, reasons = auto.choose_recipe(setup.table.vectors, statistics, setup.background)
+        recipe, reasons = auto_recipe(setup, statistics)
     correction = correction_for(setup, recipe, statistics, earlier)
     folded = quantise_table(setup.precision, correction.fold(setup.table.vectors))
     return Fit(recipe, reasons, statistics, correction, folded, tuning)
+
+
+def auto_recipe(setup: Setup, statistics: Statistics) -> tuple[Recipe, tuple[str, ...]]:
+    token_length = _mean_token_length(setup.table.tokenizer, statistics.counts)
+    return auto.choose_recipe(setup.table.vectors, statistics, setup.background, token_length)
+
+
+def _mean_token_length(tokenizer: Tokenizer, counts: Int64s) -> float | None:
+    """The mean number of letters in the tokens that have any. None for a table of whole words."""
+    used = np.flatnonzero(counts)
+    if isinstance(base_tokenizer(tokenizer), WordTokenizer) or not len(used):
+        return None
+    tokens = (tokenizer.tokens[index] for index in used.tolist())
+    lengths = np.array([1 if x.startswith("<0x") else len(_NO_LETTER.sub("", x)) for x in tokens])
+    total = counts[used] @ (lengths > 0)
+    return float(counts[used] @ lengths / total) if total else None
 
 
 def correction_for(
