@@ -23,6 +23,7 @@ from sifted.model.fitting import Frequencies, StopWords, build_background
 from sifted.model.pickling import pickled_values, unpickled_state
 from sifted.model.scoring import ALIGNMENT_SHARE, WordMatches, WordPairs, blend, pair_cosines
 from sifted.model.tuning import checked_gold, tuned_fit
+from sifted.notes.lexicon import Lexicon, Rules
 from sifted.text.inputs import Texts, aligned_pairs, as_sequence, check_aligned
 from sifted.vectors import load_table
 from sifted.vectors.table import reduce_dimensions
@@ -223,6 +224,7 @@ class Embedder:
         glossary: Glossary | None = None,
         discover: bool = True,
         min_count: int = 5,
+        rules: Rules | None = None,
     ) -> Terms:
         """Find local jargon and give it vectors in this model. Other words keep theirs.
 
@@ -233,10 +235,11 @@ class Embedder:
                 that expands to itself is left alone.
             discover: Whether to look for terms beyond the glossary.
             min_count: The fewest occurrences of a word that is examined.
+            rules: A TOML file or a dict that extends or replaces the built-in abbreviations.
 
         Returns:
-            A list with a `Term` for each word that was examined, the most frequent first. A saved
-            model holds those that were `learned`.
+            A list with a `Term` for each word that was examined: abbreviations first, and the most
+            frequent first. A saved model holds those that were `learned`.
 
         >>> import sifted
         >>> model = sifted.Embedder()
@@ -249,7 +252,9 @@ class Embedder:
 
         min_count = checked_int("min_count", min_count)
         before = self._state
-        after, terms = learn_terms(before, texts, glossary, discover=discover, min_count=min_count)
+        after, terms = learn_terms(
+            before, texts, glossary, Lexicon(rules), discover=discover, min_count=min_count
+        )
         if after is not before:
             self._state = after
         return terms

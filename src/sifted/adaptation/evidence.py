@@ -32,10 +32,11 @@ _MAX_ORDINARY_TOKENS = 3
 _MIN_ACRONYM_UPPERCASE_SHARE = 0.8
 # unless more than this share of the whole corpus is.
 _MAX_CORPUS_UPPERCASE_SHARE = 0.3
+_MAX_WORD_LIKE_ACRONYM = 4  # letters
 # Turns a median absolute deviation into a normal distribution's standard deviation.
 _MAD_TO_STANDARD_DEVIATION = 1.48
 # Only letters, with a vowel or a non-ASCII letter among them.
-_PRONOUNCEABLE = re.compile(r"(?=.*(?:[aeiouyAEIOUY]|[^\x00-\x7f]))[^\W\d_]+")
+PRONOUNCEABLE = re.compile(r"(?=.*(?:[aeiouyAEIOUY]|[^\x00-\x7f]))[^\W\d_]+")
 
 
 class TooLittleText(SiftedError):
@@ -55,6 +56,7 @@ class Evidence:
         matches: The known words that are used most like it. None if the corpus is too small.
         is_missing: The table has no vector for it.
         is_shattered: The tokenizer cuts it into very short tokens.
+        is_ordinary: It can be pronounced, and is no acronym.
         is_known: Its vector is good enough to learn from, and to give to another word.
         is_doubtful: It is not known, is an acronym, or is shattered into many tokens.
     """
@@ -120,13 +122,15 @@ class Evidence:
         self.is_missing = ~nonzero_rows(self.vectors)
         self.starts_with_letter = np.array([word[0].isalpha() for word in self.words], bool)
         self.is_shattered = _find_shattered(self.words, token_counts)
-        self.is_acronym = _find_acronyms(vocabulary)[: len(self.words)]
 
         # A shattered word that looks like an ordinary one is usually known all the same.
-        pronounceable = np.array(
-            [bool(_PRONOUNCEABLE.fullmatch(word)) for word in self.words], bool
-        )
-        looks_like_shorthand = self.is_shattered & (~pronounceable | self.is_acronym)
+        pronounceable = np.array([bool(PRONOUNCEABLE.fullmatch(word)) for word in self.words], bool)
+        # A longer word that the table knows is in capitals because it is a heading.
+        is_short = np.array([len(word) <= _MAX_WORD_LIKE_ACRONYM for word in self.words], bool)
+        self.is_acronym = _find_acronyms(vocabulary)[: len(self.words)]
+        self.is_acronym &= is_short | self.is_shattered | self.is_missing
+        self.is_ordinary = pronounceable & ~self.is_acronym
+        looks_like_shorthand = self.is_shattered & ~self.is_ordinary
         self.is_known = self.starts_with_letter & ~self.is_missing & ~looks_like_shorthand
         badly_shattered = self.is_shattered & (token_counts > _MAX_ORDINARY_TOKENS)
         self.is_doubtful = ~self.is_known | self.is_acronym | badly_shattered

@@ -1,25 +1,27 @@
-"""Decide which words are jargon, and what their vectors should be. See docs/discourse.md.
+"""Decide which words are jargon, and what their vectors should be. See docs/adaptation.md.
 
 A word's matches are the known words with the most similar words right before and after them. Its
 contexts are the windows that it occurs in, and `Evidence.induced` is the direction that they
 predict. A word is shattered if the tokenizer cuts it into very short tokens.
 """
 
-import difflib
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from sifted.adaptation.evidence import Evidence
+from sifted.adaptation.evidence import PRONOUNCEABLE, Evidence
 from sifted.common.arrays import Floats, row_norms, unit_rows
 from sifted.common.tables import RowList
+from sifted.comparison.rules import MergeRules
 from sifted.notes.lexicon import Lexicon
 from sifted.text.terms import is_term
 
 # The values of `Term.kind`.
+ABBREVIATION = "abbreviation"
 UNKNOWN = "unknown"
 SHATTERED = "shattered"
 OTHER_MEANING = "other meaning"
@@ -50,8 +52,9 @@ _MIN_CONTEXTS = 10
 _MIN_RELIABILITY = 0.5
 
 _MAX_SHORTHAND_LENGTH = 5
-_MIN_MISSPELLING_LENGTH = 5
-_MIN_MISSPELLING_SIMILARITY = 0.8
+_MAX_CONTRACTION_LENGTH = 4  # of a word with a vowel that may leave out inner letters: "acct"
+_MIN_OMITTED_LETTERS = 2
+_MIN_CLIPPED_LETTERS = 4  # that a word which can be pronounced must lack: "preop"
 _NEAREST_WORDS = 5
 _INFLECTION = re.compile(f".?(?:{'|'.join(Lexicon().words('inflections'))})")
 _NEVER_JARGON = frozenset(Lexicon().words("never_jargon"))
@@ -64,12 +67,14 @@ class Term:
     Attributes:
         term: The word, spelled as the tokenizer spells it.
         count: How often it occurs in the texts.
-        kind: "unknown" if the table has no vector for it, "shattered" if it is cut into very short
-            tokens, "other meaning" if the texts use it differently, or "glossary".
-        expansion: The glossary's expansion, or the known word that it abbreviates, or "".
+        kind: "abbreviation" if its long forms were found. Otherwise "unknown" if the table has no
+            vector for it, "shattered" if it is cut into very short tokens, "other meaning" if the
+            texts use it differently, or "glossary".
+        expansion: The glossary's expansion, or the words that it abbreviates, or "".
         nearest: Its match, if it has one, then the known words nearest to its contexts.
         confidence: From 0 to 1: the probability of the match, or else the contexts' reliability.
         learned: False if the word was left alone, as it is when the evidence is too weak.
+        senses: For an abbreviation with several senses, each with its share, as "room air 62%".
 
     >>> import sifted
     >>> term = sifted.Embedder().learn_terms(glossary={"HTN": "hypertension"})[0]
@@ -84,6 +89,7 @@ class Term:
     nearest: tuple[str, ...]
     confidence: float
     learned: bool
+    senses: tuple[str, ...] = ()
 
 
 class Terms(RowList[Term]):
@@ -97,7 +103,7 @@ class _RankedMatches(NamedTuple):
     probabilities: Floats
     best_word: str = ""
     best_probability: float = 0.0
-    spelling_fits: bool = False  # whether the word abbreviates or misspells `best_word`
+    spelling_fits: bool = False  # whether the word abbreviates `best_word`
 
     @property
     def is_confident(self) -> bool:
@@ -137,6 +143,7 @@ def _rank_matches(evidence: Evidence, index: int) -> _RankedMatches:
     word = evidence.words[index]
     candidates = evidence.matches.words[index]
     spelling_fits = np.array([_abbreviates(word, evidence.words[i]) for i in candidates])
+    contradicts = [_rules().contradict(word.lower(), evidence.words[i].lower()) for i in candidates]
     log_odds = evidence.matches.log_odds[index] + _SPELLING_BONUS * spelling_fits
     odds = np.exp(np.clip(log_odds, -_MAX_LOG_ODDS, _MAX_LOG_ODDS))
 
@@ -146,6 +153,7 @@ def _rank_matches(evidence: Evidence, index: int) -> _RankedMatches:
     if evidence.context_counts[index] < _MIN_CONTEXTS:
         trust = np.zeros_like(trust)
     probabilities = odds / (1 + odds.sum()) * np.where(spelling_fits, 1, trust)
+    probabilities[contradicts] = 0
 
     order = np.argsort(-probabilities, kind="stable")
     best = order[0]
@@ -168,9 +176,14 @@ def _is_long_form(word: str, matches: _RankedMatches) -> bool:
 def _is_suspect(evidence: Evidence, index: int, matches: _RankedMatches) -> bool:
     """Whether the table seems not to know the word as the corpus uses it."""
     word = evidence.words[index]
-    if evidence.is_stop_word[index] or word.lower() in _NEVER_JARGON:
+    if evidence.is_stop_word[index] or _states_a_fact(word.lower()):
+        return False
+    if any(map(str.isdigit, word)) and not evidence.is_missing[index]:
+        return False  # "T11" is used just as "T12" is
+    if evidence.is_ordinary[index] and not (evidence.is_missing[index] or matches.spelling_fits):
         return False
     looks_abbreviated = evidence.is_shattered[index] or evidence.is_acronym[index]
+    looks_abbreviated = looks_abbreviated and not evidence.is_ordinary[index]
     if looks_abbreviated and matches.is_confident and matches.spelling_fits:
         return True
 
@@ -185,6 +198,11 @@ def _is_suspect(evidence: Evidence, index: int, matches: _RankedMatches) -> bool
     return (
         matches.is_confident and may_be_shorthand and _match_fits_better(evidence, index, matches)
     )
+
+
+def _states_a_fact(word: str) -> bool:
+    rules = _rules()
+    return any(word in x for x in (_NEVER_JARGON, rules.sides, rules.negations, rules.units))
 
 
 def _match_fits_better(evidence: Evidence, index: int, matches: _RankedMatches) -> bool:
@@ -254,8 +272,10 @@ def _step_towards_matches(
     may_be_shorthand = is_short and evidence.is_doubtful[index]
     if requested or matches.spelling_fits or (may_be_shorthand and evidence.is_missing[index]):
         return 1.0
+    if evidence.is_ordinary[index]:  # opposites and siblings are used alike too
+        return 0.0
 
-    # An ordinary or a long word is more often of its match's class than a synonym of it.
+    # Shorthand too is often of its match's class, and no synonym of it.
     step = _HALFWAY
     if may_be_shorthand:
         # The step grows smoothly, so a small change in the probability moves the vector little.
@@ -274,16 +294,22 @@ def _kind_of(evidence: Evidence, index: int) -> str:
 
 
 def _abbreviates(short: str, long: str) -> bool:
-    """Whether `short` is an abbreviation or a misspelling of `long`, and not just its stem."""
+    """Whether `short` is spelled as an abbreviation of `long`, and is not just its stem."""
     if long.startswith(short) and _INFLECTION.fullmatch(long, len(short)):
         return False
+    if PRONOUNCEABLE.fullmatch(short) and len(short) > _MAX_CONTRACTION_LENGTH:
+        # It may be a word of its own, unless it is the other's clipped start.
+        stem = short.removesuffix("s")
+        return long.startswith(stem) and len(long) - len(stem) >= _MIN_CLIPPED_LETTERS
     # A final x stands for the rest of a word: "fx", "abx".
     letters = re.findall(r"\w", re.sub(r"(?<=\w)x$", "", short.lower()))
-    if len(letters) < len(long) and _is_subsequence_from_start(letters, long.lower()):
-        return True
-    if len(short) < _MIN_MISSPELLING_LENGTH:
-        return False
-    return difflib.SequenceMatcher(None, short, long).ratio() >= _MIN_MISSPELLING_SIMILARITY
+    is_shorter = len(long) - len(letters) >= _MIN_OMITTED_LETTERS
+    return is_shorter and _is_subsequence_from_start(letters, long.lower())
+
+
+@cache
+def _rules() -> MergeRules:
+    return MergeRules()
 
 
 def _is_subsequence_from_start(letters: list[str], word: str) -> bool:

@@ -11,13 +11,13 @@ from sifted.text import Tokenizer, WordTokenizer, base_tokenizer, tokenizer_term
 from sifted.text.terms import whole_runs
 
 MAX_TEXTS = 50_000
-MAX_CHARACTERS = 40_000_000
+MAX_CHARACTERS = 30_000_000
 MAX_TEXT_LENGTH = 20_000  # characters. The rest of a longer text is not used.
 MAX_WORDS = 50_000
 _MAX_WORD_LENGTH = 30
 
 
-def sample_of(texts: Iterable[str], seed: int) -> list[str]:
+def sample_of(texts: Iterable[str], seed: int, max_texts: int = MAX_TEXTS) -> list[str]:
     """The distinct texts with the lowest hashes that fit the limits, whatever their order."""
     salt = blake2b(str(seed).encode(), digest_size=16).digest()
     heap: list[tuple[int, str]] = []  # with negated hashes, so the highest is on top
@@ -33,7 +33,7 @@ def sample_of(texts: Iterable[str], seed: int) -> list[str]:
         heapq.heappush(heap, (-rank, text))
         kept.add(text)
         characters += len(text)
-        while len(heap) > MAX_TEXTS or characters > MAX_CHARACTERS:
+        while len(heap) > max_texts or characters > MAX_CHARACTERS:
             negated_rank, dropped = heapq.heappop(heap)
             kept.remove(dropped)
             characters -= len(dropped)

@@ -2,24 +2,40 @@
 
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
+from sifted.adaptation.abbreviations import AbbreviationFinder
 from sifted.adaptation.evidence import MAX_EXAMINED_WORDS, Evidence, TooLittleText
 from sifted.adaptation.extending import extended_fit, with_expansions, with_rows
 from sifted.adaptation.glossary import Glossary, glossary_entries
-from sifted.adaptation.jargon import GLOSSARY, Term, Terms, find_terms
+from sifted.adaptation.jargon import ABBREVIATION, GLOSSARY, Term, Terms, find_terms
+from sifted.adaptation.sampling import sample_of
 from sifted.common.arrays import Floats
 from sifted.errors import pluralise, warn
 from sifted.linear.statistics import Background
 from sifted.model import ModelState
 from sifted.model.data import Setup
+from sifted.model.word_vectors import WordVectors
+from sifted.notes.abbreviations import abbreviations_of
+from sifted.notes.lexicon import Lexicon
 from sifted.text import tokenizer_terms
-from sifted.text.inputs import Batch, Texts, rereadable
+from sifted.text.inputs import Batch, Texts, as_text, rereadable
+from sifted.text.terms import is_term
 from sifted.words.vocabulary import Vocabulary
+
+_MAX_SAMPLE_TEXTS = 300_000
 
 
 def learn_terms(
-    state: ModelState, texts: Texts, glossary: Glossary | None, *, discover: bool, min_count: int
+    state: ModelState,
+    texts: Texts,
+    glossary: Glossary | None,
+    lexicon: Lexicon,
+    *,
+    discover: bool,
+    min_count: int,
 ) -> tuple[ModelState, Terms]:
-    """Return the model with its new terms, and the examined words, the most frequent first."""
+    """Return the model with its new terms, and the examined words, abbreviations first."""
     entries = glossary_entries({} if glossary is None else glossary, state.table.tokenizer)
     requested = {term for term, expansion in entries.items() if not expansion}
     expansions = {term: expansion for term, expansion in entries.items() if expansion}
@@ -31,16 +47,33 @@ def learn_terms(
         terms = _glossary_terms(expansions, vocabulary)
         if (discover or requested) and len(vocabulary):
             context_model = _fit_context_model(state, setup, read)
-            excluded = {*tokenizer_terms(setup.table.tokenizer), *expansions}
+            word_vectors = context_model.word_vectors()
+            # An adapted model has a row for every frequent word, whether it knows the word or not.
+            earlier = (
+                state.glossary() if setup.adaptation else tokenizer_terms(setup.table.tokenizer)
+            )
+            excluded = {*earlier, *expansions}
+            counts = {
+                word: int(count)
+                for word, count in zip(
+                    vocabulary.frequent_words(min_count), vocabulary.counts, strict=False
+                )
+                if word in requested or (discover and word not in excluded)
+            }
+            found = list(_abbreviation_terms(counts, read, word_vectors, lexicon))
+            known = {term.term for term, _ in found}
             try:
-                evidence = Evidence(context_model.word_vectors(), vocabulary, read, min_count)
+                evidence = Evidence(word_vectors, vocabulary, read, min_count)
             except TooLittleText as error:
                 warn(str(error))
             else:
-                for term, vector in find_terms(evidence, requested, excluded, discover=discover):
-                    terms.append(term)
-                    if term.learned:
-                        learned_vectors[term.term] = context_model.fit.correction.undo(vector)
+                found += find_terms(
+                    evidence, requested - known, excluded | known, discover=discover
+                )
+            for term, vector in found:
+                terms.append(term)
+                if term.learned:
+                    learned_vectors[term.term] = context_model.fit.correction.undo(vector)
 
     missed = sorted(requested - learned_vectors.keys())
     if missed:
@@ -53,7 +86,38 @@ def learn_terms(
     if setup is not state.setup:
         fit = None if state.existing_fit is None else extended_fit(state.existing_fit, setup)
         state = state.with_setup(setup, fit)
-    return state, Terms(sorted(terms, key=lambda term: -term.count))
+    terms.sort(key=lambda term: (not (term.expansion or term.senses), -term.count))
+    return state, Terms(terms)
+
+
+def _abbreviation_terms(
+    counts: dict[str, int],
+    read: Callable[[], Iterator[Batch]],
+    word_vectors: WordVectors,
+    lexicon: Lexicon,
+) -> Iterator[tuple[Term, Floats]]:
+    """The abbreviations among these words, each with the corrected vector that it should get."""
+    texts = (as_text(text) for batch in read() for text in batch)
+    sample = sample_of(texts, seed=0, max_texts=_MAX_SAMPLE_TEXTS)
+    if not sample:
+        return
+    finder = AbbreviationFinder(sample, word_vectors, abbreviations_of(lexicon))
+    # A model that keeps case has several spellings of a word. The most frequent is the term.
+    spellings: dict[str, str] = {}
+    for word in filter(is_term, counts):
+        spellings.setdefault(word.lower(), word)
+    for found in finder.find(spellings):
+        word, senses = spellings[found.short_form], found.senses
+        # A word's vector is the mean of its senses' vectors, weighted by their shares (Theorem 2).
+        vector = np.array(list(senses.values())) @ word_vectors.unweighted(list(senses))
+        if not vector.any():
+            continue
+        shares = [f"{sense} {share:.0%}" for sense, share in senses.items() if len(senses) > 1]
+        fields = (found.expansion, tuple(senses), round(found.confidence, 2))
+        yield (
+            Term(word, counts[word], ABBREVIATION, *fields, learned=True, senses=tuple(shares)),
+            vector,
+        )
 
 
 def _glossary_terms(expansions: dict[str, str], vocabulary: Vocabulary) -> list[Term]:

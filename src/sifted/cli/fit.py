@@ -75,7 +75,13 @@ def fit(
     corpus = input_options.open(files or ())
     model = model_options.build()
     if learn_terms or glossary:
-        model.learn_terms(corpus, glossary=glossary, discover=learn_terms, min_count=min_count)
+        model.learn_terms(
+            corpus,
+            glossary=glossary,
+            discover=learn_terms,
+            min_count=min_count,
+            rules=input_options.rules,
+        )
     if files:
         model.partial_fit(corpus)
     if adapt:

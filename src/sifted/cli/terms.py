@@ -21,7 +21,7 @@ from sifted.errors import pluralise
 from sifted.writers.rows import check_row_output, write_table
 
 # The Arrow type of each of `Term`'s fields, in order.
-_FIELD_TYPES = ["string", "int64", "string", "string", "string", "float64", "bool"]
+_FIELD_TYPES = ["string", "int64", "string", "string", "string", "float64", "bool", "string"]
 
 
 def terms(
@@ -40,7 +40,9 @@ def terms(
     """List the local jargon. Save it with -o, review it, and pass it to `fit --glossary`."""
     check_row_output(output, [*files, glossary, *model_options.files])
     corpus = input_options.open(files)
-    candidates = model_options.build().learn_terms(corpus, glossary=glossary, min_count=min_count)
+    candidates = model_options.build().learn_terms(
+        corpus, glossary=glossary, min_count=min_count, rules=input_options.rules
+    )
 
     prints_json = as_json and not output
     names = [field.name for field in fields(Term)]

@@ -24,7 +24,6 @@ KINDS = (*_FACT_KINDS, "negation scope", "number order", "question", "roles", *P
 _SIGNS = frozenset("+-<>≤≥=≠±↑↓")
 _OPERATORS = frozenset("⁄∶·^")
 _PUNCTUATION_MARKS = frozenset(".,;:!?/()[]\"'*•")
-_MIN_OPPOSITE_LETTERS = 4
 
 
 class ConflictDetector:
@@ -35,7 +34,7 @@ class ConflictDetector:
             rules.sides, rules.polar, rules.negations
         )
         self._cached_fact = Memo(self._fact).__getitem__
-        self._cached_opposites = Memo(self._opposites).__getitem__
+        self._cached_opposites = Memo(rules.opposites).__getitem__
 
     def conflict(self, old: Words, new: Words) -> str:
         """One of `KINDS`."""
@@ -232,22 +231,6 @@ class ConflictDetector:
             for word, following in pairwise(words)
             if word in prepositions and is_number(following)
         ]
-
-    def _opposites(self, word: str) -> tuple[str, ...]:
-        """The word's possible opposites, made by removing or replacing a prefix or suffix."""
-        rules = self._rules
-        opposites = [
-            word.removeprefix(prefix)
-            for prefix in rules.negating_prefixes
-            if word.startswith(prefix)
-        ]
-        for prefix, others in rules.opposite_prefixes.items():
-            if word.startswith(prefix):
-                opposites += [other + word.removeprefix(prefix) for other in others]
-        for suffix, others in rules.opposite_suffixes.items():
-            if word.endswith(suffix):
-                opposites += [word.removesuffix(suffix) + other for other in ("", *others)]
-        return tuple(opposite for opposite in opposites if len(opposite) >= _MIN_OPPOSITE_LETTERS)
 
 
 def _after_numbers(words: Words) -> Words:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from sifted.errors import SiftedError
 from sifted.notes.lexicon import Lexicon, Rules, stop_words
 
+_MIN_OPPOSITE_LETTERS = 4
+
 
 class MergeRules:
     """The built-in word lists with a user's changes, and the model's glossary.
@@ -15,7 +17,6 @@ class MergeRules:
     def __init__(self, rules: Rules | None = None, glossary: Mapping[str, str] = {}) -> None:
         lexicon = Lexicon(rules)
 
-        self.glossary = {term.lower(): expansion.lower() for term, expansion in glossary.items()}
         self.stop_words = frozenset(stop_words())
         self.negations = lexicon.word_set("negations")
         self.turns = lexicon.word_set("turns")
@@ -35,6 +36,36 @@ class MergeRules:
         self._read_spelling_lists(lexicon)
         self._read_order_lists(lexicon)
         self._read_conflict_lists(lexicon)
+        entries = ((term.lower(), expansion.lower()) for term, expansion in glossary.items())
+        self.glossary = dict(entry for entry in entries if not self.contradict(*entry))
+
+    def opposites(self, word: str) -> tuple[str, ...]:
+        """The word's possible opposites, made by removing or replacing a prefix or suffix."""
+        opposites = [
+            word.removeprefix(prefix)
+            for prefix in self.negating_prefixes
+            if word.startswith(prefix)
+        ]
+        for prefix, others in self.opposite_prefixes.items():
+            if word.startswith(prefix):
+                opposites += [other + word.removeprefix(prefix) for other in others]
+        for suffix, others in self.opposite_suffixes.items():
+            if word.endswith(suffix):
+                opposites += [word.removesuffix(suffix) + other for other in ("", *others)]
+        return tuple(opposite for opposite in opposites if len(opposite) >= _MIN_OPPOSITE_LETTERS)
+
+    def contradict(self, first: str, second: str) -> bool:
+        """Whether two words state different facts, so that one may never stand for the other."""
+        first, second = first.replace("-", ""), second.replace("-", "")
+        for one, other in ((first, second), (second, first)):
+            if other in self.opposites(one) or one in (
+                f"non{other}",
+                f"non {other}",
+                f"not {other}",
+            ):
+                return True
+        tables = (self.sides, self.polar, self.unit_of, self.numbers)
+        return any(first in x and second in x and x[first] != x[second] for x in tables)
 
     def _read_spelling_lists(self, lexicon: Lexicon) -> None:
         self.spellings = _key_of_each_word(lexicon, "spellings")

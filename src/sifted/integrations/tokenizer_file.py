@@ -24,7 +24,7 @@ Spec: TypeAlias = dict[str, Any]
 # Oniguruma tries alternatives one by one, so only a table's first compounds are kept whole.
 MAX_COMPOUNDS = 20_000
 _UNKNOWN_TOKEN = "[UNK]"
-_TERM_SUFFIX = "siftedmark"
+_TERM_MARK = "siftedmark"
 
 
 def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
@@ -66,7 +66,7 @@ def _term_steps(terms: Collection[str]) -> tuple[list[Spec], list[str]]:
     before, after = f"(?<!{TERM_LETTER})(?<!{TERM_LETTER}')", f"(?!{TERM_LETTER})"
     plain = {term for term in terms if whole_runs(term) == [term]}
     placeholders = {
-        term: term + _TERM_SUFFIX if term in plain else f"siftedterm{i}mark"
+        term: _TERM_MARK + term if term in plain else f"siftedterm{i}mark"
         for i, term in enumerate(terms)
     }
     steps = [
@@ -75,10 +75,13 @@ def _term_steps(terms: Collection[str]) -> tuple[list[Spec], list[str]]:
         if term not in plain
     ]
     if plain:
-        # A step for each of thousands of words would be slow. These two mark them all.
-        word = _prefix_tree(sorted(plain)) + after
-        steps.append(_replace(f"{before}(?={word})", " "))
-        steps.append(_replace(rf"(?<!\S){word}\K", f"{_TERM_SUFFIX} "))
+        # A step for each of thousands of words would be slow, so these mark them all. The library
+        # cannot insert at either end of a text.
+        steps += [
+            {"type": "Prepend", "prepend": " "},
+            _replace(f"{before}(?={_prefix_tree(sorted(plain))}{after})", f" {_TERM_MARK}"),
+            _replace(rf"{_TERM_MARK}{TERM_LETTER}++\K(?=\S)", " "),
+        ]
     return steps, list(placeholders.values())
 
 

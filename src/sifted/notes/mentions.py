@@ -3,13 +3,15 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from operator import add
+from typing import NamedTuple, TypeAlias
 
 from sifted.errors import SiftedError
+from sifted.notes.abbreviations import abbreviations_of
 from sifted.notes.assertions import ParsedNote
-from sifted.notes.lexicon import Lexicon, stop_words
+from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import fold
 from sifted.notes.phrases import Forms, Pattern, PhraseMatcher
 from sifted.notes.word_forms import WordForms
@@ -29,6 +31,7 @@ _MIN_COMBINING_FORM = 4
 _MAX_WORD_LENGTH = 60
 _MIN_STEM = 4
 _MAX_ENDING = 3
+_USUAL_SENSE_BONUS = 0.06  # which decides where the context says little
 
 
 class Mention(NamedTuple):
@@ -44,6 +47,13 @@ class _Search(NamedTuple):
     finding: int
     pattern: Pattern
     needs_capitals: bool = False  # for an abbreviation that spells an ordinary word
+    # For an ambiguous abbreviation: all its long forms, and the one that it must have here.
+    senses: tuple[str, ...] = ()
+    sense: str = ""
+
+
+# Given the words before and after an abbreviation, how well each sense's description suits them.
+SenseScorer: TypeAlias = Callable[[list[str], list[str], list[str]], list[float]]
 
 
 class MentionFinder:
@@ -53,11 +63,14 @@ class MentionFinder:
         patterns: Each pattern that is looked for, after the index of its finding.
     """
 
-    def __init__(self, findings: Sequence[Sequence[str]], lexicon: Lexicon) -> None:
+    def __init__(
+        self, findings: Sequence[Sequence[str]], lexicon: Lexicon, score_senses: SenseScorer
+    ) -> None:
+        self._score_senses = score_senses
+        self._listed = abbreviations_of(lexicon)
         self._forms = _word_forms(lexicon)
         self._matcher = PhraseMatcher(lexicon)
         self._excluding_prefixes = lexicon.word_set("excluding_prefixes")
-        self._ordinary_words = lexicon.word_set("ordinary_words").union(stop_words())
         self._compound_starts = lexicon.word_set("compound_starts")
         suffixes = "|".join(map(re.escape, lexicon.words("negating_suffixes")))
         self._negating_suffix = re.compile(f"(?:{suffixes})$")
@@ -134,12 +147,22 @@ class MentionFinder:
             is_heading = heading.start <= start < heading.end  # "PE:" is the physical examination
             if is_heading or not _CAPITALS.fullmatch(note.text, core_start, end):
                 return None
+        if search.senses and self._sense_at(search.senses, folded, start, end) != search.sense:
+            return None
         head = Mention(search.finding, start, end, core_start, end)
         return (
             self._with_modifiers(search.pattern, head, note, folded)
             if search.pattern.modifiers
             else head
         )
+
+    def _sense_at(self, senses: tuple[str, ...], folded: str, start: int, end: int) -> str:
+        before = _WORD.findall(folded, max(start - _REACH, 0), start)
+        after = _WORD.findall(folded, end, end + _REACH)
+        listed = self._listed
+        scores = self._score_senses(before, after, list(map(listed.description, senses)))
+        bonuses = (_USUAL_SENSE_BONUS * (sense in listed.usual_senses) for sense in senses)
+        return max(zip(map(add, scores, bonuses), senses, strict=True))[1]
 
     def _with_modifiers(
         self, pattern: Pattern, head: Mention, note: ParsedNote, folded: str
@@ -194,22 +217,34 @@ class MentionFinder:
         else:
             yield from (_Search(finding, pattern) for pattern in self._patterns(words))
         wanted = [self._forms.forms(word, with_equivalents=len(words) > 1) for word in words]
-        for long_words, abbreviations in self._abbreviations:
-            is_abbreviation = words in abbreviations
-            if is_abbreviation:
+        yield from self._abbreviation_searches(finding, words, wanted)
+
+    def _abbreviation_searches(
+        self, finding: int, words: list[str], wanted: list[Forms]
+    ) -> Iterator[_Search]:
+        """For the finding's short forms, and for its long form if it is an abbreviation."""
+        listed = self._listed
+        for long_form, long_words, short_forms in self._abbreviations:
+            own = next((x for x, short_words in short_forms.items() if short_words == words), None)
+            if own and listed.usual_sense(own) == long_form:
                 yield from (_Search(finding, pattern) for pattern in self._patterns(long_words))
-            if _contains(long_words, wanted) or (is_abbreviation and len(abbreviations) == 1):
-                for short in abbreviations:
-                    modifiers = tuple(frozenset([word]) for word in short[:-1])
-                    pattern = Pattern(
-                        modifiers, frozenset([short[-1], short[-1] + "s" * (len(short[-1]) > 1)])
-                    )
-                    yield _Search(
-                        finding, pattern, len(short) == 1 and self._needs_capitals(short[0])
-                    )
+            if not _implies(long_words, wanted, is_condition=long_form in listed.conditions):
+                if own and len(short_forms) == 1:  # its plural
+                    yield self._short_form_search(finding, words)
+                continue
+            for short_form, short_words in short_forms.items():
+                search = self._short_form_search(finding, short_words)
+                senses = tuple(listed.senses[short_form])
+                yield search._replace(senses=senses, sense=long_form) if len(senses) > 1 else search
+
+    def _short_form_search(self, finding: int, words: list[str]) -> _Search:
+        modifiers = tuple(frozenset([word]) for word in words[:-1])
+        head = frozenset([words[-1], words[-1] + "s" * (len(words[-1]) > 1)])
+        needs_capitals = len(words) == 1 and self._needs_capitals(words[0])
+        return _Search(finding, Pattern(modifiers, head), needs_capitals)
 
     def _needs_capitals(self, abbreviation: str) -> bool:
-        return len(abbreviation) <= 2 or abbreviation in self._ordinary_words
+        return len(abbreviation) <= 2 or abbreviation in self._listed.ordinary_words
 
     def _patterns(self, words: list[str]) -> Iterator[Pattern]:
         yield self._pattern(words)
@@ -239,10 +274,12 @@ _word_forms = lru_cache(maxsize=4)(WordForms)
 
 
 @lru_cache(maxsize=4)
-def _abbreviations(lexicon: Lexicon) -> list[tuple[list[str], list[list[str]]]]:
-    """The words of each long form, with the words of each of its abbreviations."""
-    groups = lexicon.groups("clinical_abbreviations")
-    return [(_words_of(long), list(map(_words_of, shorts))) for long, shorts in groups.items()]
+def _abbreviations(lexicon: Lexicon) -> list[tuple[str, list[str], dict[str, list[str]]]]:
+    """Each long form, its words, and the words of each of its abbreviations."""
+    return [
+        (long_form, _words_of(long_form), {x: _words_of(x) for x in short_forms})
+        for long_form, short_forms in abbreviations_of(lexicon).short_forms.items()
+    ]
 
 
 def _ends_in_article(mention: Mention, text: str) -> bool:
@@ -256,8 +293,12 @@ def _words_of(phrase: str) -> list[str]:
     return words if any(word[0].isalnum() for word in words) else []
 
 
-def _contains(words: list[str], wanted: list[Forms]) -> bool:
-    """Whether the words have each wanted form, in order."""
+def _implies(words: list[str], wanted: list[Forms], *, is_condition: bool) -> bool:
+    """Whether a long form has each wanted form, in order. Only a condition may have more words."""
+    if len(words) < len(wanted) or (len(words) > len(wanted) and not is_condition):
+        return False
+    if words[0] == "non" and words[1] in wanted[0]:  # "non small cell lung cancer"
+        return False
     rest = iter(words)
     return all(any(word in forms for word in rest) for forms in wanted)
 

@@ -13,6 +13,7 @@ from sifted.notes.lexicon import stop_words
 from sifted.notes.mentions import MentionFinder
 from sifted.notes.patterns import END, START, TOKEN, fold
 from sifted.notes.reader import NoteReader
+from sifted.search.senses import score_senses
 
 # A quoted phrase with an optional sign, or a signed word. A sign before a number is part of it.
 _OPERATOR = re.compile(
@@ -78,7 +79,9 @@ class Query:
 
     @cached_property
     def finder(self) -> MentionFinder:
-        return MentionFinder([[finding.text] for finding in self.findings], self.reader.lexicon)
+        return MentionFinder(
+            [[finding.text] for finding in self.findings], self.reader.lexicon, score_senses
+        )
 
 
 def _phrases(text: str, reader: NoteReader) -> Iterator[tuple[int, int]]:

@@ -11,6 +11,7 @@ from sifted.notes.lexicon import Lexicon
 from sifted.notes.mentions import Mention, MentionFinder
 from sifted.notes.patterns import fold
 from sifted.notes.reader import reader_of
+from sifted.search.senses import score_senses
 
 _MAX_EVIDENCE_CONTEXT = 500  # characters of a very long sentence, on each side of the mention
 
@@ -44,7 +45,7 @@ Scanned: TypeAlias = tuple[Document, list[Evidence]]
 class Scanner:
     def __init__(self, phrases: Phrases, lexicon: Lexicon) -> None:
         self._reader = reader_of(lexicon)
-        self._finder = MentionFinder(phrases, lexicon)
+        self._finder = MentionFinder(phrases, lexicon, score_senses)
 
     def evidence_in(self, text: str) -> list[Evidence]:
         folded = fold(text)
