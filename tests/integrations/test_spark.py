@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import uuid
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -77,6 +78,13 @@ def test_the_model_and_vectors_match_one_machine_even_after_a_retry(spark, notes
     failures = [path.name.split()[1] for path in tmp_path.iterdir()]
     assert len(failures) == {"auto": 2, "sif": 3}[method]
     assert str(os.getpid()) not in failures
+
+
+def test_an_adapted_model_gives_the_same_vectors(spark, notes):
+    model = sifted.Embedder().adapt(pairs=pairwise(notes), min_texts=2)
+    assert model.info()["adaptation"]["words"] > 10
+    embedded = sorted(on_spark.embed(frame_of(spark, notes), model).collect(), key=lambda x: x.id)
+    np.testing.assert_allclose([x.embedding for x in embedded], model.encode(notes), atol=1e-6)
 
 
 def test_a_model_is_broadcast_once_until_it_changes(spark, glove, corpus):

@@ -57,6 +57,17 @@ heart failure | Known CHF. | CHF: present
 CHF | Congestive heart failure. | Congestive heart failure: present
 hypertension | PMH: HTN | HTN: past
 pulmonary embolism | PE: well. |
+cerebrovascular accident | No CVA tenderness. |
+cerebrovascular accident | He had a CVA. | CVA: present
+rheumatoid arthritis | Sats 97% on RA. |
+rheumatoid arthritis | Her RA is flaring in both wrists. | RA: present
+multiple sclerosis | MS Contin 30 mg. |
+multiple sclerosis | Ms. Hale is well. |
+multiple sclerosis | Relapsing MS. | MS: present
+blood | BP 120/80. |
+blood pressure | BP 120/80. | BP: present
+drug allergies | NKDA. |
+small cell lung cancer | Known NSCLC. |
 pulmonary embolism | No PE. | PE: absent
 shortness of breath | She is short of breath. | short of breath: present
 shortness of breath | Denies SOB. | SOB: absent

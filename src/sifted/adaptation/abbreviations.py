@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sifted.adaptation.concordance import Concordance, words_of
-from sifted.adaptation.definitions import definitions_in, spelling_cost
+from sifted.adaptation.definitions import definitions_in, letters_of, spelling_cost
 from sifted.adaptation.long_forms import LongFormFinder
 from sifted.adaptation.senses import sense_scores, sense_shares
 from sifted.model.word_vectors import WordVectors
@@ -31,6 +31,7 @@ _MIN_DOMINANT_SHARE = 0.9  # of a sense that becomes the expansion
 # A listed sense's agreement is the share of the list that suits the word's contexts no better. A
 # corpus is clinical if half of the listed words in it agree well, and then less agreement will do.
 _CLINICAL_AGREEMENT, _GOOD_AGREEMENT, _STRICT_AGREEMENT = 0.5, 0.8, 0.99
+_MIN_AGREEING_WORDS = 3
 
 _VOWEL = re.compile("[aeiouy]")
 
@@ -104,7 +105,8 @@ class AbbreviationFinder:
                 for x in listed.senses[word]
             }
         best = {word: max(senses.values()) for word, senses in agreement.items()}
-        is_clinical = np.median(list(best.values())) >= _GOOD_AGREEMENT
+        agreeing_well = sum(share >= _GOOD_AGREEMENT for share in best.values())
+        is_clinical = agreeing_well >= max(len(best) / 2, _MIN_AGREEING_WORDS)
         minimum = _CLINICAL_AGREEMENT if is_clinical else _STRICT_AGREEMENT
         if not is_clinical:
             agreement = {x: y for x, y in agreement.items() if self._is_acronym[corpus.id_of[x]]}
@@ -141,7 +143,7 @@ def _definitions(texts: Iterable[str]) -> dict[str, Counter[str]]:
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
         for short_form, long_form in definitions_in(text):
-            letters = "".join(filter(str.isalnum, short_form.lower()))
+            letters = letters_of(short_form)
             words = tuple(filter(str.isalnum, words_of(long_form)))
             # In notes, brackets more often hold a remark: "old per picture (OD)".
             is_close = spelling_cost(letters, words) <= _MAX_COST_PER_LETTER * len(letters)

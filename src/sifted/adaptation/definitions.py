@@ -14,6 +14,7 @@ _BRACKETS = re.compile(r"(?<=\s)[(\[]((?:[^()\[\]]|\([^()]{1,6}\)){2,100})[)\]]"
 _AFTER_SHORT_FORM = re.compile(r"[;,:]\s.*", re.DOTALL)  # "(MI; n = 20)"
 _END_OF_CLAUSE = re.compile(r".*(?:[.!?;:]\"?\s|\s[(\[](?![^)\]]*[)\]])|[)\]],?\s)", re.DOTALL)
 _NOT_A_NAME = re.compile(r"[=<>%±]|^\W|^(?:[\d.,-]+\s|[IVX]+$|[a-z]\.[a-z]\.)|^\d+[a-z]?$")
+_PLURAL_ENDING = re.compile(r"(?<=[A-Z]{2})s$")
 _REACH = 200  # characters before the bracket
 _MAX_SHORT_LENGTH = 10
 _MAX_LOWER_CASE = 5  # letters
@@ -51,7 +52,7 @@ def _is_short_form(text: str) -> bool:
 
 def long_form_among(short_form: str, words: list[str]) -> str | None:
     """The last few of these words that the short form abbreviates best, if any do."""
-    letters = "".join(filter(str.isalnum, short_form)).lower()
+    letters = letters_of(short_form)
     best_cost, best = float("inf"), None
     for count in range(1, min(len(words), len(letters) + 5, 2 * len(letters)) + 1):
         phrase = " ".join(words[-count:]).lstrip("\"'“‘").rstrip("\"'”’,")
@@ -62,6 +63,11 @@ def long_form_among(short_form: str, words: list[str]) -> str | None:
         if cost < best_cost and len(phrase) > len(short_form) + 1:
             best_cost, best = cost, phrase
     return best
+
+
+def letters_of(short_form: str) -> str:
+    """Its letters and digits in lower case, without the plural ending of "ADLs"."""
+    return "".join(filter(str.isalnum, _PLURAL_ENDING.sub("", short_form))).lower()
 
 
 def spelling_cost(letters: str, words: tuple[str, ...]) -> float:

@@ -38,7 +38,7 @@ class Features(NamedTuple):
 
 
 # Log odds for each feature. `benchmarks/abbreviations.py --fit` gives them.
-WEIGHTS = Features(9.4, 3.9, 2.4, 2.6, -1.9, 1.1, 0.7, -3.4, -6.5)
+WEIGHTS = Features(9.6, 4.0, 2.5, 2.4, -1.8, 1.1, 0.7, -3.3, -6.6)
 
 
 class Candidate(NamedTuple):

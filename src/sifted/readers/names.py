@@ -18,6 +18,7 @@ PAIRS = (
     ("s1", "s2"),
     ("left", "right"),
 )
+PAIR_SIDES = ("question", "answer", "query", "document", "term", "word", "synonym")
 # In order of preference. `compare` keeps an input file's "score" column as "input_score".
 GOLD = ("inputscore", "gold", "score", "relatednessscore", "similarity", "quality", "label")
 ENTAILMENT = ("premise", "hypothesis")

@@ -59,7 +59,7 @@ def read_scored_pairs(
 
 def read_pairs(path: PathLike, options: ReadOptions) -> list[tuple[str, str]]:
     """Read a file of pairs that belong together. It must not have scores."""
-    table = open_table(path, options, [], has_columns=True)
+    table = open_table(path, options, names.PAIR_SIDES, has_columns=True)
     columns = pair_columns(table, ())
     if any(names.normalise_name(name) in names.GOLD for name in table.columns):
         raise SiftedError(
