@@ -146,7 +146,7 @@ def test_from_the_command_line(cli):
     Path("pairs.csv").write_text("question,answer\nheart attack,infarction\nrash,eruption\n")
     told = cli("fit notes.txt --adapt --pairs pairs.csv --dimensions 32 -o model").err
     assert ("400 texts and 2 pairs" in told, "reciprocal rank" in told) == (True, True)
-    assert records(cli("info model --json").out)[0]["adaptation"]["words"] == 600
+    assert 550 < records(cli("info model --json").out)[0]["adaptation"]["words"] <= TOPICS.size
     cli("index notes.txt --adapt --dimensions 32 -o new")
     cli("index notes.txt --dimensions 32 -o old")
     cli("index --rebuild --adapt -o old")

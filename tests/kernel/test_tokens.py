@@ -106,23 +106,30 @@ def ids_by_text(kernel, texts):
     return [ids[start:end].tolist() for start, end in pairwise(offsets)]
 
 
-TERMS = ["the", "e", "b.i.d", "mg", "1.5", "e/mg", "the-", "patient", "s", "中", "a" * 31 + "e"]
+TERMS = ["the", "e", "mg", "1.5", "patient", "s", "e's", "中", "a" * 31 + "e"]
+
+
+@pytest.fixture(scope="module", params=[[], ["b.i.d", "e/mg", "the-"]], ids=["plain", "punctuated"])
+def term_names(request):
+    """With punctuation after a letter in a term, the kernel cannot cut words there."""
+    return TERMS + request.param
 
 
 @pytest.fixture(scope="module", params=["default", "wordpiece", "words"])
-def with_terms(request, default_table, notes):
+def with_terms(request, term_names, default_table, notes):
     base = {
         "default": lambda: default_table.tokenizer,
         "wordpiece": lambda: SubwordTokenizer(trained_wordpiece(notes), lowercase=True),
         "words": lambda: WordTokenizer(["the", "'s", "n't", "u.s.", "beta", "1"], lowercase=True),
     }[request.param]()
-    terms = {term: Meaning((base.size + i,) * (1 + i % 9), None) for i, term in enumerate(TERMS)}
+    terms = {x: Meaning((base.size + i,) * (1 + i % 9), None) for i, x in enumerate(term_names)}
     return CompiledKernel(TermTokenizer(base, terms, base.size + len(terms)))
 
 
 @settings(max_examples=200)
 @given(TEXTS)
 def test_terms_get_the_same_ids_as_in_python(with_terms, texts):
+    texts = [*texts, "the, a, mg.(e)s,'s e's. x-e/mg-the-x; " * 40]
     assert ids_by_text(with_terms, texts) == with_terms.tokenizer.tokenize(texts)
 
 

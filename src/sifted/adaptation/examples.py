@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from sifted.common.arrays import Int64s, TokenIds
+from sifted.common.arrays import Array, Int64s, TokenIds
 
 MIN_TOKENS = 8  # of a text that can be cropped
 _CROP_TOKENS = (5, 20)  # the range of a crop's length, which is also at most half of its text
@@ -60,6 +60,6 @@ class Examples:
         crops = self._count_matrix(self._ids[np.arange(offsets[-1]) + shifts], offsets)
         return Batch(crops, self.counts[chosen], chosen)
 
-    def _count_matrix(self, ids: TokenIds, offsets: Int64s) -> csr_array:
+    def _count_matrix(self, ids: Array, offsets: Int64s) -> csr_array:
         shape = (len(offsets) - 1, self._token_count)
         return csr_array((np.ones(len(ids), np.float32), ids, offsets), shape)

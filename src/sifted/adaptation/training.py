@@ -50,7 +50,8 @@ def train(
         trainer.step(examples.batch(chosen, _CROPS_PER_TEXT, random), rate)
         show_progress(trainer.steps)
 
-    before = after = np.zeros(0)
+    before: Floats = np.zeros(0)
+    after = before
     with progress("Adapting", _MAX_ROUNDS * _STEPS_PER_ROUND + _FINAL_STEPS) as show_progress:
         if test:
             best_loss = np.inf

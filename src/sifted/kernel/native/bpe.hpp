@@ -27,7 +27,7 @@ class Bpe final : public Splitter {
 
     // A token can never span two characters that no merge joins, so the word is first cut at such
     // places. That makes numbers, punctuation and scripts without spaces fast to split.
-    void split(std::string_view word, bool spaced, Ids &ids) const override {
+    bool split(std::string_view word, bool spaced, Ids &ids) const override {
         size_t start = ids.size();
         if (spaced) ids.push_back(word_start_);
         for (size_t at = 0, end; at < word.size(); at = end) {
@@ -44,6 +44,7 @@ class Bpe final : public Splitter {
                 for (uint8_t byte : character) ids.push_back(bytes_[byte]);
         }
         merge_from(start, ids);
+        return false;
     }
 
   private:
@@ -72,7 +73,7 @@ class Bpe final : public Splitter {
         merges_[locate(added.left, added.right)] = added;
         merged_.push_back(require(std::string(left).append(right)));
         joinable_.set(byte_pair(left.back(), right.front()));
-        if (is_letter(left.back()) && is_punctuation(right.front())) cuts_at_punctuation = false;
+        if (can_cut(left.back(), right.front())) cuts_at_punctuation = false;
     }
 
     // The pair's slot in the hash table, or the empty slot where it would be inserted.

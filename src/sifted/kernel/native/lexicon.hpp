@@ -46,6 +46,9 @@ inline bool is_punctuation(char c) {
     return (uint8_t(c - '!') < 94) & !is_letter(c) & !is_digit(c);
 }
 inline bool is_in_word(char c) { return (c & 0x80) || is_digit(c) || is_letter(c); }
+inline bool can_cut(char left, char right) {
+    return is_letter(left) & is_punctuation(right) & (right != '\'');
+}
 
 class Lexicon {
   public:
@@ -101,10 +104,11 @@ class Splitter {
   public:
     virtual ~Splitter() = default;
     // `spaced` is true if the word follows a space, and false if it follows a cut at punctuation.
-    virtual void split(std::string_view word, bool spaced, Ids &ids) const = 0;
+    // Returns whether the word ends in a jargon term.
+    virtual bool split(std::string_view word, bool spaced, Ids &ids) const = 0;
 
-    // True if no token spans a letter and the punctuation after it. The Reader then cuts "fever,"
-    // in two, which leaves far fewer distinct words to cache.
+    // True if no token spans a place where `can_cut` holds. The Reader then cuts "fever," in two,
+    // which leaves far fewer distinct words to cache.
     bool cuts_at_punctuation = false;
 };
 

@@ -89,7 +89,7 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         const uint8_t cuts = splitter_.cuts_at_punctuation;
         uint8_t flags[64];
         for (int i = 0; i < 64; ++i) {
-            const bool cut = cuts & is_letter(letters[i - 1]) & is_punctuation(letters[i]);
+            const bool cut = cuts & can_cut(letters[i - 1], letters[i]);
             flags[i] = uint8_t(-((letters[i] == ' ') | cut));
         }
         uint64_t starts = 0;
@@ -109,8 +109,8 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         // An entry's inline ids are copied with one fixed-size move, which includes the four bytes
         // after them.
         constexpr size_t FEW = WordCache::Entry::FEW, AT_ONCE = FEW + 1;
-        const char *letters = spelled_.data();
-        const uint32_t *bounds = bounds_.data() + first;
+        char *letters = spelled_.data();
+        uint32_t *bounds = bounds_.data() + first;
         const auto word = [=](size_t i) {
             return std::string_view(letters + bounds[i], bounds[i + 1] - bounds[i]);
         };
@@ -121,28 +121,36 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         uint32_t *ends = ends_.data() + first;
         size_t count = ends[0];
         Id *ids = grown(ids_, count + words * AT_ONCE);
+        bool after_term = after_term_;
         for (size_t i = 0; i < words; ends[++i] = uint32_t(count)) {
+            // What follows a term counts as spaced, so a space replaces the term's last letter.
+            if (after_term & (letters[bounds[i]] != ' ')) [[unlikely]] {
+                letters[--bounds[i]] = ' ';
+                cache.follow(probes[i] = cache.probe(word(i)));
+            }
             const WordCache::Entry *entry = cache.find(word(i), probes[i]);
+            after_term = entry ? entry->ends_in_term : split(word(i));
             if (entry && entry->count <= FEW) [[likely]] {
                 const char *few = reinterpret_cast<const char *>(entry) + sizeof entry->key;
                 std::memcpy(ids + count, few, AT_ONCE * sizeof(Id));
                 count += entry->count;
                 continue;
             }
-            const auto pieces = entry ? entry->ids() : split(word(i));
-            if (!entry) cache.add(word(i), probes[i], pieces);
+            const auto pieces = entry ? entry->ids() : std::span<const Id>(pieces_);
+            if (!entry) cache.add(word(i), probes[i], pieces, after_term);
             if (count + pieces.size() >= UINT32_MAX) throw std::length_error("too many tokens");
             ids = grown(ids_, count + pieces.size() + words * AT_ONCE);
             std::copy(pieces.begin(), pieces.end(), ids + count);
             count += pieces.size();
         }
+        after_term_ = after_term;
     }
 
-    std::span<const Id> split(std::string_view word) {
+    // Puts the word's ids in pieces_, and returns whether it ends in a term.
+    bool split(std::string_view word) {
         pieces_.clear();
         const bool spaced = word[0] == ' ';
-        if (word.size() > spaced) splitter_.split(word.substr(spaced), spaced, pieces_);
-        return pieces_;
+        return word.size() > spaced && splitter_.split(word.substr(spaced), spaced, pieces_);
     }
 
     struct Held {
@@ -158,6 +166,7 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     // 1] in ids_.
     Places bounds_ = Places(1), ends_;
     size_t words_ = 0;
+    bool after_term_ = false;
 };
 
 }  // namespace sifted

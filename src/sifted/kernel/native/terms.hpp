@@ -12,9 +12,14 @@ class Terms final : public Splitter {
   public:
     // A term's id in `terms` is its index in `meanings`.
     Terms(std::unique_ptr<Splitter> base, const Vocabulary &terms, std::vector<Ids> meanings)
-        : base_(std::move(base)), terms_(terms), meanings_(std::move(meanings)) {}
+        : base_(std::move(base)), terms_(terms), meanings_(std::move(meanings)) {
+        cuts_at_punctuation = base_->cuts_at_punctuation;
+        for (auto [term, id] : terms)
+            if (std::adjacent_find(term.begin(), term.end(), can_cut) != term.end())
+                cuts_at_punctuation = false;
+    }
 
-    void split(std::string_view word, bool, Ids &ids) const override {
+    bool split(std::string_view word, bool spaced, Ids &ids) const override {
         size_t done = 0;
         for (size_t at = 0; at < word.size(); ++at) {
             if (at < done || !starts_run(word, at)) continue;
@@ -22,13 +27,14 @@ class Terms final : public Splitter {
                 if (end < word.size() && is_letter_at(word, end)) continue;
                 const Id term = terms_.find(word.substr(at, end - at));
                 if (term == NO_ID) continue;
-                if (at > done) base_->split(word.substr(done, at - done), true, ids);
+                if (at > done) base_->split(word.substr(done, at - done), spaced || done, ids);
                 ids.insert(ids.end(), meanings_[term].begin(), meanings_[term].end());
                 done = end;
                 break;
             }
         }
-        if (done < word.size()) base_->split(word.substr(done), true, ids);
+        if (done < word.size()) base_->split(word.substr(done), spaced || done, ids);
+        return done == word.size();
     }
 
   private:

@@ -9,8 +9,11 @@ class Treebank final : public Splitter {
   public:
     explicit Treebank(const Vocabulary &vocabulary) : words_(vocabulary) {}
 
-    void split(std::string_view word, bool, Ids &ids) const override {
-        if (clitic_size(word) == word.size()) return void(add(word, ids));
+    bool split(std::string_view word, bool, Ids &ids) const override {
+        if (clitic_size(word) == word.size()) {
+            add(word, ids);
+            return false;
+        }
         for (size_t at = 0, end; at < word.size(); at = end + 1) {
             for (end = at; end < word.size();) {
                 if (!is_in_word(word[end]) && !(end > at && joins(word, end))) break;
@@ -25,6 +28,7 @@ class Treebank final : public Splitter {
             if (!add(stem, ids)) add_parts(stem, ids);
             add(clitic, ids);
         }
+        return false;
     }
 
   private:

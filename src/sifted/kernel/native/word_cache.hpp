@@ -28,7 +28,8 @@ class WordCache {
         static constexpr size_t FEW = 3;
         Key key;
         Id few[FEW];
-        uint16_t size, count;
+        uint8_t size, count;
+        bool ends_in_term;
 
         const Id *behind() const { return reinterpret_cast<const Id *>(this + 1); }
         std::span<const Id> ids() const { return {count > FEW ? behind() : few, count}; }
@@ -75,7 +76,8 @@ class WordCache {
         return nullptr;
     }
 
-    void add(std::string_view word, const Probe &probe, std::span<const Id> ids) {
+    void add(std::string_view word, const Probe &probe, std::span<const Id> ids,
+             bool ends_in_term) {
         if (word.size() > LONGEST || ids.size() > LONGEST || is_full()) return;
         const std::string_view rest = word.substr(head_of(word));
         const bool few = ids.size() <= Entry::FEW;
@@ -84,7 +86,7 @@ class WordCache {
         const uint32_t place = used_.fetch_add(size, std::memory_order_relaxed);
         if (place + size > ENTRIES) return;
         Entry *entry = memory_->entries + place;
-        *entry = {probe.key, {}, uint16_t(word.size()), uint16_t(ids.size())};
+        *entry = {probe.key, {}, uint8_t(word.size()), uint8_t(ids.size()), ends_in_term};
         std::copy(ids.begin(), ids.end(), const_cast<Id *>(entry->ids().data()));
         rest.copy(const_cast<char *>(entry->rest()), rest.size());
         for (uint32_t slot = probe.home; slot < probe.home + PROBES; ++slot)

@@ -19,13 +19,14 @@ class WordPiece final : public Splitter {
     }
 
     // The Alphabet has already put spaces around punctuation that is not ASCII.
-    void split(std::string_view word, bool, Ids &ids) const override {
+    bool split(std::string_view word, bool, Ids &ids) const override {
         while (!word.empty()) {
             size_t run = std::find_if(word.begin(), word.end(), is_punctuation) - word.begin();
             run = std::max<size_t>(run, 1);
             add_pieces(word.substr(0, run), ids);
             word.remove_prefix(run);
         }
+        return false;
     }
 
   private:
