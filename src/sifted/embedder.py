@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from sifted.common.arrays import Array, Float32s
+from sifted.common.locks import lock_of
 from sifted.errors import checked_int, suggest_choices
 from sifted.files.streams import PathLike
 from sifted.kernel import available_threads, kernel_for
@@ -112,6 +113,7 @@ class Embedder:
                 settings[name] = _word_list_name(settings[name])
         setup = Setup(table, method, settings, background, precision)
         # The state is only ever replaced whole, so another thread never sees half of a change.
+        # Changes take the model's lock, so that none is lost. Encoding takes none.
         self._state = ModelState(setup, None, threads, kernel)
 
     @property
@@ -134,7 +136,8 @@ class Embedder:
         >>> sifted.Embedder().fit(["No fever.", "Mild cough."]).info()["texts"]
         2
         """
-        self._state = self._state.fitted_on(texts)
+        with lock_of(self):
+            self._state = self._state.fitted_on(texts)
         return self
 
     def partial_fit(self, texts: Texts) -> Self:
@@ -150,8 +153,8 @@ class Embedder:
         >>> sifted.Embedder().fit(["No fever."]).partial_fit(["Mild cough."]).info()["texts"]
         2
         """
-        state = self._state
-        self._state = state.fitted_on(texts, state.existing_fit)
+        with lock_of(self):
+            self._state = self._state.fitted_on(texts, self._state.existing_fit)
         return self
 
     def adapt(
@@ -184,7 +187,9 @@ class Embedder:
         from sifted.adaptation.adapt import adapted
 
         min_texts = checked_int("min_texts", min_texts)
-        self._state = adapted(self._state, texts, pairs, min_texts, checked_int("seed", seed, 0))
+        seed = checked_int("seed", seed, 0)
+        with lock_of(self):
+            self._state = adapted(self._state, texts, pairs, min_texts, seed)
         return self
 
     def tune(self, left: Texts, right: Texts, scores: ArrayLike) -> dict[str, Any]:
@@ -210,11 +215,12 @@ class Embedder:
         right = as_sequence(right)
         check_aligned(left, right)
         gold = checked_gold(scores, len(left))
-        state = self._state
-        if state.existing_fit is None or not state.fit.statistics.texts:
-            state = state.fitted_on([*left, *right])
-        pairs = WordPairs(left, right, state.table.tokenizer)
-        self._state = state.with_fit(tuned_fit(state, pairs, gold))
+        with lock_of(self):
+            state = self._state
+            if state.existing_fit is None or not state.fit.statistics.texts:
+                state = state.fitted_on([*left, *right])
+            pairs = WordPairs(left, right, state.table.tokenizer)
+            self._state = state.with_fit(tuned_fit(state, pairs, gold))
         return dict(self.info()["tuning"])
 
     def learn_terms(
@@ -251,12 +257,13 @@ class Embedder:
         from sifted.adaptation.terms import learn_terms
 
         min_count = checked_int("min_count", min_count)
-        before = self._state
-        after, terms = learn_terms(
-            before, texts, glossary, Lexicon(rules), discover=discover, min_count=min_count
-        )
-        if after is not before:
-            self._state = after
+        with lock_of(self):
+            before = self._state
+            after, terms = learn_terms(
+                before, texts, glossary, Lexicon(rules), discover=discover, min_count=min_count
+            )
+            if after is not before:
+                self._state = after
         return terms
 
     def encode(self, texts: str | Texts, *, dtype: DTypeLike = "float32") -> Array:

@@ -47,3 +47,16 @@ def test_a_saved_model_in_a_column_transformer(model, notes, tmp_path, column):
 
 def test_it_can_learn_terms(shorthand):
     assert SiftedVectorizer(learn_terms=True).fit(shorthand).model_.info()["terms"] > 0
+
+
+def test_a_subclass_may_add_a_parameter(glove, corpus):
+    class Scaled(SiftedVectorizer):
+        def __init__(self, vectors="default", scale=1):
+            super().__init__(vectors)
+            self.scale = scale
+
+        def transform(self, X):
+            return self.scale * super().transform(X)
+
+    expected = 2 * SiftedVectorizer(glove).fit_transform(corpus)
+    assert np.array_equal(clone(Scaled(glove, 2)).fit(corpus).transform(corpus), expected)

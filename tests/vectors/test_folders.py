@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pytest
 from model2vec import StaticModel
-from safetensors.numpy import load_file
+from safetensors.numpy import load_file, save_file
 from support import MINILM, WORDS, python, unit
 from tokenizers import BertWordPieceTokenizer, Tokenizer
 
@@ -86,6 +86,54 @@ def test_word_embeddings(modules, vectors, corpus, tmp_path, check):
     check(texts, peer.encode(texts))
 
 
+def test_word_weights_and_linear_layers_are_folded_in(modules, vectors, corpus, tmp_path, check):
+    words = modules.tokenizer.WhitespaceTokenizer(WORDS, stop_words=[])
+    peer = sentence_transformer(
+        tmp_path,
+        modules.WordEmbeddings(words, vectors),
+        modules.WordWeights(WORDS, {"of": 0.1, "tennis": 3}),
+        modules.Pooling(12),
+        modules.Dense(12, 5, activation_function=pytest.importorskip("torch").nn.Identity()),
+        modules.Normalize(),
+    )
+    texts = [text for text in corpus if "the" not in text]
+    check(texts, peer.encode(texts))
+
+
+@pytest.mark.parametrize("kind", ["Dense", "Pooling"])
+def test_a_module_that_is_not_linear_is_refused(modules, vectors, tmp_path, kind):
+    words = modules.tokenizer.WhitespaceTokenizer(WORDS, stop_words=[])
+    later = [modules.Pooling(12), modules.Dense(12, 5)]
+    if kind == "Pooling":
+        later = [modules.Pooling(12, "max")]
+    sentence_transformer(tmp_path, modules.WordEmbeddings(words, vectors), *later)
+    with pytest.raises(SiftedError, match=f"has a {kind} module"):
+        Embedder(tmp_path / "model")
+
+
+def test_a_word_list_keeps_accents_if_its_config_says_so(tmp_path):
+    words = ["[UNK]", "[SEP]", "[CLS]", "cafe", "café"]
+    (tmp_path / "vocab.txt").write_text("\n".join(words), encoding="utf-8")
+    save_file({"embeddings": np.eye(5, dtype=np.float32)}, tmp_path / "model.safetensors")
+    assert Embedder(tmp_path, "mean").encode("café").argmax() == 3
+    (tmp_path / "tokenizer_config.json").write_text('{"strip_accents": false}')
+    assert Embedder(tmp_path, "mean").encode("café").argmax() == 4
+
+
+def test_a_cached_word_list_is_not_read_without_its_config(tmp_path, monkeypatch):
+    cached = tmp_path / "models--example--model"
+    snapshot = cached / "snapshots" / ("0" * 40)
+    snapshot.mkdir(parents=True)
+    (snapshot / "vocab.txt").write_text("[UNK]\n[SEP]\n[CLS]\nfever")
+    save_file({"embeddings": np.eye(4, dtype=np.float32)}, snapshot / "model.safetensors")
+    (cached / "refs").mkdir()
+    (cached / "refs" / "main").write_text("0" * 40)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with pytest.raises(SiftedError, match="hub did not give"):
+        Embedder("example/model")
+
+
 @pytest.mark.parametrize("layout", ["whole", "bfloat16 shards", "vocab.txt"])
 def test_a_transformers_input_table(tokenizer, rows, notes, tmp_path, check, layout):
     transformers = pytest.importorskip("transformers")
@@ -104,6 +152,7 @@ def test_a_transformers_input_table(tokenizer, rows, notes, tmp_path, check, lay
         bert.save_pretrained(folder)
     if layout == "vocab.txt":
         tokenizer.model.save(str(folder))
+        (folder / "tokenizer_config.json").write_text("{}")
     else:
         tokenizer.save(str(folder / "tokenizer.json"))
     table = bert.get_input_embeddings().weight.detach().float().numpy()

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+import sys
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +16,8 @@ from sifted.common.arrays import Array, Float32s, Int64s
 TRAINING_ROWS_PER_LIST = 30
 _K_MEANS_ITERATIONS = 6
 _BITS_PER_CODE = 4
+
+_this_thread = threading.local()
 
 
 class ApproximateIndex:
@@ -105,7 +110,18 @@ def training_sample(count: int, lists: int) -> Int64s:
 def use_threads(threads: int) -> None:
     import faiss
 
-    faiss.omp_set_num_threads(threads)
+    faiss.omp_set_num_threads(1 if getattr(_this_thread, "survived_fork", False) else threads)
+
+
+def _after_fork() -> None:
+    """GNU OpenMP would wait for this thread's pool of workers, which stayed in the parent."""
+    if "faiss" in sys.modules:
+        _this_thread.survived_fork = True
+        use_threads(1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 def _with_even_width(rows: Float32s) -> Float32s:

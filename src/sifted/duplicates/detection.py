@@ -114,8 +114,10 @@ class _Finder:
         self._options = options
 
     def run(self) -> None:
-        repeats = self._repeats()
-        rows = [row for row in range(len(self._texts)) if row not in repeats]
+        # A missing text says nothing about its row, so it is no copy of another missing text.
+        rows = [row for row, text in enumerate(self._texts) if text and not text.isspace()]
+        repeats = self._repeats(rows)
+        rows = [row for row in rows if row not in repeats]
         copies = self._copies(rows) if self._options.merges_all_copies else {}
         rows = [row for row in rows if row not in copies]
         if self._options.merge == "overlap":
@@ -127,12 +129,12 @@ class _Finder:
         self._matches.add_copies(copies.items())
         self._matches.add_copies(x for x in repeats.items() if x[0] >= self._first_input)
 
-    def _repeats(self) -> dict[int, int]:
+    def _repeats(self, rows: list[int]) -> dict[int, int]:
         """For each exact repeat, the first row with its text."""
         first_rows: dict[int, dict[str, int]] = defaultdict(dict)
         repeats = {}
-        for row, (partition, text) in enumerate(zip(self._partitions, self._texts, strict=True)):
-            first_row = first_rows[partition].setdefault(text, row)
+        for row in rows:
+            first_row = first_rows[self._partitions[row]].setdefault(self._texts[row], row)
             if first_row != row:
                 repeats[row] = first_row
         return repeats

@@ -60,7 +60,7 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         # scikit-learn requires each argument to be stored unchanged, under its own name.
         arguments = locals()
-        for name in self._get_param_names():
+        for name in SiftedVectorizer._get_param_names():
             setattr(self, name, arguments[name])
 
     def fit(self, X: Texts, y: object = None) -> Self:
@@ -75,7 +75,8 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         >>> SiftedVectorizer().fit(["No fever.", "Mild cough."]).model_.info()["texts"]
         2
         """
-        settings = self.get_params(deep=False)
+        # A subclass may have parameters of its own, which are not for the `Embedder`.
+        settings = {name: getattr(self, name) for name in SiftedVectorizer._get_param_names()}
         model = settings.pop("model")
         learn_terms = settings.pop("learn_terms")
         if model is None:

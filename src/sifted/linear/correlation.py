@@ -1,19 +1,17 @@
 """Correlation with gold scores, with bootstrap confidence intervals and p-values."""
 
 import math
+import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from sifted.common.arrays import Floats
+from sifted.common.arrays import Floats, Int64s
 
 # Bootstrap samples are processed in blocks of about this many drawn pairs, to limit memory.
 _MAX_DRAWS_PER_BLOCK = 100_000
-# The mean of equal values can be off by a rounding error. A variance below this fraction of the
-# largest squared value is therefore treated as zero.
-_MIN_RELATIVE_VARIANCE = 1e-24
 
 
 @dataclass(frozen=True)
@@ -53,20 +51,24 @@ def correlations(predicted: Floats, gold: Floats, resamples: int = 0) -> tuple[E
 
     The bootstrap samples depend only on the gold scores, so all models get the same ones.
     """
+    from scipy.stats import pearsonr, rankdata
+
     predicted = predicted.astype(np.float64)
     gold = gold.astype(np.float64)
     spearman_blocks = []
     pearson_blocks = []
-    for counts in _bootstrap_counts(len(gold), resamples, seed=zlib.crc32(gold.tobytes())):
-        spearman_blocks.append(_pearson(_ranks(predicted, counts), _ranks(gold, counts), counts))
-        pearson_blocks.append(_pearson(predicted, gold, counts))
+    for draws in _bootstrap_samples(len(gold), resamples, seed=zlib.crc32(gold.tobytes())):
+        samples = predicted[draws], gold[draws]
+        with warnings.catch_warnings(action="ignore"):  # a constant sample gives NaN
+            spearman_blocks.append(pearsonr(*rankdata(samples, axis=-1), axis=-1).statistic)
+            pearson_blocks.append(pearsonr(*samples, axis=-1).statistic)
     return _estimate_from(spearman_blocks), _estimate_from(pearson_blocks)
 
 
 def mean_of(values: Floats, resamples: int = 0) -> Estimate:
     """The mean. Arrays of one length get the same bootstrap samples, so that they can be paired."""
-    blocks = _bootstrap_counts(len(values), resamples, seed=len(values))
-    return _estimate_from([counts @ values / len(values) for counts in blocks])
+    blocks = _bootstrap_samples(len(values), resamples, seed=len(values))
+    return _estimate_from([values[draws].mean(axis=1) for draws in blocks])
 
 
 def _estimate_from(blocks: list[Floats]) -> Estimate:
@@ -74,43 +76,10 @@ def _estimate_from(blocks: list[Floats]) -> Estimate:
     return Estimate(value=float(values[0]), resampled=values[1:])
 
 
-def _bootstrap_counts(pairs: int, resamples: int, seed: int) -> Iterator[Floats]:
-    """Yield blocks (samples, pairs) that say how often each sample draws each pair.
-
-    The first block is the original data, in which each pair occurs once.
-    """
-    yield np.ones((1, pairs))
+def _bootstrap_samples(pairs: int, resamples: int, seed: int) -> Iterator[Int64s]:
+    """Yield blocks (samples, pairs) of drawn indices. The first block is the original data."""
+    yield np.arange(pairs)[None]
     random = np.random.default_rng(seed)
     block_size = max(1, _MAX_DRAWS_PER_BLOCK // pairs)
     for start in range(0, resamples, block_size):
-        samples = min(block_size, resamples - start)
-        draws = random.integers(pairs, size=(samples, pairs))
-        # An offset for each sample lets one call to bincount count them all.
-        flat_draws = (draws + pairs * np.arange(samples)[:, None]).ravel()
-        counts = np.bincount(flat_draws, minlength=draws.size)
-        yield counts.reshape(samples, pairs).astype(float)
-
-
-def _ranks(values: Floats, counts: Floats) -> Floats:
-    """Each value's rank in each sample, from one sort for all samples. Ties get their mean rank."""
-    order = np.argsort(values)
-    _, tie_starts, tie_groups = np.unique(values[order], return_index=True, return_inverse=True)
-    group_sizes = np.add.reduceat(counts[:, order], tie_starts, axis=1)
-    group_ranks = np.cumsum(group_sizes, axis=1) - group_sizes / 2
-    ranks: Floats = group_ranks[:, tie_groups[np.argsort(order)]]
-    return ranks
-
-
-def _pearson(x: Floats, y: Floats, counts: Floats) -> Floats:
-    """Pearson's correlation in each sample. It is NaN where `x` or `y` is constant."""
-    weights = counts / counts.shape[1]
-    centred_x = x - (weights * x).sum(axis=1, keepdims=True)
-    centred_y = y - (weights * y).sum(axis=1, keepdims=True)
-    covariance = np.einsum("ij,ij,ij->i", weights, centred_x, centred_y)
-    variance_x = np.einsum("ij,ij,ij->i", weights, centred_x, centred_x)
-    variance_y = np.einsum("ij,ij,ij->i", weights, centred_y, centred_y)
-    x_varies = variance_x > _MIN_RELATIVE_VARIANCE * np.max(x * x)
-    y_varies = variance_y > _MIN_RELATIVE_VARIANCE * np.max(y * y)
-    correlation: Floats = np.full(len(covariance), np.nan)
-    np.divide(covariance, np.sqrt(variance_x * variance_y), correlation, where=x_varies & y_varies)
-    return correlation.clip(-1, 1)
+        yield random.integers(pairs, size=(min(block_size, resamples - start), pairs))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sifted.common.arrays import Array
+from sifted.common.locks import lock_of
 from sifted.errors import SiftedError
 from sifted.kernel import Kernel, kernel_for
 from sifted.linear.statistics import Statistics
@@ -55,7 +56,8 @@ class ModelState:
                     f"The method {self.setup.method} learns from a corpus. Call fit(texts) first."
                 )
             no_text = Statistics(0, np.zeros_like(self.setup.background.stops))
-            self.existing_fit = fit_from_statistics(self.setup, no_text)
+            with lock_of(self):  # threads that all encode at once solve it only once
+                self.existing_fit = self.existing_fit or fit_from_statistics(self.setup, no_text)
         return self.existing_fit
 
     @property

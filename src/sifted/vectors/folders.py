@@ -12,11 +12,14 @@ from sifted.errors import MALFORMED_DATA_ERRORS, SiftedError
 from sifted.files.tensors import Tensors
 from sifted.text import SubwordTokenizer
 from sifted.vectors import spacy_vectors
+from sifted.vectors.later_modules import fold_later_modules
 from sifted.vectors.table import Table, checked_table, word_table
 
 # Returns the local path of a file in a model's folder, or None if there is no such file. The folder
 # may be on this machine or on the hub.
 Fetch: TypeAlias = Callable[[str], Path | None]
+
+TOKENIZER_CONFIG = "tokenizer_config.json"
 
 # How the name of the array of token vectors ends, in order of preference.
 _TABLE_NAME_SUFFIXES = (
@@ -57,15 +60,25 @@ def _read_folder(name: str, fetch: Fetch, lowercase: bool) -> Table:
     if spacy_strings:
         _fetch_spacy_vectors(name, fetch)
         return spacy_vectors.pipeline_table(name, spacy_strings.parent, lowercase=lowercase)
-    fetch = _first_module_fetcher(fetch)
-    word_config = _read_json(fetch("whitespacetokenizer_config.json"))
+    modules = _read_json(fetch("modules.json")) or []
+    fetch_first = _first_module_fetcher(fetch, modules)
+
+    def require(file: str) -> Path:
+        path = fetch(file)
+        if not path:
+            raise MissingFile(f"{name} has no {file}. Save the model again, with safetensors.")
+        return path
+
+    def rows() -> Floats:
+        return fold_later_modules(name, _token_vectors(name, fetch_first), modules, require)
+
+    word_config = _read_json(fetch_first("whitespacetokenizer_config.json"))
     if word_config:
-        words = word_config["vocab"]
-        return word_table(name, words, _token_vectors(name, fetch), lowercase=lowercase)
-    tokenizer = SubwordTokenizer(_tokenizer_json(name, fetch), lowercase=lowercase)
+        return word_table(name, word_config["vocab"], rows(), lowercase=lowercase)
+    tokenizer = SubwordTokenizer(_tokenizer_json(name, fetch_first), lowercase=lowercase)
     tokenizer.library  # noqa: B018 (loading it makes `tokenizers` validate the file)
     # Transformers often pad their table with rows that belong to no token.
-    return checked_table(name, _token_vectors(name, fetch)[: tokenizer.size], tokenizer)
+    return checked_table(name, rows()[: tokenizer.size], tokenizer)
 
 
 def _fetch_spacy_vectors(name: str, fetch: Fetch) -> None:
@@ -80,9 +93,8 @@ def _read_json(path: Path | None) -> Any:
     return json.loads(path.read_bytes()) if path else None
 
 
-def _first_module_fetcher(fetch: Fetch) -> Fetch:
+def _first_module_fetcher(fetch: Fetch, modules: list[dict[str, Any]]) -> Fetch:
     """Fetch from the subfolder in which a sentence-transformers model may keep its table."""
-    modules = _read_json(fetch("modules.json"))
     folder = Path(modules[0]["path"] if modules else "").name
     if not folder:
         return fetch
@@ -97,9 +109,14 @@ def _tokenizer_json(name: str, fetch: Fetch) -> str:
     if path:
         from tokenizers import BertWordPieceTokenizer
 
-        config = _read_json(fetch("tokenizer_config.json")) or {}
-        lowercase = config.get("do_lower_case", True)
-        return str(BertWordPieceTokenizer(str(path), lowercase=lowercase).to_str())
+        config = _read_json(fetch(TOKENIZER_CONFIG)) or {}
+        tokenizer = BertWordPieceTokenizer(
+            str(path),
+            lowercase=config.get("do_lower_case", True),
+            strip_accents=config.get("strip_accents"),
+            handle_chinese_chars=config.get("tokenize_chinese_chars", True),
+        )
+        return str(tokenizer.to_str())
     raise MissingFile(
         f"{name} has no tokenizer.json or vocab.txt. Give a folder that a model was saved to "
         "together with its tokenizer."

@@ -5,9 +5,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from huggingface_hub import hf_hub_download, list_repo_files, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError
 
 from sifted.errors import SiftedError
-from sifted.vectors.folders import MissingFile, folder_table
+from sifted.vectors.folders import TOKENIZER_CONFIG, MissingFile, folder_table
 from sifted.vectors.table import Table
 
 
@@ -17,6 +18,8 @@ def hub_table(name: str, *, lowercase: bool) -> Table:
     def fetch_cached(file: str) -> Path | None:
         with _reporting_hub_errors(name):
             path = try_to_load_from_cache(name, file)
+        if path is None and file == TOKENIZER_CONFIG:  # the hub may have it, and it sets the case
+            raise MissingFile(file)
         return Path(path) if isinstance(path, str) else None
 
     with suppress(MissingFile):
@@ -26,8 +29,15 @@ def hub_table(name: str, *, lowercase: bool) -> Table:
         files = list_repo_files(name)
 
     def download(file: str) -> Path | None:
-        with _reporting_hub_errors(name):
-            return Path(hf_hub_download(name, file)) if file in files else None
+        # Asking for a config that does not exist records that in the cache.
+        if file in files or file == TOKENIZER_CONFIG:
+            with _reporting_hub_errors(name):
+                try:
+                    return Path(hf_hub_download(name, file))
+                except EntryNotFoundError:
+                    if file in files:
+                        raise
+        return None
 
     return folder_table(name, download, lowercase=lowercase)
 

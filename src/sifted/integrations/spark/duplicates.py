@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow
 from pyspark import Broadcast
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as sql
 
 from sifted.comparison.difference import Comparer
@@ -97,7 +97,7 @@ def _number_rows(frame: DataFrame, column: str, id_column: str, within: str | No
     """Select `id` and `text`, and add three columns.
 
     `partition_key` is a hash of `within`. `row` rises with the id. `first_row` is the first row
-    with the same text and partition key.
+    with the same text and partition key. An empty text is no copy of another.
     """
     partition_key = sql.xxhash64(column_of(frame, within)) if within else sql.lit(0).cast("long")
     rows = frame.select(column_of(frame, id_column), text_column(frame, column), partition_key)
@@ -113,11 +113,16 @@ def _number_rows(frame: DataFrame, column: str, id_column: str, within: str | No
             "Give each row its own, and no null."
         )
     same_text = Window.partitionBy("partition_key", "text")
-    return _checkpoint(rows.withColumn("first_row", sql.min("row").over(same_text)))
+    first_row = sql.when(_has_text(), sql.min("row").over(same_text)).otherwise(sql.col("row"))
+    return _checkpoint(rows.withColumn("first_row", first_row))
+
+
+def _has_text() -> Column:
+    return sql.col("text").rlike(r"(?U)[^\s\x1c-\x1f]")  # as `str.isspace` has it
 
 
 def _distinct(rows: DataFrame) -> DataFrame:
-    return rows.where("row = first_row").select("row", "partition_key", "text")
+    return rows.where("row = first_row").where(_has_text()).select("row", "partition_key", "text")
 
 
 def _with_originals(rows: DataFrame, copies: DataFrame) -> DataFrame:

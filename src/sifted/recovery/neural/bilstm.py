@@ -16,7 +16,7 @@ from sifted.files.manifest import MANIFEST_ARRAY, SavedFormat
 from sifted.files.tensors import Tensors
 from sifted.model.word_vectors import WordVectors
 from sifted.recovery.neural import best_device
-from sifted.recovery.torch_files import read_torch_file
+from sifted.recovery.neural.checkpoints import read_torch_file
 from sifted.text import WordTokenizer, base_tokenizer
 from sifted.vectors import Table, fingerprint
 
