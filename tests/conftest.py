@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+from sources import postgres_programs, postgres_server
 from support import EXAMPLES, MINILM, ROOT, SHORTHAND, WORDS, write_glove
 
 import sifted
@@ -99,13 +100,24 @@ class Outcome:
 
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
-    """Runs a command in an empty folder. A str is split at spaces; a Path is one argument."""
+    """Runs a command in an empty folder. A str is split at spaces; a Path or a list is not."""
     monkeypatch.chdir(tmp_path)
 
     def call(*parts, status=0):
-        arguments = [x for p in parts for x in ([str(p)] if isinstance(p, Path) else p.split())]
+        lists = (
+            [p] if isinstance(p, Path) else p.split() if isinstance(p, str) else p for p in parts
+        )
+        arguments = [str(x) for part in lists for x in part]
         outcome = Outcome(run(arguments), *capsys.readouterr())
         assert outcome.status == status, outcome.err
         return outcome
 
     return call
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgres_programs():
+        pytest.skip("needs PostgreSQL's server programs")
+    with postgres_server() as url:
+        yield url

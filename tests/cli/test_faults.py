@@ -9,6 +9,7 @@ import sys
 import time
 import zipfile
 
+import numpy as np
 import pytest
 from support import NOTES, PAIRS
 
@@ -138,3 +139,18 @@ def test_oversized_input_is_refused_without_using_much_memory(tmp_path, name):
 def test_the_library_refuses_too_long_a_text(model):
     with pytest.raises(sifted.SiftedError, match="longer than the limit"):
         model.encode(["a", "a" * (limits.MAX_TEXT_CHARACTERS + 1)])
+
+
+def test_an_interrupted_embed_leaves_vectors_and_model_that_match(cli, tmp_path, monkeypatch):
+    (tmp_path / "a.txt").write_text("No fever.\n")
+    cli("embed a.txt -o out.npy")
+    (tmp_path / "a.txt").write_text("A dry cough.\nA swollen knee.\n")
+    save = sifted.Embedder.save
+
+    def save_and_interrupt(model, folder):
+        save(model, folder)
+        signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(sifted.Embedder, "save", save_and_interrupt)
+    cli("embed a.txt -o out.npy", status=130)
+    assert len(np.load("out.npy")) == sifted.load("out.npy.model").info()["texts"] == 2

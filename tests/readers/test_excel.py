@@ -78,3 +78,41 @@ def test_a_workbook_gives_the_same_result_as_a_csv(cli, tmp_path):
     rows = rows_of(NOTES)
     workbook(tmp_path / "a.xlsx", notes=[list(rows[0]), *(list(row.values()) for row in rows)])
     assert cli("dedupe a.xlsx").out == cli("dedupe", NOTES).out
+
+
+@pytest.mark.parametrize(
+    ("number_format", "shown"),
+    [
+        ("000-00-0000", "001-23-4567"),
+        (r"000\-00\-0000", "001-23-4567"),
+        ('"MRN"00000000', "MRN01234567"),
+        ("00-00", "12345-67"),
+        ("0.00", "1234567"),
+    ],
+)
+def test_an_id_is_read_as_its_format_shows_it(tmp_path, number_format, shown):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "text"])
+        sheet.write(1, 0, 1234567, book.add_format({"num_format": number_format}))
+    assert read(tmp_path / "a.xlsx")[1][0] == shown
+
+
+def test_a_typed_escape_stays_as_it_was_typed(tmp_path):
+    rows = [["text"], ["a_x000D_b"], ["a\rb"], ["x005F_"]]
+    assert read(workbook(tmp_path / "a.xlsx", only=rows)) == rows
+
+
+def test_kept_rows_keep_their_types_and_formats(cli, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "text", "day", "share", "seen", "code"])
+    book.active.append([7, "No fever.", datetime.datetime(2026, 3, 1), 0.25, True, "007"])
+    book.active["A2"].number_format = "000"
+    book.active["D2"].number_format = "0%"
+    book.save(tmp_path / "a.xlsx")
+    cli("dedupe a.xlsx --keep-only -o out.xlsx")
+    written = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    cells = [[(x.value, x.number_format) for x in sheet[2]] for sheet in (book.active, written)]
+    assert cells[0] == cells[1]
+    cli("index a.xlsx -o index")
+    assert cli("cohort index --find fever --status all").out.splitlines()[1].startswith("007\t")

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support import records, rows_of
 
 from sifted import SiftedError, SiftedWarning
 from sifted.adaptation.glossary import read_glossary
@@ -38,8 +39,8 @@ def file(tmp_path):
 
 
 def read(path, column=None, **options):
-    table = open_table(path, ReadOptions(**options), [column])
-    texts = IdentifiedTexts([table], column)
+    names = [column] if column else []
+    texts = IdentifiedTexts([open_table(path, ReadOptions(**options), names)], names)
     return [
         row
         for batch in texts.batches("Reading")
@@ -65,6 +66,7 @@ ROWS_IN_EACH_FORMAT = {
     "piped-lists": json.dumps([("id", "text"), *ROWS]),
     "piped-array": json.dumps([{"id": id, "text": text} for id, text in ROWS]).encode("utf-16"),
     "trailing.csv": delimited([(*row, "") for row in ROWS]),
+    "spark.csv": delimited().replace('""', '\\"'),
 }
 
 
@@ -225,7 +227,7 @@ def test_a_short_row_is_reported(file):
         ("a.jsonl", '{"text": ["a"]}\n', "holds a list"),
         ("a.parquet", "PAR1 and no more", "not a whole Parquet file"),
         ("a.xlsx", b"PK\x03\x04" + bytes(99), "not a whole .xlsx"),
-        ("a.docx", b"PK\x03\x04" + bytes(99), "Save it as CSV"),
+        ("a.docx", b"PK\x03\x04" + bytes(99), "not a whole DOCX"),
         ("a.json", '[{"text": "a"}, {"text": "b', "item 2 is not JSON"),
         ("a.json", '[{"text": "a"} {"text": "b"}]', "item 1 is not JSON"),
         ("a.json", '["a"]\n["b"]', "goes on after its array"),
@@ -282,3 +284,119 @@ def test_unscored_pairs_are_left_out_and_bad_scores_are_errors(file):
     ):
         with pytest.raises(SiftedError, match=message):
             read_scored_pairs(path, ReadOptions(), gold_file=file("gold", scores))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "n1,note,The left knee is swollen.\nn2,letter,No fever today.\n",
+        "n1,note,swollen\nn2,letter,No fever today.\n",
+        "a,note,swollen\nb,note,No fever today.\n",
+    ],
+)
+def test_a_data_row_with_a_familiar_word_is_no_header(file, content):
+    with warnings.catch_warnings(action="ignore"):
+        assert len(read(file("a.csv", content), "3")) == 2
+
+
+def test_a_header_with_a_sentence_is_still_a_header(file):
+    content = "id,Please tell us about your visit.\na,It went well for me.\n"
+    with pytest.warns(SiftedWarning, match="for names"):
+        assert read(file("a.csv", content)) == [("a", "It went well for me.")]
+
+
+@pytest.mark.parametrize("header", ["MRN,Ward,Comment", "id,Name of ward,text"])
+def test_a_title_of_two_cells_is_skipped(file, header):
+    content = f"Exported 2026-03-01,by admin,\n{header}\n7,B,The knee is swollen.\n"
+    with pytest.warns(SiftedWarning) as said:
+        table = open_table(file("a.csv", content), ReadOptions())
+    assert any("1 row above the header" in str(warning.message) for warning in said)
+    assert [table.columns, len(table.sample)] == [header.split(","), 1]
+
+
+def test_tab_separated_lines_with_unfamiliar_names_are_reported(file):
+    path = file("a.txt", "MRN\tComment\r\n17\tNo fever.\r\n".encode("utf-16"))
+    with pytest.warns(SiftedWarning, match="2 columns between tabs.*--column"):
+        read(path)
+    assert read(path, "Comment") == [(1, "No fever.")]
+
+
+def test_backslashes_are_escapes_only_in_sparks_quoted_cells(file):
+    spark = 'id,text\n1,C:\\new\n2,"a 5\\" cut, \\\\ here"\n'
+    assert read(file("a.csv", spark)) == [("1", "C:\\new"), ("2", 'a 5" cut, \\ here')]
+    rows = [("1", "ends, in \\"), ("2", 'a \\" b')]
+    assert read(file("a.csv", delimited(rows))) == rows
+
+
+def test_a_byte_order_mark_is_dropped_with_a_given_encoding(file):
+    path = file("a.jsonl", '{"text": "a"}\n'.encode("utf-8-sig"))
+    assert read(path, encoding="utf-8") == [(1, "a")]
+
+
+def test_the_encoding_may_show_only_after_the_first_block(file, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_BYTES", 64)
+    line = "x" * 191 + "é, 5 µg"
+    assert read(file("a.txt", line)) == [(1, line)]
+    with pytest.warns(SiftedWarning, match="Windows-1252"):
+        assert read(file("a.txt", line.encode("cp1252"))) == [(1, line)]
+    with pytest.raises(SiftedError, match="mixes encodings"):
+        read(file("a.txt", line.encode() * 2 + line.encode("cp1252")))
+
+
+def test_a_look_alike_of_the_sts_benchmark_keeps_its_own_columns(file):
+    path = file("a.tsv", "main-ward\tB\t2025\t7\t3\tThe knee is swollen.\tRest it.\n")
+    assert open_table(path, ReadOptions()).columns == list("1234567")
+
+
+def test_reading_changes_no_setting_of_the_csv_module(file):
+    limit = csv.field_size_limit(1000)
+    try:
+        assert len(read(file("a.csv", "text\n" + "x" * 2000))[0][1]) == 2000
+        assert csv.field_size_limit() == 1000
+    finally:
+        csv.field_size_limit(limit)
+
+
+HL7 = "MSH|^~\\&|LAB|WARD|||20260301||ORU^R01|1|P|2.5\rOBX|1|TX|||No fever.\r"
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (HL7, "HL7 v2"),
+        (HL7.encode("utf-16"), "HL7 v2"),
+        (b"\x0b" + HL7.encode(), "HL7 v2"),
+        ('<?xml version="1.0"?>\n<ClinicalDocument xmlns="urn:hl7-org:v3">', "CDA"),
+        ('<?xml version="1.0"?>\n<Bundle xmlns="http://hl7.org/fhir">', "FHIR XML"),
+        ('<?xml version="1.0"?><notes/>', "is XML"),
+        (bytes(128) + b"DICM", "DICOM"),
+        (b"SQLite format 3\0", "sqlite:///PATH"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", r"old \.doc"),
+        (b"\x89PNG\r\n", "OCR"),
+    ],
+)
+@pytest.mark.parametrize("file_name", ["a.txt", "a.csv"])
+def test_other_structured_formats_are_refused_by_name(file, file_name, content, name):
+    with pytest.raises(SiftedError, match=name):
+        read(file(file_name, content))
+
+
+def test_markup_is_read_as_lines_on_request(file):
+    assert len(read(file("a.hl7", HL7), format="text")) == 2
+
+
+def test_several_text_columns_are_joined(cli, file):
+    file("a.csv", "id,p,day,title,body\n1,A,1,No fever,Has a cough.\n2,A,2,,Has a cough.\n")
+    columns = "a.csv --column title --column body"
+    rows = records(cli("dedupe --json", columns).out)
+    assert [row["text"] for row in rows] == ["No fever\n\nHas a cough.", "Has a cough."]
+    assert len(records(cli("cohort --find cough --json", columns).out)) == 2
+    cli("changes --within p --order day --condensed short.csv", columns)
+    assert [rows_of("short.csv")[0][x] for x in ("title", "body")] == [rows[0]["text"], ""]
+
+
+def test_a_repeated_option_is_never_ignored_silently(cli, file):
+    file("a.csv", "a,b,text\n1,2,No fever.\n")
+    said = cli("dedupe a.csv --id-column a --id-column b --json --json").err
+    assert said.count("warning") == 1
+    assert "--id-column was given 2 times" in said

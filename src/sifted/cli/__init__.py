@@ -4,11 +4,13 @@ import os
 import signal
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import sifted
 from sifted.cli.atoms import atoms
@@ -29,6 +31,19 @@ from sifted.cli.search import search
 from sifted.cli.senses import senses
 from sifted.cli.terms import terms
 from sifted.cli.train import train
+from sifted.errors import warn
+
+
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Warn of an option that takes one value and was given several."""
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+            if count > 1 and not (option.multiple or is_switch):
+                warn(f"{option.opts[0]} was given {count} times, and only the last counts.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 _COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
@@ -39,7 +54,7 @@ _COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
 }
 for _group, _commands in _COMMAND_GROUPS.items():
     for _command in _commands:
-        app.command(rich_help_panel=_group)(expand_option_groups(_command))
+        app.command(cls=_Command, rich_help_panel=_group)(expand_option_groups(_command))
 
 
 @app.callback(invoke_without_command=True)

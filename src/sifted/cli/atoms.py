@@ -4,18 +4,21 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import CorpusInputOptions, Json, Raw, VectorOptions
+from sifted.cli.options import CorpusInputOptions, Json, Raw, VectorOptions, path
 from sifted.common.tables import TableStream
 from sifted.discourse.atoms import Atoms
 from sifted.errors import SiftedError
 from sifted.files.atomic import check_output
+from sifted.readers.urls import Input
 from sifted.writers.rows import write_table
 
 _COLUMNS = {"word": "string", "atom": "int64", "weight": "float64", "nearest": "string"}
 
 
-def _fit_option(help: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Fitting")
+def _fit_option(help: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(
+        *names, help=help, show_default=False, rich_help_panel="Fitting", **settings
+    )
 
 
 def atoms(
@@ -29,7 +32,8 @@ def atoms(
     ] = None,
     load: Annotated[Path | None, typer.Option(help="Use saved atoms instead of fitting.")] = None,
     corpus: Annotated[
-        list[Path] | None, _fit_option("Fit on this file's words instead of the table's.")
+        list[Input] | None,
+        _fit_option("Fit on this file's words instead of the table's.", parser=path),
     ] = None,
     atom_count: Annotated[
         int | None, _fit_option("The number of atoms. By default, up to 2,000.", "--atoms")

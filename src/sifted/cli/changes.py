@@ -6,10 +6,18 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, DocumentInputOptions, Json, Raw, RowOutput, model_option
+from sifted.cli.options import (
+    DocumentInputOptions,
+    Json,
+    Raw,
+    RowOutput,
+    input_argument,
+    model_option,
+)
 from sifted.common.tables import TableStream
 from sifted.embedder import load
 from sifted.errors import SiftedError, pluralise
+from sifted.readers.urls import Input
 from sifted.reports.pages import check_page_output
 from sifted.writers.rows import check_row_output, json_line, write_table
 
@@ -26,7 +34,7 @@ def _template_option(help: str, *names: str) -> Any:
 
 
 def changes(
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Input], input_argument()],
     within: Annotated[str, _chart_option("The patient column.")],
     order: Annotated[str, _chart_option("The column of dates, or of numbers, to order by.")],
     input_options: DocumentInputOptions,

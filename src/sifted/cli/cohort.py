@@ -5,11 +5,20 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, DocumentInputOptions, Json, Raw, RowOutput, model_option
+from sifted.cli.options import (
+    FILES_HELP,
+    DocumentInputOptions,
+    Json,
+    Raw,
+    RowOutput,
+    input_argument,
+    model_option,
+)
 from sifted.common.tables import TableStream
 from sifted.embedder import load
 from sifted.errors import SiftedError, pluralise
 from sifted.notes.cues import STATUSES
+from sifted.readers.urls import Input
 from sifted.reports.pages import check_page_output
 from sifted.search.stored import DocumentsOfIndex, are_indexes, texts_of
 from sifted.writers.rows import check_row_output, json_line, write_table
@@ -29,7 +38,7 @@ def _cohort_option(help: str, *names: str) -> Any:
 
 
 def cohort(
-    files: Annotated[list[Path], typer.Argument(help=f"{FILES_HELP} Or an index.")],
+    files: Annotated[list[Input], input_argument(f"{FILES_HELP} Or an index.")],
     input_options: DocumentInputOptions,
     find: Annotated[
         list[str] | None,
@@ -98,7 +107,7 @@ def cohort(
         check_page_output(report, inputs)
     wanted = synonyms_of(find or (), *(findings or ()))
     if are_indexes(files):
-        source = texts_of(list(map(DocumentsOfIndex, files)), rules)
+        source = texts_of([DocumentsOfIndex(Path(folder)) for folder in files], rules)
     else:
         source = input_options.open(files, by, order)
     criteria = Criteria(wanted, synonyms_of(without or ()), status, section, source.rules)
@@ -126,7 +135,7 @@ def cohort(
     write_table(output, table, as_json=as_json, raw=raw)
     if report:
         page.write(report)
-    if selection.documents == 1 and files[0].suffix.lower() == ".txt":
+    if selection.documents == 1 and Path(files[0]).suffix.lower() == ".txt":
         tell("The input was read as one document. For a text on each line, give --format text.")
     for name, counts in selection.mentions.items():
         members = selection.members[name]

@@ -1,12 +1,19 @@
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import InputOptions, Json, ModelOptions, PairColumns, Raw, RowOutput
+from sifted.cli.options import (
+    InputOptions,
+    Json,
+    ModelOptions,
+    PairColumns,
+    Raw,
+    RowOutput,
+    input_argument,
+)
 from sifted.common.arrays import Float32s
 from sifted.common.tables import Columns, ColumnType, TableStream, distinct_names
 from sifted.errors import pluralise
@@ -15,6 +22,7 @@ from sifted.model.scoring import WordMatch
 from sifted.readers.columns import pair_columns
 from sifted.readers.corpus import Corpus, cells_as_texts
 from sifted.readers.inputs import open_table
+from sifted.readers.urls import Input
 from sifted.writers.rows import check_row_output, json_line, write_table
 
 # For --explain.
@@ -23,7 +31,7 @@ _MIN_MATCH_COSINE = 0.3
 
 
 def compare(
-    pairs: Annotated[Path, typer.Argument(help="A file with two texts in each row.")],
+    pairs: Annotated[Input, input_argument("A file with two texts in each row.")],
     model_options: ModelOptions,
     input_options: InputOptions,
     output: RowOutput = None,

@@ -6,17 +6,26 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, Json, ModelOptions, Raw, RowOutput, TextInputOptions
+from sifted.cli.options import (
+    Json,
+    ModelOptions,
+    Raw,
+    RowOutput,
+    TextInputOptions,
+    input_argument,
+    path,
+)
 from sifted.comparison.rules import MergeRules
 from sifted.duplicates import detection
 from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
 from sifted.duplicates.rows import kept_input_rows, result_rows, totals
 from sifted.errors import SiftedError, pluralise
 from sifted.readers.corpus import IdentifiedTexts, Records
+from sifted.readers.urls import Input
 from sifted.reports.duplicates import write_report
 from sifted.reports.pages import check_page_output
 from sifted.search.stored import ReferenceOfIndex, are_indexes, texts_of
-from sifted.writers.rows import check_row_output, json_line, write_table
+from sifted.writers.rows import check_row_output, check_rows_fit, json_line, write_table
 
 _MERGE_HELP = (
     "What to merge. safe: copies that differ only in how they are typed. meaning: paraphrases too. "
@@ -28,13 +37,13 @@ _THRESHOLD_HELP = (
 )
 
 
-def _copies_option(help: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, rich_help_panel="Copies")
+def _copies_option(help: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel="Copies", **settings)
 
 
 def dedupe(
     context: typer.Context,
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Input], input_argument()],
     model_options: ModelOptions,
     input_options: TextInputOptions,
     output: RowOutput = None,
@@ -45,8 +54,10 @@ def dedupe(
     ] = None,
     merge: Annotated[str, _copies_option(_MERGE_HELP)] = "safe",
     reference: Annotated[
-        list[Path] | None,
-        _copies_option("Compare the input with this file or index instead of with itself."),
+        list[Input] | None,
+        _copies_option(
+            "Compare the input with this file or index instead of with itself.", parser=path
+        ),
     ] = None,
     within: Annotated[
         str | None, _copies_option("Compare only rows with the same value in this column.")
@@ -79,11 +90,13 @@ def dedupe(
         raise SiftedError("--keep-only needs files with the same columns. Give one at a time.")
     reference_source = None
     if reference and are_indexes(reference):
-        tables = [ReferenceOfIndex(folder, input_options.sentences) for folder in reference]
+        tables = [ReferenceOfIndex(Path(folder), input_options.sentences) for folder in reference]
         reference_source = texts_of(tables, rules)
     elif reference:
         reference_source = input_options.open(reference, within, full_paths=True)
     records = source.records(within)
+    if not keep_only:
+        check_rows_fit(output, len(records.texts))
     if reference_source is None:
         reference_records = records
         corpus = records.texts

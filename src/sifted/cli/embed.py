@@ -1,22 +1,24 @@
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, Json, ModelOptions, TextInputOptions
+from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
 from sifted.common.arrays import Array
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.files.atomic import atomic_write, check_output
+from sifted.files.atomic import atomic_write, check_output, uninterrupted
 from sifted.linear.precision import checked_dtype
 from sifted.model.storage import check_destination
+from sifted.readers.urls import Input
 from sifted.writers.rows import json_line
 from sifted.writers.vectors import npy_writer, parquet_writer
 
 
 def embed(
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Input], input_argument()],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="Write to a .npy or .parquet file.")
     ],
@@ -44,7 +46,7 @@ def embed(
     template = model.encode([], dtype=dtype)  # gives the writer the vectors' width and type
     row_count = 0
     zero_rows = 0
-    with atomic_write(output) as draft:
+    with ExitStack() as last_steps, atomic_write(output) as draft:
         if suffix == ".npy":
             writer = npy_writer(draft, template)
         else:
@@ -61,6 +63,7 @@ def embed(
                     f"Replaced {model_folder}. "
                     "To keep a model, give it as --model, or rename it first."
                 )
+            last_steps.enter_context(uninterrupted())  # until the vectors are in place too
             model.save(model_folder)
 
     if zero_rows:

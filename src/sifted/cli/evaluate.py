@@ -17,6 +17,7 @@ from sifted.cli.options import (
     PairColumns,
     SavedModel,
     TextInputOptions,
+    input_argument,
     input_option,
     model_option,
 )
@@ -27,6 +28,7 @@ from sifted.evaluation.grid import Grid, evaluate_grid, rows_of
 from sifted.linear.correlation import Estimate
 from sifted.linear.recipe import method_settings
 from sifted.readers.pairs import ScoredPairs, find_score_file, read_scored_pairs
+from sifted.readers.urls import Input
 from sifted.reports.plots import plot_methods
 from sifted.writers.figures import check_plot_output
 from sifted.writers.rows import json_line
@@ -34,9 +36,9 @@ from sifted.writers.rows import json_line
 
 def evaluate(
     pairs: Annotated[
-        list[Path],
-        typer.Argument(
-            help="Files with two texts and a gold score in each row. To evaluate search: a "
+        list[Input],
+        input_argument(
+            "Files with two texts and a gold score in each row. To evaluate search: a "
             "corpus, an index, or a folder in BEIR's layout."
         ),
     ],
@@ -71,17 +73,15 @@ def evaluate(
     if judgement_options.apply_to(pairs):
         if gold or gold_column or score or plot:
             raise SiftedError("--gold, --gold-column, --score and --plot are for scored pairs.")
-        one = {"column": column, "vectors": vectors, "method": method}
+        one = {"vectors": vectors, "method": method}
         if any(values and len(values) > 1 for values in one.values()):
-            raise SiftedError(
-                "To evaluate search, give --column, --vectors and --method once each."
-            )
-        column_name, table, method_name = (values[0] if values else None for values in one.values())
+            raise SiftedError("To evaluate search, give --vectors and --method once each.")
+        table, method_name = (values[0] if values else None for values in one.values())
         print_search_evaluation(
             pairs,
             judgement_options,
             TextInputOptions(
-                **vars(input_options), column=column_name, id_column=judgement_options.id_column
+                **vars(input_options), column=column, id_column=judgement_options.id_column
             ),
             ModelOptions(**vars(embedder_options), model=model, vectors=table, method=method_name),
             resamples,
@@ -119,7 +119,7 @@ def evaluate(
 
 
 def _read_pair_sets(
-    pairs: list[Path],
+    pairs: list[Input],
     gold: list[Path] | None,
     input_options: InputOptions,
     columns: list[str] | None,

@@ -17,6 +17,7 @@ from sifted.evaluation.retrieval import (
     titled_texts,
 )
 from sifted.readers.judgements import beir_files, is_beir_folder, read_judgements, read_queries
+from sifted.readers.urls import Input
 from sifted.search.index import Index
 from sifted.search.options import MODES, SearchOptions
 from sifted.search.stored import are_indexes
@@ -42,12 +43,12 @@ class JudgementOptions:
     ] = None
     id_column: Annotated[str | None, _search_option("The corpus's id column.")] = None
 
-    def apply_to(self, inputs: list[Path]) -> bool:
+    def apply_to(self, inputs: list[Input]) -> bool:
         return any(vars(self).values()) or any(map(is_beir_folder, inputs))
 
 
 def print_search_evaluation(
-    corpus: list[Path],
+    corpus: list[Input],
     options: JudgementOptions,
     input_options: TextInputOptions,
     model_options: ModelOptions,
@@ -58,7 +59,7 @@ def print_search_evaluation(
     if any(map(is_beir_folder, corpus)):
         if len(corpus) > 1:
             raise SiftedError("Each BEIR folder has its own queries. Give one at a time.")
-        files = beir_files(corpus[0], options.split or "test", qrels)
+        files = beir_files(Path(corpus[0]), options.split or "test", qrels)
         corpus, queries, qrels = [files.corpus], queries or files.queries, files.judgements
     elif options.split:
         raise SiftedError("--split is for a folder in BEIR's layout. Give --qrels in its place.")
@@ -78,7 +79,7 @@ def print_search_evaluation(
 
 
 def _index_of(
-    corpus: list[Path], input_options: TextInputOptions, model_options: ModelOptions
+    corpus: list[Input], input_options: TextInputOptions, model_options: ModelOptions
 ) -> AbstractContextManager[Index]:
     if not are_indexes(corpus):
         ids, texts = titled_texts(input_options.open(corpus))

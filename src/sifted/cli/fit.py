@@ -6,18 +6,19 @@ import typer
 from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
 from sifted.cli.options import (
-    FILES_HELP,
     CorpusInputOptions,
     GlossaryFile,
     GoldColumn,
     Json,
     MinCount,
     ModelOptions,
+    input_argument,
     input_option,
 )
 from sifted.errors import SiftedError, pluralise
 from sifted.model.storage import check_destination
 from sifted.readers.pairs import read_pairs, read_scored_pairs
+from sifted.readers.urls import Input
 from sifted.writers.rows import json_line
 
 
@@ -27,7 +28,7 @@ def fit(
     ],
     model_options: ModelOptions,
     input_options: CorpusInputOptions,
-    files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP)] = None,
+    files: Annotated[list[Input] | None, input_argument()] = None,
     tune: Annotated[
         Path | None,
         typer.Option(

@@ -9,9 +9,10 @@ import typer
 
 from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, Json, ModelOptions, TextInputOptions
+from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
 from sifted.errors import SiftedError, warn
 from sifted.readers.corpus import IdentifiedTexts
+from sifted.readers.urls import Input
 from sifted.search.index import Index, check_new_folder, read_index
 from sifted.search.state import is_index
 from sifted.writers.rows import json_line
@@ -21,7 +22,7 @@ def index(
     output: Annotated[Path, typer.Option("--output", "-o", help="The index's folder.")],
     model_options: ModelOptions,
     input_options: TextInputOptions,
-    files: Annotated[list[Path] | None, typer.Argument(help=FILES_HELP)] = None,
+    files: Annotated[list[Input] | None, input_argument()] = None,
     delete: Annotated[
         list[str] | None, typer.Option(help="The id of a text to remove. May be repeated.")
     ] = None,

@@ -3,7 +3,8 @@
 import sys
 
 from sifted.common.terminal import printable
+from sifted.readers.urls import without_passwords
 
 
 def tell(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    print(printable(without_passwords(message)), file=sys.stderr)

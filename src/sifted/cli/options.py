@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,10 +15,14 @@ from sifted.linear.recipe import METHODS
 from sifted.model.storage import verify
 from sifted.readers.columns import corpus_columns
 from sifted.readers.corpus import Corpus, IdentifiedTexts
-from sifted.readers.inputs import FORMATS, ReadOptions, open_table
+from sifted.readers.inputs import FORMATS, ReadOptions, open_tables
+from sifted.readers.urls import Input, parse_input
 
 VECTORS_HELP = "The token vectors: 'default', a hub name, a model folder or a vector file."
-FILES_HELP = "Text, CSV, TSV, JSON, Parquet, Excel, or a folder of text files; - is standard input."
+FILES_HELP = (
+    "Text, CSV, TSV, JSON, FHIR, Parquet, Excel, DOCX, PDF, RTF or HTML, a folder, or a database's "
+    "URL with --sql; - is standard input."
+)
 METHOD_HELP = f"The method: one of {', '.join(METHODS)}. By default, auto."
 THREADS_HELP = "The number of threads. By default, one for each processor."
 
@@ -33,6 +37,16 @@ def _method_option(help: str, *names: str) -> Any:
 
 def input_option(help: str, *names: str) -> Any:
     return typer.Option(*names, help=help, show_default=False, rich_help_panel="Input")
+
+
+def input_argument(help: str = FILES_HELP) -> Any:
+    """An argument that takes paths and database URLs, which a Path would alter."""
+    return typer.Argument(help=help, parser=path)
+
+
+def path(argument: str) -> Input:
+    """The help shows this function's name as the argument's type."""
+    return parse_input(argument)
 
 
 PairColumns = Annotated[
@@ -83,20 +97,23 @@ class InputOptions(ReadOptions):
         bool | None, input_option("Whether the first row has column names.", "--header/--no-header")
     ] = None
     sheet: Annotated[str | None, input_option("The name of the Excel sheet to read.")] = None
+    sql: Annotated[str | None, input_option("The SELECT query for a database's URL.")] = None
 
 
 @dataclass(frozen=True)
 class DocumentInputOptions(InputOptions):
     """Input options for a command that reads one whole text and one id from each row."""
 
-    column: Annotated[str | None, input_option("The text column, by name or number.")] = None
+    column: Annotated[
+        list[str] | None, input_option("The text column, by name or number. Several are joined.")
+    ] = None
     id_column: Annotated[
         str | None, input_option("The id column. By default 'id', or else row numbers.")
     ] = None
     rules: RulesFile = None
 
     def open(
-        self, files: list[Path], *more_columns: str | None, full_paths: bool = False
+        self, files: Sequence[Input], *more_columns: str | None, full_paths: bool = False
     ) -> IdentifiedTexts:
         """Open the files, which must also have `more_columns`.
 
@@ -104,15 +121,17 @@ class DocumentInputOptions(InputOptions):
         folder's path, so that it cannot clash with a file of the same name elsewhere.
         """
         full_paths = full_paths or len(files) > 1
-        names = [self.column, self.id_column, *more_columns]
+        names = self.column or ()
         as_document, sentences = self._units()
-        tables = [
-            open_table(file, self, names, as_document=as_document, full_paths=full_paths)
-            for file in files
-        ]
-        return IdentifiedTexts(
-            tables, self.column, self.id_column, sentences=sentences, rules=self.rules
+        tables = open_tables(
+            files,
+            self,
+            names,
+            other_columns=[self.id_column, *more_columns],
+            as_document=as_document,
+            full_paths=full_paths,
         )
+        return IdentifiedTexts(tables, names, self.id_column, sentences=sentences, rules=self.rules)
 
     def _units(self) -> tuple[bool, bool]:
         """Whether a plain text file is one document, and whether texts are split into sentences."""
@@ -139,9 +158,9 @@ class CorpusInputOptions(InputOptions):
     sentences: Sentences = False
     rules: RulesFile = None
 
-    def open(self, files: Iterable[Path]) -> Corpus:
+    def open(self, files: Iterable[Input]) -> Corpus:
         names = self.column or ()
-        tables = [open_table(file, self, names, as_document=self.sentences) for file in files]
+        tables = open_tables(files, self, names, as_document=self.sentences)
         return Corpus(
             [(table, corpus_columns(table, names)) for table in tables], self.sentences, self.rules
         )

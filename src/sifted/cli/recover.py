@@ -5,8 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from sifted.cli.options import FILES_HELP, CorpusInputOptions, Json, model_option
+from sifted.cli.options import CorpusInputOptions, Json, input_argument, model_option
 from sifted.common.terminal import print_table
+from sifted.readers.urls import Input
 from sifted.recovery import experiment
 from sifted.recovery.encoding_cache import cache_file
 from sifted.recovery.plot import plot_recovery
@@ -28,7 +29,7 @@ def _protocol_option(help: str) -> Any:
 
 
 def recover(
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Input], input_argument()],
     input_options: CorpusInputOptions,
     encoder: Annotated[list[str] | None, model_option(_ENCODER_HELP, "--encoder", "-e")] = None,
     vectors: Annotated[str, model_option("The word vectors to recover.")] = "default",

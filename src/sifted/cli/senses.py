@@ -7,13 +7,21 @@ import numpy as np
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, Json, ModelOptions, Raw, RowOutput, TextInputOptions
+from sifted.cli.options import (
+    Json,
+    ModelOptions,
+    Raw,
+    RowOutput,
+    TextInputOptions,
+    input_argument,
+)
 from sifted.common.tables import TableStream
 from sifted.common.terminal import printable
 from sifted.discourse.atoms import Atoms
 from sifted.discourse.senses import Senses
 from sifted.errors import SiftedError, pluralise, suggest_choices, warn
 from sifted.readers.corpus import Records
+from sifted.readers.urls import Input
 from sifted.reports.plots import plot_senses
 from sifted.writers.figures import check_plot_output
 from sifted.writers.rows import check_row_output, json_line, write_table
@@ -25,7 +33,7 @@ _EXCERPT_MARGIN = 90
 
 def senses(
     word: Annotated[str, typer.Argument(help="A word or a phrase.")],
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Input], input_argument()],
     model_options: ModelOptions,
     input_options: TextInputOptions,
     count: Annotated[

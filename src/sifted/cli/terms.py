@@ -1,5 +1,4 @@
 from dataclasses import astuple, fields
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -7,7 +6,6 @@ import typer
 from sifted.adaptation.jargon import Term
 from sifted.cli.messages import tell
 from sifted.cli.options import (
-    FILES_HELP,
     CorpusInputOptions,
     GlossaryFile,
     Json,
@@ -15,9 +13,11 @@ from sifted.cli.options import (
     ModelOptions,
     Raw,
     RowOutput,
+    input_argument,
 )
 from sifted.common.tables import TableStream
 from sifted.errors import pluralise
+from sifted.readers.urls import Input
 from sifted.writers.rows import check_row_output, write_table
 
 # The Arrow type of each of `Term`'s fields, in order.
@@ -25,7 +25,7 @@ _FIELD_TYPES = ["string", "int64", "string", "string", "string", "float64", "boo
 
 
 def terms(
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Input], input_argument()],
     model_options: ModelOptions,
     input_options: CorpusInputOptions,
     output: RowOutput = None,

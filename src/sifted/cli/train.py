@@ -5,20 +5,27 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import FILES_HELP, VECTORS_HELP, CorpusInputOptions, Json, input_option
+from sifted.cli.options import (
+    VECTORS_HELP,
+    CorpusInputOptions,
+    Json,
+    input_argument,
+    input_option,
+)
 from sifted.errors import warn
 from sifted.files.atomic import check_output
 from sifted.readers import names
 from sifted.readers.columns import label_column, pair_columns
 from sifted.readers.corpus import cells_as_texts
 from sifted.readers.inputs import open_table
+from sifted.readers.urls import Input
 from sifted.recovery.encoders import DEFAULT_LSTM_WIDTH, train_encoder
 from sifted.writers.rows import json_line
 
 
 def train(
     objective: Annotated[str, typer.Argument(help="The task: entailment, markers or autoencoder.")],
-    files: Annotated[list[Path], typer.Argument(help=FILES_HELP)],
+    files: Annotated[list[Input], input_argument()],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The file to save the encoder in.")
     ],
@@ -68,12 +75,12 @@ def train(
 
 
 def _labelled_pairs(
-    files: list[Path], input_options: CorpusInputOptions, label_name: str | None
+    files: list[Input], input_options: CorpusInputOptions, label_name: str | None
 ) -> Iterator[tuple[str, str, str]]:
     """Yield (premise, hypothesis, label), skipping pairs whose label is empty or a dash."""
     for file in files:
         text_names: Sequence[str] = input_options.column or names.ENTAILMENT
-        table = open_table(file, input_options, [*text_names, label_name])
+        table = open_table(file, input_options, text_names, other_columns=[label_name])
         has_standard_names = set(names.ENTAILMENT) <= set(map(names.normalise_name, table.columns))
         if not input_options.column and not has_standard_names:
             text_names = ()  # `pair_columns` then chooses the columns itself

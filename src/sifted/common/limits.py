@@ -9,6 +9,9 @@ MAX_JSON_DEPTH = 100  # levels of nesting
 # An archive may unpack to this multiple of its own size, plus a fixed allowance.
 MAX_UNPACK_RATIO = 100
 UNPACKED_ALLOWANCE_BYTES = 256_000_000
+MAX_DOCUMENT_BYTES = 200_000_000  # of a DOCX, PDF, RTF or HTML file
+MAX_MARKUP_BYTES = 20_000_000  # its parsers need many times this in memory
+MAX_PDF_PAGES = 10_000
 
 
 def check_length(characters: int, place: str) -> None:
@@ -33,4 +36,12 @@ def check_unpacked(name: str, unpacked: int, packed: int) -> None:
         raise SiftedError(
             f"{name} unpacks to over {MAX_UNPACK_RATIO} times its size, which is the limit. "
             "If you trust it, unpack it yourself, or save it as CSV."
+        )
+
+
+def check_markup(size: int, name: str) -> None:
+    if size > MAX_MARKUP_BYTES:
+        raise SiftedError(
+            f"{name} has more than the limit of {MAX_MARKUP_BYTES // 10**6} MB of markup. "
+            "Split it, or save it as plain text."
         )

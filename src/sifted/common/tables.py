@@ -10,6 +10,7 @@ import json
 import re
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from types import NoneType
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias, TypeVar
 
@@ -26,6 +27,20 @@ ColumnType: TypeAlias = "str | Callable[[], pyarrow.DataType]"
 
 _NUMBER = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
 _ARROW_TYPE_NAMES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+
+
+class PlainDecimal(Decimal):
+    """A decimal that is written without an exponent: 0.0000000000, and not 0E-10."""
+
+    def __str__(self) -> str:
+        return format(self, "f")
+
+
+class FormattedCell(str):
+    """A workbook's cell as text. Written to another workbook, it gets its type and format back."""
+
+    value: object
+    number_format: str
 
 
 class TableStream(NamedTuple):

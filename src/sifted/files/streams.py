@@ -1,6 +1,5 @@
-"""Read a file or standard input as bytes or text, detecting its compression and encoding."""
+"""Read a file or standard input as bytes or text, whether or not it is compressed."""
 
-import codecs
 import gzip
 import io
 import os
@@ -17,27 +16,19 @@ from typing import IO, Any, TypeAlias, cast
 
 from sifted.common.limits import MAX_UNPACK_RATIO, check_length, check_unpacked
 from sifted.common.terminal import progress
-from sifted.errors import SiftedError, warn
+from sifted.errors import SiftedError
+from sifted.files.decoding import decoded
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 BLOCK_BYTES = 1 << 20
-ZIP_MAGIC = b"PK\x03\x04"
+_ZIP_MAGIC = b"PK\x03\x04"
 _GZIP_MAGIC = b"\x1f\x8b"
-_PDF_MAGIC = b"%PDF-"
 _ZIP_ENCRYPTED_FLAG = 1
 _MAX_MEMBERS_IN_MESSAGE = 10
-_CP1252_FALLBACK = "sifted-cp1252"  # the name of a codec error handler, registered below
 
 # Splits very long blocks into lines. StringIO is faster, but takes four bytes for each character.
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]+")
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
 
 
 def progress_label(activity: str | None, name: str) -> str | None:
@@ -52,19 +43,13 @@ class Source:
     an `activity`, such as "Reading", the methods show a progress bar with that label.
     """
 
-    def __init__(
-        self, path: PathLike, encoding: str | None = None, *, content: Iterable[bytes] | None = None
-    ) -> None:
-        """If `content` is given, it is read instead, and `path` is used only in messages."""
+    def __init__(self, path: PathLike, encoding: str | None = None) -> None:
         self.name = "standard input" if os.fspath(path) == "-" else os.fspath(path)
         self.encoding = encoding
         self._path = Path(path)
         self._spool: IO[bytes] | None = None
         self._member: str | None = None
-        self._warned = False
-        if content is not None:
-            self._copy_to_spool(content)
-        elif os.fspath(path) == "-":
+        if os.fspath(path) == "-":
             self._copy_to_spool(_read_blocks(sys.stdin.buffer) if sys.stdin else ())
         elif self._path.is_dir():
             raise SiftedError(f"{self.name} is a folder. Give the files in it instead.")
@@ -122,7 +107,7 @@ class Source:
         start = file.peek(4)
         if start.startswith(_GZIP_MAGIC):
             return cast(IO[bytes], _BoundedGzip(file, self.name))
-        if start.startswith(ZIP_MAGIC) and self._path.suffix.lower() == ".zip":
+        if start.startswith(_ZIP_MAGIC) and self._path.suffix.lower() == ".zip":
             archive = zipfile.ZipFile(file)
             member = _choose_member(archive, self._member, self._path)
             check_unpacked(self.name, member.file_size, os.fstat(file.fileno()).st_size)
@@ -159,53 +144,8 @@ class Source:
 
     def blocks(self, activity: str | None = None) -> Iterator[str]:
         """The decoded text, in blocks that may end anywhere."""
-        encoding = self.encoding or self._detect_encoding()
-        try:
-            "".encode(encoding)  # refuses codecs, such as hex, that are not for text
-            decoder = codecs.getincrementaldecoder(encoding)()
-        except LookupError:
-            raise SiftedError(f"Unknown encoding {encoding!r}. Try utf-8 or cp1252.") from None
         with self.open(activity) as file:
-            while True:
-                block = file.read(BLOCK_BYTES)
-                state = decoder.getstate()
-                try:
-                    yield decoder.decode(block, final=not block)
-                except UnicodeError as error:
-                    self._check_cp1252_fallback(encoding, error)
-                    decoder.setstate(state)
-                    decoder.errors = _CP1252_FALLBACK
-                    yield decoder.decode(block, final=not block)
-                if not block:
-                    return
-
-    def _detect_encoding(self) -> str:
-        head = self.head()
-        for mark, encoding in _BYTE_ORDER_MARKS:
-            if head.startswith(mark):
-                return encoding
-        # In UTF-16, every other byte of Latin text is zero.
-        even_zeros = head[::2].count(0)
-        odd_zeros = head[1::2].count(0)
-        fewer, more = sorted((even_zeros, odd_zeros))
-        if more > max(len(head) / 4, 10 * fewer, 1):
-            return "utf-16-le" if odd_zeros > even_zeros else "utf-16-be"
-        if _looks_binary(head):
-            raise SiftedError(f"{self.name} is not a text file. Save it as CSV or plain text.")
-        return "utf-8-sig"
-
-    def _check_cp1252_fallback(self, encoding: str, error: UnicodeError) -> None:
-        """Warn once if UTF-8 was only assumed. For any other encoding, raise an error."""
-        if self.encoding or encoding != "utf-8-sig":
-            raise SiftedError(
-                f"{self.name} is not valid {encoding} ({error}). Give another --encoding."
-            ) from None
-        if not self._warned:
-            self._warned = True
-            warn(
-                f"{self.name} is not valid UTF-8, so its other bytes were read as Windows-1252. "
-                "If that is wrong, save it as UTF-8 or give --encoding."
-            )
+            yield from decoded(_read_blocks(file), self.name, self.encoding)
 
 
 class _ProgressFile(io.FileIO):
@@ -239,12 +179,6 @@ class _BoundedGzip(gzip.GzipFile):
         return data
 
 
-def _looks_binary(head: bytes) -> bool:
-    """Whether a file is a zip or a PDF, or over 5% control codes that text does not use."""
-    control_codes = sum(byte < 9 or 13 < byte < 27 for byte in head)
-    return head.startswith((ZIP_MAGIC, _PDF_MAGIC)) or control_codes > max(len(head) / 20, 4)
-
-
 def _read_blocks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(BLOCK_BYTES), b"")
 
@@ -274,11 +208,3 @@ def _choose_member(archive: zipfile.ZipFile, name: str | None, path: Path) -> zi
     if matches[0].flag_bits & _ZIP_ENCRYPTED_FLAG:
         raise SiftedError(f"{path} has a password. Unzip it, and give the file in it.")
     return matches[0]
-
-
-def _read_as_cp1252(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_CP1252_FALLBACK, _read_as_cp1252)

@@ -54,17 +54,20 @@ def check_same_columns(source: IdentifiedTexts) -> None:
 
 
 def condensed_rows(source: IdentifiedTexts, condensed: Mapping[int, str]) -> TableStream:
-    """The input's own rows, in the order of `condensed`, which has a new text for each position."""
+    """The input's own rows, in the order of `condensed`, which has a new text for each position.
+
+    Of several text columns, the first gets the whole text, and the others are emptied.
+    """
     first = source.tables[0]
-    ((_, (text_column,)), *_) = source.corpus.parts
+    _, text_columns = source.corpus.parts[0]
     columns: list[tuple[str, ColumnType]] = [
-        (name, "string" if i == text_column else partial(first.arrow_type, i))
+        (name, "string" if i in text_columns else partial(first.arrow_type, i))
         for i, name in enumerate(first.columns)
     ]
-    rows = [
-        [*row[:text_column], condensed[position], *row[text_column + 1 :]]
-        for position, row in enumerate(row for table in source.tables for row in table.rows())
-    ]
+    rows = [list(row) for table in source.tables for row in table.rows()]
+    for position, row in enumerate(rows):
+        for column in text_columns:
+            row[column] = condensed[position] if column == text_columns[0] else ""
     ordered = [rows[position] for position in condensed]
     batches = (ordered[start : start + BATCH_ROWS] for start in range(0, len(rows), BATCH_ROWS))
     return TableStream(columns, (list(map(list, zip(*x, strict=True))) for x in batches))

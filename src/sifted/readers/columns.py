@@ -36,6 +36,12 @@ def text_column(table: InputTable, name: str | None) -> int:
     return _guess_text_columns(table, 1, "--column")[0]
 
 
+def text_columns(table: InputTable, user_names: Sequence[str]) -> list[int]:
+    """The columns that together make each row's text."""
+    named = dict.fromkeys(column_named(table, name) for name in user_names)
+    return list(named) or [text_column(table, None)]
+
+
 def pair_columns(table: InputTable, user_names: Sequence[str]) -> list[int]:
     """The two text columns of a file of pairs."""
     if user_names and len(user_names) != 2:
@@ -56,7 +62,7 @@ def id_column(table: InputTable, name: str | None) -> int | None:
     return _find(table, names.ID) if name is None else column_named(table, name)
 
 
-def gold_column(table: InputTable, name: str | None, text_columns: Sequence[int]) -> int | None:
+def gold_column(table: InputTable, name: str | None, texts: Sequence[int]) -> int | None:
     """The named column, else one with a familiar name, else the only numeric one after the text."""
     if name is not None:
         return column_named(table, name)
@@ -64,7 +70,7 @@ def gold_column(table: InputTable, name: str | None, text_columns: Sequence[int]
     if column is not None:
         return column
     numeric = _columns_where(table, is_number)
-    after_texts = [column for column in numeric if column > max(text_columns)]
+    after_texts = [column for column in numeric if column > max(texts)]
     return after_texts[0] if len(after_texts) == 1 else None
 
 

@@ -3,24 +3,30 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
-from sifted.common.tables import ColumnType
-from sifted.errors import SiftedError
+from sifted.common.tables import Columns, ColumnType
+from sifted.errors import SiftedError, warn
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import NoteReader, reader_for
 from sifted.notes.sentences import section_column, sentence_id
-from sifted.readers.columns import column_named, id_column, text_column
+from sifted.readers.columns import column_named, id_column, text_columns
+from sifted.readers.rich import document_text
+from sifted.readers.signatures import format_of
 from sifted.readers.table import InputTable
 from sifted.text.inputs import Batched
 from sifted.text.packed import PackedTexts
 
 if TYPE_CHECKING:
     import pyarrow
+
+_TEXTS_TESTED_FOR_MARKUP = 100
+_MARKUP_HEAD_CHARACTERS = 200
 
 
 def cells_as_texts(table: InputTable, column: int, cells: Sequence[Any]) -> Sequence[str]:
@@ -34,13 +40,32 @@ def _cell_as_text(table: InputTable, column: int, cell: object) -> str:
     if cell is None or cell != cell:  # only NaN differs from itself
         return ""
     if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
+        return document_text(cell, f"{table.name}, a cell of {table.columns[column]!r},")
     if isinstance(cell, str | numbers.Number):
         return str(cell)
     raise SiftedError(
         f"{table.name}: the column {table.columns[column]!r} holds a {type(cell).__name__}, "
         "not text. Choose another with --column."
     )
+
+
+def joined_texts(table: InputTable, columns: Sequence[int], batch: Columns) -> Sequence[str]:
+    """One text for each row, with an empty line between its columns, the first of the batch."""
+    texts = [cells_as_texts(table, *pair) for pair in zip(columns, batch, strict=False)]
+    if len(texts) == 1:
+        return texts[0]
+    return ["\n\n".join(filter(str.strip, row)) for row in zip(*texts, strict=True)]
+
+
+def _warn_of_markup(table: InputTable, texts: Sequence[str]) -> None:
+    """Records systems often keep a note's RTF or HTML in a column of text."""
+    heads = (text[:_MARKUP_HEAD_CHARACTERS] for text in texts[:_TEXTS_TESTED_FOR_MARKUP])
+    formats = {format_of(head.encode(errors="replace")) for head in heads}
+    for markup in (name for name in ("rtf", "html") if name in formats):
+        warn(
+            f"{table.name} has texts in {markup.upper()}, whose markup was read as text. "
+            "To read their text, select or store the column as bytes."
+        )
 
 
 @dataclass(frozen=True)
@@ -51,17 +76,23 @@ class Corpus(Batched):
         parts: Each table, with the indices of its text columns.
         sentences: Whether to split each text into sentences.
         rules: The user's additions to the word lists that split them.
+        joined: Whether a row's columns make one text, or each its own.
     """
 
     parts: Sequence[tuple[InputTable, Sequence[int]]]
     sentences: bool = False
     rules: Rules | None = None
+    joined: bool = False
 
     def iter_batches(self) -> Iterator[Sequence[str]]:
         for table, columns in self.parts:
             for batch in table.batches(columns, "Fitting on"):
-                for column, cells in zip(columns, batch, strict=True):
-                    texts = cells_as_texts(table, column, cells)
+                groups: Iterable[Sequence[str]] = (
+                    [joined_texts(table, columns, batch)]
+                    if self.joined
+                    else map(partial(cells_as_texts, table), columns, batch)
+                )
+                for texts in groups:
                     yield reader_for(self.rules).sentence_texts(texts) if self.sentences else texts
 
 
@@ -109,7 +140,7 @@ class Records:
 
 
 class IdentifiedTexts:
-    """One text column from each table, with an id for each text.
+    """One text from each row of the tables, with its id. Several text columns are joined.
 
     The ids come from an id column. If there is none, they are row numbers from 1, counted across
     all the tables, and `numbered` is true.
@@ -118,7 +149,7 @@ class IdentifiedTexts:
     def __init__(
         self,
         tables: Sequence[InputTable],
-        text_name: str | None = None,
+        text_names: Sequence[str] = (),
         id_name: str | None = None,
         *,
         sentences: bool = False,
@@ -128,7 +159,7 @@ class IdentifiedTexts:
         self.rules = rules
         self.sentences = sentences
         self._parts = [
-            (table, text_column(table, text_name), id_column(table, id_name)) for table in tables
+            (table, text_columns(table, text_names), id_column(table, id_name)) for table in tables
         ]
         without_ids = [table.name for table, _, id_index in self._parts if id_index is None]
         self.numbered = bool(without_ids)
@@ -140,8 +171,8 @@ class IdentifiedTexts:
 
     @property
     def corpus(self) -> Corpus:
-        parts = [(table, [text_index]) for table, text_index, _ in self._parts]
-        return Corpus(parts, self.sentences, self.rules)
+        parts = [(table, text_indices) for table, text_indices, _ in self._parts]
+        return Corpus(parts, self.sentences, self.rules, joined=True)
 
     def label_types(self, others: Sequence[str] = ()) -> dict[str, ColumnType]:
         """The types of `id` and of `Records.places`, when the columns `others` are read too."""
@@ -206,8 +237,9 @@ class IdentifiedTexts:
     def documents(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
         """Batches of whole texts, with the columns named in `others`, or all if it is None."""
         next_number = 1
-        for table, text_index, id_index in self._parts:
-            main_columns = [text_index] if id_index is None else [text_index, id_index]
+        for table, text_indices, id_index in self._parts:
+            first_number = next_number
+            main_columns = text_indices if id_index is None else [*text_indices, id_index]
             if others is None:
                 other_columns = {
                     name: i for i, name in enumerate(table.columns) if i not in main_columns
@@ -215,8 +247,11 @@ class IdentifiedTexts:
             else:
                 other_columns = {name: column_named(table, name) for name in others}
             for batch in table.batches([*main_columns, *other_columns.values()], activity):
-                texts = cells_as_texts(table, text_index, batch[0])
-                ids = range(next_number, next_number + len(texts)) if id_index is None else batch[1]
+                texts = joined_texts(table, text_indices, batch)
+                if next_number == first_number:
+                    _warn_of_markup(table, texts)
+                row_numbers = range(next_number, next_number + len(texts))
+                ids = row_numbers if id_index is None else batch[len(text_indices)]
                 other_cells = dict(zip(other_columns, batch[len(main_columns) :], strict=True))
                 yield Records(ids, texts, other_cells)
                 next_number += len(texts)

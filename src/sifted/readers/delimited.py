@@ -1,26 +1,26 @@
 """Read CSV, TSV and similar files. Skipped or padded rows are always reported in a warning."""
 
-import csv
+import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.files.streams import Source
-from sifted.readers.dialect import Layout, count_filled, csv_reader
+from sifted.readers.dialect import Layout, count_filled
+from sifted.readers.quoting import CsvError, Quoting, csv_reader
 from sifted.readers.table import InputTable
 
 # The STS Benchmark's original files have no header, and only some rows have the last two cells.
 _STS_COLUMNS = "genre file year number score sentence1 sentence2 source1 source2"
-_STS_MIN_CELLS = 7
-_STS_MAX_CELLS = 9
+_STS_WIDTHS = (7, 9)
+_STS_ROW = re.compile(r"main-(captions|news|forums?)\t[^\t]*\t20\d\d\w*\t\d+\t[\d.]+\t")
 
 
 class DelimitedTable(InputTable):
-    def __init__(
-        self, source: Source, layout: Layout, header: bool | None, *, quoted: bool = False
-    ) -> None:
-        """With `header=None` the layout decides. `quoted` says that quotes do enclose cells."""
+    def __init__(self, source: Source, layout: Layout, header: bool | None) -> None:
+        """With `header=None` the layout decides."""
         super().__init__(source.name)
         self.source = source
         self._delimiter = layout.delimiter
@@ -37,8 +37,7 @@ class DelimitedTable(InputTable):
                 f"{self.name}: skipped {pluralise(layout.title_rows, 'row')} above the header. "
                 "If they are data, give --no-header."
             )
-        is_csv = self._delimiter in ",;" and len(self.columns) > 1
-        self._quoted = quoted or is_csv or self._uses_quotes()
+        self._quoting = self._find_quoting()
 
     def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
         width = len(self.columns)
@@ -79,7 +78,7 @@ class DelimitedTable(InputTable):
 
     def _numbered_rows(self, activity: str | None) -> Iterator[tuple[int, list[str]]]:
         """The rows below the header, each with the number of the line that it starts on."""
-        reader = self._reader(self._quoted, activity)
+        reader = self._reader(self._quoting, activity)
         line = 1
         try:
             self._skip_header(reader)
@@ -87,17 +86,17 @@ class DelimitedTable(InputTable):
             for row in reader:
                 yield line, row
                 line = reader.line_num + 1
-        except csv.Error as error:
+        except CsvError as error:
             raise SiftedError(
                 f"{self.name}, line {line}: a double quote is unclosed or out of place ({error}). "
                 'Write a quote within a quoted text as "".'
             ) from None
 
-    def _reader(self, quoted: bool, activity: str | None) -> Any:
+    def _reader(self, quoting: Quoting, activity: str | None) -> Any:
         return csv_reader(
             self.source.lines(activity),
             self._delimiter,
-            quoted=quoted,
+            quoting,
             strict=True,
             skipinitialspace=self._skip_spaces,
         )
@@ -105,6 +104,25 @@ class DelimitedTable(InputTable):
     def _skip_header(self, reader: Iterator[list[str]]) -> None:
         for _ in islice(filter(count_filled, reader), self._rows_to_skip):
             pass
+
+    def _find_quoting(self) -> Quoting:
+        if self._escapes_quotes():
+            return Quoting.BACKSLASH
+        is_csv = self._delimiter in ",;" and len(self.columns) > 1
+        return Quoting.DOUBLED if is_csv or self._uses_quotes() else Quoting.NONE
+
+    def _escapes_quotes(self) -> bool:
+        """Whether the file parses with backslashes as escapes, and better than without."""
+        blocks = self.source.line_blocks("Checking")
+        if not any("\\" in block and '\\"' in block for block in blocks):
+            return False
+        return self._count_irregular(Quoting.BACKSLASH) < self._count_irregular(Quoting.DOUBLED)
+
+    def _count_irregular(self, quoting: Quoting) -> float:
+        try:
+            return self._count_rows(quoting)[1]
+        except CsvError:
+            return math.inf
 
     def _uses_quotes(self) -> bool:
         """Whether quotes enclose cells, as in a TSV from a spreadsheet, or are ordinary text.
@@ -115,10 +133,10 @@ class DelimitedTable(InputTable):
         if not any('"' in block for block in self.source.blocks("Checking")):
             return False
         try:
-            quoted_rows, quoted_irregular = self._count_rows(quoted=True)
-        except csv.Error:
+            quoted_rows, quoted_irregular = self._count_rows(Quoting.DOUBLED)
+        except CsvError:
             return False
-        unquoted_rows, unquoted_irregular = self._count_rows(quoted=False)
+        unquoted_rows, unquoted_irregular = self._count_rows(Quoting.NONE)
         if quoted_irregular != unquoted_irregular:
             return quoted_irregular < unquoted_irregular
         if quoted_rows != unquoted_rows and len(self.columns) == 1:
@@ -133,9 +151,9 @@ class DelimitedTable(InputTable):
             )
         return quoted_rows == unquoted_rows or len(self.columns) == 1
 
-    def _count_rows(self, *, quoted: bool) -> tuple[int, int]:
+    def _count_rows(self, quoting: Quoting) -> tuple[int, int]:
         """The number of rows, and the number of them with too few or too many cells."""
-        reader = self._reader(quoted, "Checking")
+        reader = self._reader(quoting, "Checking")
         self._skip_header(reader)
         rows = irregular = 0
         for row in filter(None, reader):
@@ -163,6 +181,6 @@ def _names_and_min_cells(layout: Layout, header: bool) -> tuple[list[str], int]:
     if header:
         names = [cell.strip() or str(number) for number, cell in enumerate(layout.first_row, 1)]
         return names, len(names)
-    if layout.first_row[0].startswith("main-") and layout.width in (_STS_MIN_CELLS, _STS_MAX_CELLS):
-        return _STS_COLUMNS.split(), _STS_MIN_CELLS
+    if _STS_ROW.match("\t".join(layout.first_row)) and layout.width in _STS_WIDTHS:
+        return _STS_COLUMNS.split(), min(_STS_WIDTHS)
     return [str(number) for number in range(1, layout.width + 1)], layout.width

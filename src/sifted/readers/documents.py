@@ -1,69 +1,75 @@
 """Read each whole file as one text."""
 
-from __future__ import annotations
-
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sifted.common.limits import check_length
+from sifted.common.limits import MAX_DOCUMENT_BYTES, check_length
 from sifted.common.terminal import progress
-from sifted.errors import SiftedError, pluralise, warn
-from sifted.files.streams import Source, progress_label
-from sifted.readers.table import InputTable
+from sifted.errors import MissingExtra, SiftedError, pluralise, warn
+from sifted.files.streams import BLOCK_BYTES, Source, progress_label
+from sifted.readers.rich import UnreadableDocument, document_text, rich_format
+from sifted.readers.signatures import HEAD_BYTES, check_supported
+from sifted.readers.spooled import SpooledTable
 
-_TEXT_SUFFIXES = (".txt", ".text", ".md", "")
+_COLUMNS = ("id", "text")
+_MAX_ERRORS_IN_MESSAGE = 10
 
 
-class DocumentTable(InputTable):
-    """A table with one row for each file: its name as the id, and its content as the text."""
+def document_table(source: Source) -> SpooledTable:
+    """One row, with the file's name as the id."""
+    return SpooledTable(source.name, _COLUMNS, [(source.name, _read_text(source))])
 
-    def __init__(
-        self, name: str, files: Sequence[tuple[str, Path | Source]], encoding: str | None
-    ) -> None:
-        super().__init__(name)
-        self.columns = ["id", "text"]
-        self._files = files
-        self._encoding = encoding
 
-    @classmethod
-    def from_folder(cls, folder: Path, encoding: str | None, *, full_paths: bool) -> DocumentTable:
-        """The folder's text files at any depth, in natural order: note2 comes before note10.
+def documents_table(
+    folder: Path, files: Sequence[tuple[str, Path]], encoding: str | None
+) -> SpooledTable:
+    """A row for each id and file. A file that cannot be read is left out, with a warning."""
+    errors: list[SiftedError] = []
 
-        The ids are paths relative to the folder. With `full_paths`, they include its path.
-        """
-        paths = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-        visible = [path for path in paths if not any(part.startswith(".") for part in path.parts)]
-        names = [path.as_posix() for path in visible if path.suffix.lower() in _TEXT_SUFFIXES]
-        if not names:
-            raise SiftedError(
-                f"{folder} holds no .txt or .md file. Give other files by their names."
-            )
-        skipped = len(visible) - len(names)
-        if skipped:
-            warn(f"{folder}: skipped {pluralise(skipped, 'file')} not ending in .txt or .md.")
-        files = []
-        for name in sorted(names, key=_natural_sort_key):
-            path = folder / name
-            files.append((path.as_posix() if full_paths else name, path))
-        return cls(str(folder), files, encoding)
-
-    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
-        with progress(progress_label(activity, self.name), len(self._files)) as report:
-            for done, (name, file) in enumerate(self._files, 1):
-                source = file if isinstance(file, Source) else Source(file, self._encoding)
-                yield name, _read_text(source)
+    def rows() -> Iterator[Sequence[Any]]:
+        with progress(progress_label("Reading", str(folder)), len(files)) as report:
+            for done, (id, path) in enumerate(files, 1):
+                try:
+                    yield id, _read_text(Source(path, encoding))
+                except (UnreadableDocument, MissingExtra) as error:
+                    errors.append(type(error)(_naming(path, error)))
                 report(done)
 
+    table = SpooledTable(str(folder), _COLUMNS, rows())
+    if not table.row_count:
+        raise errors[0]
+    if errors:
+        causes = " ".join(map(str, errors[:_MAX_ERRORS_IN_MESSAGE]))
+        warn(f"{folder}: skipped {pluralise(len(errors), 'file')} that cannot be read. {causes}")
+    return table
 
-def _natural_sort_key(name: str) -> tuple[str, str]:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+
+def _naming(path: Path, error: SiftedError) -> str:
+    return str(error) if str(path) in str(error) else f"{path}: {error}"
 
 
 def _read_text(source: Source) -> str:
-    blocks: list[str] = []
-    for block in source.blocks():
-        blocks.append(block)
-        check_length(sum(map(len, blocks)), source.name)
-    return "".join(blocks)
+    head = source.head(HEAD_BYTES)
+    if rich_format(head, source.name):
+        with source.open() as file:
+            blocks = _up_to(MAX_DOCUMENT_BYTES, iter(lambda: file.read(BLOCK_BYTES), b""))
+            return document_text(b"".join(blocks), source.name, source.encoding)
+    try:
+        check_supported(head, source.name)
+    except SiftedError as error:
+        raise UnreadableDocument(str(error)) from None
+    texts: list[str] = []
+    for text in source.blocks():
+        texts.append(text)
+        check_length(sum(map(len, texts)), source.name)
+    return "".join(texts)
+
+
+def _up_to(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """The blocks, as far as the first that goes beyond `size`."""
+    for block in blocks:
+        yield block
+        size -= len(block)
+        if size < 0:
+            return

@@ -5,14 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from sifted.errors import SiftedError, suggest_choices, warn
-from sifted.files.streams import ZIP_MAGIC, PathLike, Source
+from sifted.files.streams import PathLike, Source
 from sifted.readers.delimited import DelimitedTable
-from sifted.readers.dialect import DELIMITERS, Layout, find_layout
-from sifted.readers.documents import DocumentTable
+from sifted.readers.dialect import DELIMITERS, Layout, count_filled, find_layout, layout_of_rows
+from sifted.readers.documents import document_table
+from sifted.readers.fhir import COLUMNS as FHIR_COLUMNS
+from sifted.readers.fhir import FhirTable, first_resource, no_notes_error
+from sifted.readers.folders import open_folder
 from sifted.readers.json_rows import JsonTable, looks_like_json
+from sifted.readers.rich import rich_format
+from sifted.readers.signatures import HEAD_BYTES, check_supported, format_of
 from sifted.readers.table import InputTable, LineTable
+from sifted.readers.urls import DatabaseUrl
 
 FORMATS = ("text", "document", "csv", "tsv", "jsonl", "json", "parquet", "xlsx")
 _FORMAT_BY_SUFFIX = {f".{name}": name for name in FORMATS if name != "document"} | {
@@ -21,7 +28,6 @@ _FORMAT_BY_SUFFIX = {f".{name}": name for name in FORMATS if name != "document"}
     ".xlsm": "xlsx",
     ".ndjson": "jsonl",
 }
-_PARQUET_START = b"PAR1\x15"
 # Word similarity data sets are often published as lines like "sun sunlight 50.0".
 _WORD_PAIR_LINE = re.compile(r"[^\s,;|]+ [^\s,;|]+ -?[\d.]+\s*")
 
@@ -40,61 +46,89 @@ class ReadOptions:
     delimiter: str | None = None
     header: bool | None = None
     sheet: str | None = None
+    sql: str | None = None
+
+
+def open_tables(
+    paths: Iterable[PathLike], options: ReadOptions, columns: Iterable[str], **keywords: Any
+) -> list[InputTable]:
+    """`open_table` for each path, but for the files of a FHIR export that hold no notes."""
+    tables = [_open_any(path, options, columns, **keywords) for path in paths]
+    with_notes = [x for x in tables if not isinstance(x, FhirTable) or x.row_count]
+    if tables and not with_notes:
+        raise no_notes_error([table.name for table in tables])
+    return with_notes
 
 
 def open_table(
+    path: PathLike, options: ReadOptions, columns: Iterable[str] = (), **keywords: Any
+) -> InputTable:
+    """Open a file, a folder or a database query as a table. `_open_any` has the keywords."""
+    return open_tables([path], options, columns, **keywords)[0]
+
+
+def _open_any(
     path: PathLike,
     options: ReadOptions,
-    columns: Iterable[str | None] = (),
+    columns: Iterable[str],
     *,
+    other_columns: Iterable[str | None] = (),
     has_columns: bool = False,
     header_by_name: bool = False,
     as_document: bool = False,
     full_paths: bool = False,
 ) -> InputTable:
-    """Open a file, or a folder of text files, as a table.
+    """Choose the reader for an input.
 
     Args:
-        path: The file or folder, or `-` for standard input.
+        path: The file, folder or database, or `-` for standard input.
         options: What the user said about the format.
-        columns: The column names that the user gave. Any name implies `has_columns`.
+        columns: The text columns that the user named. Any name implies `has_columns`.
+        other_columns: The same for the other columns.
         has_columns: The file is known to have columns, so it is not detected as plain text.
         header_by_name: The first row is a header only if it holds a known column name.
         as_document: Read a plain text file as one text, instead of one text on each line.
         full_paths: The ids of a folder's files include the folder's path.
     """
-    user_names = [name for name in columns if name]
+    user_names = [name for name in (*columns, *other_columns) if name]
     has_columns = has_columns or bool(user_names)
     if options.format not in (None, *FORMATS):
         raise SiftedError(
             f"Unknown format {options.format!r}. {suggest_choices(options.format, FORMATS)}"
         )
+    if isinstance(path, DatabaseUrl):
+        from sifted.readers.database import query_table
+
+        return query_table(path, options.sql)
+    if options.sql:
+        warn(f"{path} is not a database's URL, so --sql is not used for it.")
     if Path(path).is_dir():
-        return DocumentTable.from_folder(Path(path), options.encoding, full_paths=full_paths)
+        return open_folder(Path(path), options.encoding, full_paths=full_paths)
 
     def has_header(layout: Layout) -> bool | None:
         return layout.known_name_count > 0 if header_by_name else options.header
 
     source = Source(path, options.encoding)
-    file_format = options.format or _FORMAT_BY_SUFFIX.get(source.suffix)
-    if file_format == "parquet" or source.head(len(_PARQUET_START)) == _PARQUET_START:
+    file_format = _format_of(source, options.format)
+    if file_format == "parquet":
         from sifted.readers.parquet import ParquetTable
 
-        return ParquetTable(source)
-    if file_format == "xlsx" or _is_workbook(source.head()):
-        from sifted.readers.excel import sheet_as_csv
+        return ParquetTable(source.name, [source])
+    if file_format == "xlsx":
+        from sifted.readers.excel import SheetTable, read_sheet
 
-        source = sheet_as_csv(source, options.sheet)
-        layout = find_layout(_sample_lines(source), ",", user_names, quotings=[True])
-        return DelimitedTable(source, layout, has_header(layout), quoted=True)
+        sheet = read_sheet(source, options.sheet)
+        layout = layout_of_rows(islice(sheet.rows(), _MAX_SAMPLE_LINES), ",", user_names)
+        return SheetTable(source, sheet, layout, has_header(layout))
     if options.sheet:
         warn(f"{source.name} is not a workbook, so --sheet is not used for it.")
 
-    document = DocumentTable(source.name, [(source.name, source)], options.encoding)
     if file_format == "document":
-        return document
+        return document_table(source)
     if file_format == "text":
         return LineTable(source)
+    if file_format in (None, "json", "jsonl") and _holds_fhir_notes(source, columns):
+        return FhirTable(source.name, [source])
     if file_format in ("json", "jsonl"):
         return JsonTable(source, options.header, user_names)
     lines = _sample_lines(source)
@@ -108,7 +142,41 @@ def open_table(
     is_declared_table = file_format or has_columns or options.delimiter or options.header
     if is_declared_table or _is_clearly_a_table(layout):
         return DelimitedTable(source, layout, has_header(layout))
-    return document if as_document else LineTable(source)
+    if _may_be_tab_separated(layout):
+        warn(
+            f"{source.name} has {layout.width} columns between tabs, but was read as plain text. "
+            "Name the text's with --column, or give --format text."
+        )
+    return document_table(source) if as_document else LineTable(source)
+
+
+def _format_of(source: Source, user_format: str | None) -> str | None:
+    """One of `FORMATS`, or None if it takes the text to tell."""
+    head = source.head(HEAD_BYTES)
+    by_content = format_of(head)
+    is_markup = by_content not in ("docx", "pdf", "xlsx", "parquet")
+    if user_format == "text" and is_markup:
+        return "text"
+    if rich_format(head, source.name) and not (is_markup and user_format):
+        return "document"
+    if by_content != "xlsx" or source.suffix not in (".xlsx", ".xlsm"):
+        check_supported(head, source.name)
+    return (user_format or _FORMAT_BY_SUFFIX.get(source.suffix)) if is_markup else by_content
+
+
+def _holds_fhir_notes(source: Source, text_columns: Iterable[str]) -> bool:
+    """FHIR is read as plain JSON only to take the text from another field, such as `conclusion`."""
+    resource = first_resource(source)
+    return resource is not None and not resource.keys() & set(text_columns) - set(FHIR_COLUMNS)
+
+
+def _may_be_tab_separated(layout: Layout) -> bool:
+    return (
+        layout.delimiter == "\t"
+        and layout.regular_share > _MIN_TABLE_REGULAR_SHARE
+        and bool(layout.later_rows)
+        and count_filled(layout.first_row) == layout.width > 1
+    )
 
 
 def _is_clearly_a_table(layout: Layout) -> bool:
@@ -138,10 +206,6 @@ def _candidate_delimiters(user_delimiter: str | None, file_format: str | None) -
             f"The delimiter cannot be {user_delimiter!r}. Give one character, or 'tab'."
         )
     return delimiter
-
-
-def _is_workbook(head: bytes) -> bool:
-    return head.startswith(ZIP_MAGIC) and (b"xl/" in head or b"[Content_Types]" in head)
 
 
 def _sample_lines(source: Source) -> list[str]:

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from sifted.common.limits import MAX_JSON_DEPTH, check_length
+from sifted.common.limits import MAX_JSON_DEPTH
 from sifted.common.tables import distinct_names
 from sifted.errors import SiftedError
 from sifted.files.streams import Source
+from sifted.readers.json_cursor import DECODER, JsonCursor
 from sifted.readers.names import known_names, normalise_name
 from sifted.readers.table import InputTable
 
 if TYPE_CHECKING:
     import pyarrow
 
-_DECODER = json.JSONDecoder(strict=False)
-_SPACE = re.compile(r"\s*")
 # The start of an array of objects, of lists, or of strings.
 _ARRAY_START = re.compile(r'\[\s*(\{\s*"[^"]*"\s*:|\[\s*["\d]|"[^"\n]*"\s*,\s*")')
 
@@ -31,7 +29,7 @@ class JsonTable(InputTable):
         self.source = source
         self._header = header
         self._known_names = known_names(user_names)
-        self._is_array = _starts_with_bracket(source)
+        self._is_array = JsonCursor(source.blocks(), source.name).peek() == "["
         # Any row may add a key or a type, so the whole file is scanned before a row is used.
         types: dict[str, set[str]] = defaultdict(set)
         for record in self._records("Checking"):
@@ -85,7 +83,7 @@ class JsonTable(InputTable):
             if not line.strip():
                 continue
             try:
-                item = _DECODER.decode(line)
+                item = DECODER.decode(line)
                 if not isinstance(item, dict | str):
                     raise ValueError("it is not an object")
             except ValueError as error:
@@ -96,43 +94,20 @@ class JsonTable(InputTable):
             yield item
 
     def _array_items(self, activity: str | None) -> Iterator[object]:
-        """Parse the array one item at a time, reading more of the file whenever parsing fails.
-
-        An item is complete only once a comma or bracket follows it, as a number might continue in
-        the next block.
-        """
-        blocks = self.source.blocks(activity)
-        buffer = ""
-        while not buffer:
-            buffer = next(blocks).lstrip()
-        position = 1  # after the opening bracket
+        cursor = JsonCursor(self.source.blocks(activity), self.name)
         number = 1
-        while True:
-            try:
-                start = _skip_space(buffer, position)
-                if buffer.startswith("]", start):
-                    break
-                item, end = _DECODER.raw_decode(buffer, start)
-                end = _skip_space(buffer, end)
-                if not buffer.startswith((",", "]"), end):
-                    raise ValueError("no comma or bracket follows it")
-            except ValueError as error:
-                unparsed = len(buffer) - position
-                check_length(unparsed, f"{self.name}, item {number}, if it is whole,")
-                # Doubling the unparsed text keeps the retries for a long item in linear time.
-                more = _read_at_least(unparsed + 1, blocks)
-                if not more:
-                    raise SiftedError(
-                        f"{self.name}, item {number} is not JSON ({_cause(error)}). "
-                        "Check that the array is whole."
-                    ) from None
-                buffer = buffer[position:] + more
-                position = 0
-                continue
-            yield item
-            position = end + 1 if buffer[end] == "," else end
-            number += 1
-        if buffer[start + 1 :].strip() or any(map(str.strip, blocks)):
+        try:
+            for _ in cursor.items():
+                yield cursor.value()
+                number += 1
+        except SiftedError:
+            raise
+        except ValueError as error:
+            raise SiftedError(
+                f"{self.name}, item {number} is not JSON ({_cause(error)}). "
+                "Check that the array is whole."
+            ) from None
+        if cursor.peek():
             raise SiftedError(
                 f"{self.name} goes on after its array. Write one array, or an object on each line."
             )
@@ -149,7 +124,7 @@ def looks_like_json(head: str) -> bool:
     if not head.startswith(("[", "{")):
         return False
     try:
-        value, end = _DECODER.raw_decode(head)
+        value, end = DECODER.raw_decode(head)
     except (ValueError, RecursionError):  # the value may just be longer than `head`
         return bool(_ARRAY_START.match(head))
     if isinstance(value, list):
@@ -160,33 +135,9 @@ def looks_like_json(head: str) -> bool:
     return "\n" not in head[:end] and not rest_of_line.strip()
 
 
-def _starts_with_bracket(source: Source) -> bool:
-    for block in source.blocks():
-        text = block.lstrip()
-        if text:
-            return text.startswith("[")
-    return False
-
-
 def _cause(error: ValueError) -> object:
     """A parser's message without its position, which is not a position in the file."""
     return getattr(error, "msg", error)
-
-
-def _skip_space(text: str, start: int) -> int:
-    match = _SPACE.match(text, start)
-    return match.end() if match else start
-
-
-def _read_at_least(characters: int, blocks: Iterator[str]) -> str:
-    """Join the next blocks until they have this many characters, or the file ends."""
-    parts = []
-    for block in blocks:
-        parts.append(block)
-        characters -= len(block)
-        if characters <= 0:
-            break
-    return "".join(parts)
 
 
 def _is_too_deep(value: object) -> bool:

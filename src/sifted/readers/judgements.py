@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from sifted.common.tables import is_number
 from sifted.errors import SiftedError, suggest_choices
-from sifted.files.streams import Source
+from sifted.files.streams import PathLike, Source
 from sifted.readers.corpus import IdentifiedTexts
 from sifted.readers.inputs import ReadOptions, open_table
 from sifted.readers.names import normalise_name
@@ -30,8 +30,8 @@ class BeirFiles(NamedTuple):
     judgements: Path
 
 
-def is_beir_folder(path: Path) -> bool:
-    return (path / "corpus.jsonl").is_file() and (path / "queries.jsonl").is_file()
+def is_beir_folder(path: PathLike) -> bool:
+    return Path(path, "corpus.jsonl").is_file() and Path(path, "queries.jsonl").is_file()
 
 
 def beir_files(folder: Path, split: str, judgements: Path | None) -> BeirFiles:
@@ -55,7 +55,7 @@ def read_queries(path: Path, encoding: str | None = None) -> dict[str, str]:
             f"{path}: cannot tell the queries' ids among {', '.join(table.columns)}. "
             "Name the columns query_id and text."
         )
-    records = IdentifiedTexts([table], text_name, id_name).records()
+    records = IdentifiedTexts([table], [text_name] if text_name else [], id_name).records()
     queries = dict(zip(map(_as_id, records.ids), records.texts, strict=True))
     if len(queries) < len(records.texts):
         raise SiftedError(f"Some queries of {path} have the same id. Make the ids distinct.")

@@ -43,7 +43,7 @@ def read_scored_pairs(
     The scores come from `gold_file`, else from a column (which `gold` may name), else from the
     file that `find_score_file` finds.
     """
-    table = open_table(path, options, [*columns, gold], has_columns=True)
+    table = open_table(path, options, columns, other_columns=[gold], has_columns=True)
     text_columns = pair_columns(table, columns)
     score_column = None if gold_file else gold_column(table, gold, text_columns)
     needed = text_columns if score_column is None else [*text_columns, score_column]

@@ -1,29 +1,47 @@
-"""Read Parquet files."""
+"""Read a Parquet file, or a data set of many with Hive's partition folders."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import pyarrow
 from pyarrow.parquet import FileMetaData, ParquetFile
 
-from sifted.common.tables import Columns
+from sifted.common.tables import Columns, PlainDecimal
 from sifted.common.terminal import progress
-from sifted.errors import SiftedError
+from sifted.errors import SiftedError, warn
 from sifted.files.streams import BLOCK_BYTES, Source, progress_label
 from sifted.readers.table import BATCH_CHARACTERS, BATCH_ROWS, InputTable
 from sifted.text.packed import PackedTexts
 
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
 
 class ParquetTable(InputTable):
-    def __init__(self, source: Source) -> None:
-        super().__init__(source.name)
-        self.source = source
-        with self._open() as file:
-            self._schema = file.schema_arrow
+    """The files are read one at a time: PyArrow's data sets read ahead, and turn 007 into 7."""
+
+    def __init__(self, name: str, sources: Sequence[Source], folder: Path | None = None) -> None:
+        """The folders `column=value` between `folder` and a file add columns of text."""
+        super().__init__(name)
+        self._files = [(source, _partition_values(source, folder)) for source in sources]
+        self._row_count = 0
+        schemas = []
+        for source, partition in self._files:
+            with _open(source) as file:
+                schemas.append(_schema(source, file, partition))
+                self._row_count += file.metadata.num_rows
+        try:
+            self._schema = pyarrow.unify_schemas(schemas, promote_options="permissive")
+        except pyarrow.ArrowException as error:
+            raise SiftedError(
+                f"The files of {name} differ in a column's type ({error}). Give one data set."
+            ) from None
         self.columns = self._schema.names
-        if len(set(self.columns)) < len(self.columns):
-            raise SiftedError(f"{self.name} has columns of the same name. Rename them.")
+        partial = [x for x in self.columns if any(x not in schema.names for schema in schemas)]
+        if partial:
+            warn(f"{name}: some files lack {', '.join(partial)}, which were read as empty there.")
 
     def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
         for batch in self.batches(range(len(self.columns)), activity):
@@ -31,28 +49,49 @@ class ParquetTable(InputTable):
 
     def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
         names = [self.columns[column] for column in columns]
-        with self._open() as file:
-            batch_size = _batch_size(file.metadata)
-            rows_read = 0
-            with progress(progress_label(activity, self.name), file.metadata.num_rows) as report:
-                for batch in file.iter_batches(batch_size, columns=set(names), use_threads=False):
-                    yield [_values(batch[name]) for name in names]
-                    rows_read += len(batch)
-                    report(rows_read)
+        rows_read = 0
+        with progress(progress_label(activity, self.name), self._row_count) as report:
+            for source, partition in self._files:
+                with _open(source) as file:
+                    stored = set(names) & set(file.schema_arrow.names)
+                    size = _batch_size(file.metadata)
+                    for batch in file.iter_batches(size, columns=stored, use_threads=False):
+                        yield [
+                            _values(batch[x]) if x in stored else [partition.get(x)] * len(batch)
+                            for x in names
+                        ]
+                        rows_read += len(batch)
+                        report(rows_read)
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
-        data_type = self._schema.types[column]
-        return data_type.value_type if pyarrow.types.is_dictionary(data_type) else data_type
+        return self._schema.types[column]
 
-    @contextmanager
-    def _open(self) -> Iterator[ParquetFile]:
-        with self.source.open() as stream:
-            try:
-                yield ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
-            except (pyarrow.ArrowException, OSError, UnicodeError, KeyError) as error:
-                raise SiftedError(
-                    f"{self.name} is not a whole Parquet file ({error}). Copy or write it again."
-                ) from None
+
+@contextmanager
+def _open(source: Source) -> Iterator[ParquetFile]:
+    with source.open() as stream:
+        try:
+            yield ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
+        except (pyarrow.ArrowException, OSError, UnicodeError, KeyError) as error:
+            raise SiftedError(
+                f"{source.name} is not a whole Parquet file ({error}). Copy or write it again."
+            ) from None
+
+
+def _partition_values(source: Source, folder: Path | None) -> dict[str, str | None]:
+    parts = Path(source.name).relative_to(folder).parent.parts if folder else ()
+    pairs = (part.split("=", 1) for part in parts if "=" in part)
+    return {unquote(key): None if x == _NULL_PARTITION else unquote(x) for key, x in pairs}
+
+
+def _schema(source: Source, file: ParquetFile, partition: dict[str, str | None]) -> pyarrow.Schema:
+    types = {
+        field.name: field.type.value_type if pyarrow.types.is_dictionary(field.type) else field.type
+        for field in file.schema_arrow
+    }
+    if len(types) < len(file.schema_arrow):
+        raise SiftedError(f"{source.name} has columns of the same name. Rename them.")
+    return pyarrow.schema(types | {key: pyarrow.string() for key in partition if key not in types})
 
 
 def _batch_size(metadata: FileMetaData) -> int:
@@ -68,7 +107,10 @@ def _values(column: pyarrow.Array) -> Sequence[Any]:
         texts = PackedTexts.from_arrow(column)
         if texts:
             return texts
+    if pyarrow.types.is_decimal(column.type):
+        return [None if value is None else PlainDecimal(value) for value in column.to_pylist()]
     try:
         return list(column.to_pylist())
     except (ValueError, OverflowError):  # a time that Python's datetime cannot hold
-        return list(column.cast(pyarrow.string()).to_pylist())
+        is_duration = pyarrow.types.is_duration(column.type)
+        return list(column.cast(pyarrow.int64() if is_duration else pyarrow.string()).to_pylist())

@@ -38,7 +38,7 @@ class InputTable(ABC):
 
     def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
         """The columns with these indices, in batches of a limited size."""
-        return _batch_columns(self.rows(activity), columns)
+        return batch_columns(self.rows(activity), columns)
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
         import pyarrow
@@ -69,7 +69,7 @@ class LineTable(InputTable):
                 yield [texts[start : start + BATCH_ROWS]] * len(columns)
 
 
-def _batch_columns(rows: Iterator[Sequence[Any]], columns: Sequence[int]) -> Iterator[Columns]:
+def batch_columns(rows: Iterator[Sequence[Any]], columns: Sequence[int]) -> Iterator[Columns]:
     """Transpose rows into batches of columns, of about `BATCH_ROWS` or `BATCH_CHARACTERS`."""
     batch: list[list[Any]] = [[] for _ in columns]
     characters = 0

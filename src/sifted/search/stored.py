@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from sifted.common.tables import distinct_names, inferred_array
 from sifted.common.terminal import progress
 from sifted.errors import SiftedError
-from sifted.files.streams import progress_label
+from sifted.files.streams import PathLike, progress_label
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
@@ -113,9 +113,9 @@ def entries_table(database: Database) -> pyarrow.Table:
     return pyarrow.table(columns, names=distinct_names(["id", "text", *fields]))
 
 
-def are_indexes(paths: Sequence[Path]) -> bool:
+def are_indexes(paths: Sequence[PathLike]) -> bool:
     """Whether the inputs are indexes. They cannot be read together with other files."""
-    indexes = [path for path in paths if is_index(path)]
+    indexes = [path for path in paths if is_index(Path(path))]
     if 0 < len(indexes) < len(paths):
         raise SiftedError(
             f"{indexes[0]} is an index, and other inputs are not. Give only indexes or only files."
@@ -125,4 +125,6 @@ def are_indexes(paths: Sequence[Path]) -> bool:
 
 def texts_of(tables: Sequence[DocumentsOfIndex], rules: Rules | None) -> IdentifiedTexts:
     """Without `rules`, those of the first index hold."""
-    return IdentifiedTexts(tables, "text", "id", rules=tables[0].rules if rules is None else rules)
+    return IdentifiedTexts(
+        tables, ["text"], "id", rules=tables[0].rules if rules is None else rules
+    )

@@ -8,7 +8,6 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,7 +19,6 @@ from sifted.files.streams import PathLike
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 _FORMULA = re.compile(r"\s*[-=+@]")
-_MAX_EXCEL_NUMBER = 1e15  # exclusive; Excel keeps only 15 digits
 
 
 def check_row_output(path: Path | None, inputs: Iterable[PathLike | None]) -> None:
@@ -32,6 +30,14 @@ def check_row_output(path: Path | None, inputs: Iterable[PathLike | None]) -> No
             f"{path} is in no format that is written. End it in {', '.join(SUFFIXES)}."
         )
     check_output(path, inputs)
+
+
+def check_rows_fit(path: Path | None, rows: int) -> None:
+    """Refuse, before the work is done, more rows than the output's format can hold."""
+    if path and path.suffix.lower() == ".xlsx":
+        from sifted.writers.excel import check_row_count
+
+        check_row_count(rows)
 
 
 def write_table(path: Path | None, table: TableStream, *, as_json: bool, raw: bool) -> None:
@@ -59,8 +65,7 @@ def _write_file(path: Path, suffix: str, table: TableStream, raw: bool) -> None:
     if suffix == ".xlsx":
         from sifted.writers.excel import write_xlsx
 
-        rows = (row for batch in table.batches for row in zip(*batch, strict=True))
-        write_xlsx(path, chain([table.names], (list(map(_excel_value, row)) for row in rows)))
+        write_xlsx(path, table)
         return
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         if suffix == ".jsonl":
@@ -81,13 +86,6 @@ def _replace_non_finite(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_replace_non_finite, value))
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _excel_value(value: object) -> object:
-    """A value that a workbook can hold. A number that Excel would round, such as an id, is text."""
-    if isinstance(value, int | float) and not abs(value) < _MAX_EXCEL_NUMBER:
-        return str(value)
-    return value if isinstance(value, int | float | None) else cell_text(value)
 
 
 def _delimited_cells(values: Sequence[Any], raw: bool) -> Sequence[Any]:

@@ -85,8 +85,14 @@ def _order_of(value: Any, id: object) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        return float(value) if is_number(value) else datetime.datetime.fromisoformat(value.strip())
+        return float(value) if is_number(value) else _moment(value.strip())
     except ValueError:
         raise SiftedError(
             f"Cannot order the text {id!r} by {value!r}. Write a number, or a date as 2025-09-01."
         ) from None
+
+
+def _moment(text: str) -> datetime.datetime:
+    """In UTC if it has an offset. FHIR mixes such times with days and months, such as 2025-09."""
+    moment = datetime.datetime.fromisoformat(f"{text}-01" if len(text) == len("2025-09") else text)
+    return moment.astimezone(datetime.UTC).replace(tzinfo=None) if moment.tzinfo else moment

@@ -1,0 +1,197 @@
+"""DOCX, PDF, RTF and HTML, alone and in folders."""
+
+import io
+import sys
+import zipfile
+import zlib
+
+import docx
+import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from PIL import Image
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Paragraph, SimpleDocTemplate
+from sources import WRITERS, as_docx, as_pdf, saved
+
+import sifted
+from sifted import SiftedError, SiftedWarning
+from sifted.readers.inputs import ReadOptions, open_table
+from sifted.readers.rich import document_text
+
+TEXT = "Denies:\n- fever\nTemp 38.5°C, <5 µg & {more}."
+
+
+def rows(path):
+    return list(open_table(path, ReadOptions()).rows())
+
+
+@pytest.mark.parametrize("kind", WRITERS)
+def test_a_document_is_one_text_whatever_its_name(tmp_path, kind):
+    for path in (tmp_path / f"a.{kind.upper()}", tmp_path / "piped", tmp_path / "a.doc"):
+        path.write_bytes(WRITERS[kind](TEXT))
+        assert rows(path) == [(str(path), TEXT)]
+
+
+def test_a_folder_mixes_formats_and_names_what_it_skips(tmp_path):
+    for kind, write in WRITERS.items():
+        (tmp_path / f"a.{kind}").write_bytes(write(TEXT))
+    (tmp_path / "a.txt").write_bytes(TEXT.encode())
+    for name in ("~$a.docx", "_SUCCESS", "broken.pdf", "table.csv"):
+        (tmp_path / name).write_text("x")
+    with pytest.warns(SiftedWarning) as said:
+        assert rows(tmp_path) == [(f"a.{x}", TEXT) for x in ("docx", "html", "pdf", "rtf", "txt")]
+    assert ["table.csv" in str(said[0].message), "broken.pdf" in str(said[1].message)] == [True] * 2
+
+
+@pytest.mark.parametrize(("name", "message"), [("_SUCCESS", "holds no"), ("a.pdf", "not a whole")])
+def test_a_folder_with_nothing_readable_is_an_error(tmp_path, name, message):
+    (tmp_path / name).touch()
+    with pytest.raises(SiftedError, match=message):
+        rows(tmp_path)
+
+
+def test_word_keeps_tables_lists_headers_and_accepted_changes():
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "Allergic to penicillin"
+    document.add_paragraph("Before")
+    table = document.add_table(2, 3)
+    for cell, text in zip(table._cells, ["Fever", "", "No", "Cough", "dry", "Yes"], strict=True):
+        cell.text = text
+    document.add_paragraph("")
+    document.add_paragraph("rash", "List Bullet")
+    line = document.add_paragraph("WBC 5 x 10")
+    line.add_run("9").font.superscript = True
+    line.add_run(" high").font.strike = True
+    for change in (
+        "<w:del {}><w:r><w:delText> 5 mg</w:delText></w:r></w:del>",
+        '<w:ins {}><w:r><w:t xml:space="preserve"> 2 mg</w:t></w:r></w:ins>',
+    ):
+        line._p.append(parse_xml(change.format(nsdecls("w"))))
+    assert document_text(saved(document), "a").split("\n") == [
+        "Allergic to penicillin",
+        "Before",
+        "Fever\t\tNo",
+        "Cough\tdry\tYes",
+        "",
+        "- rash",
+        "WBC 5 x 10^9 2 mg",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("<p>No\n  <b>chest</b> pa<i>in</i></p><div>Rest</div>", "No chest pain\nRest"),
+        (
+            "<table><tr><td><p>Fever</p></td> <td> No</td><tr><td>Rash<td>Yes",
+            "Fever\tNo\nRash\tYes",
+        ),
+        (
+            "Denies:<ol><li><p>fever</p><ul><li>high</ul><li>rash</ol>",
+            "Denies:\n1. fever\n  - high\n2. rash",
+        ),
+        ("<pre>a  b\n c</pre>d<br><br>e", "a  b\n c\nd\n\ne"),
+        ("<s>No </s>fever<script>x</script><!-- y -->, 10<sup>9</sup>", "fever, 10^9"),
+        (
+            '<input type="checkbox"> fever <input type="checkbox" checked> rash',
+            "[ ] fever [x] rash",
+        ),
+        ("<select><option>Yes<option selected>No</select>", "No"),
+        ("<font>" * 3000 + "deep", "deep"),
+        ("<body>one</body></html><p>two", "one\ntwo"),
+        ("", ""),
+    ],
+    ids=range(10),
+)
+def test_html_is_read_as_it_is_shown(markup, text):
+    assert document_text(markup.encode(), "a.html") == text
+
+
+def test_rtf_keeps_tables_headers_and_exponents():
+    markup = (
+        rb"{\rtf1{\header Allergy\par}\trowd\cellx9 Chest pain\cell denied\cell\row 10{\super 9}}"
+    )
+    text = document_text(markup, "a")
+    assert text == "Allergy\nChest pain\tdenied\n10^9"
+    assert not sifted.cohort([text.removesuffix("10^9")], "chest pain")
+    with pytest.warns(SiftedWarning, match="struck text"):
+        document_text(rb"{\rtf1 \strike No \strike0 fever}", "a")
+
+
+def test_a_pdf_form_is_read_with_its_values():
+    canvas = Canvas(None)
+    canvas.drawString(50, 700, "Fever:")
+    canvas.acroForm.textfield(value="No", x=100, y=695, height=18)
+    canvas.drawString(50, 650, "Cough:")
+    canvas.acroForm.textfield(value="Yes", x=100, y=645, height=18)
+    canvas.drawString(70, 600, "Rash")
+    canvas.acroForm.checkbox(x=50, y=598, size=12)
+    canvas.drawString(150, 600, "Itch")
+    canvas.acroForm.checkbox(checked=True, x=130, y=598, size=12)
+    canvas.showPage()
+    assert document_text(canvas.getpdfdata(), "a") == "Fever: No\nCough: Yes\n[ ] Rash\t[x] Itch"
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "text"),
+    [
+        (["Fever", "Sodium"], ["No", "140 mM"], "Fever\tNo\nSodium\t140 mM"),
+        (["Plan:", "Fever:"], ["Rest at home", "No"], "Plan: Rest at home\nFever: No"),
+        (["She has no", "fever."], ["He has a", "rash."], "She has no\nfever.\nHe has a\nrash."),
+    ],
+)
+def test_a_pdf_that_draws_one_column_after_the_other(left, right, text):
+    canvas = Canvas(None)
+    for x, lines in ((50, left), (200, right)):
+        for number, line in enumerate(lines):
+            canvas.drawString(x, 700 - 14 * number, line)
+    assert document_text(canvas.getpdfdata(), "a") == text
+
+
+def test_a_pdf_keeps_exponents_hyphens_and_rotated_text():
+    file = io.BytesIO()
+    SimpleDocTemplate(file).build([Paragraph("5 x 10<super>12</super>/L, HIV-<br/>negative")])
+    assert document_text(file.getvalue(), "a") == "5 x 10^12/L, HIV-\nnegative"
+    canvas = Canvas(None)
+    canvas.rotate(90)
+    canvas.drawString(50, -50, "No fever.")
+    canvas.drawString(50, -64, "Cough")
+    assert document_text(canvas.getpdfdata(), "a") == "No fever.\nCough"
+
+
+@pytest.mark.parametrize(("stamp", "message"), [("", "no text"), ("Fax 1/1", r"scanned.*\(1\)")])
+def test_a_scan_is_named(stamp, message):
+    canvas = Canvas(None)
+    canvas.drawImage(ImageReader(Image.new("L", (9, 9))), 0, 0, 590, 800)
+    canvas.drawString(9, 820, stamp)
+    with pytest.warns(SiftedWarning, match=f"scan.pdf has {message}"):
+        assert document_text(canvas.getpdfdata(), "scan.pdf") == stamp
+
+
+def test_damaged_locked_and_inflating_files_are_refused():
+    spaces = b" " * 21_000_000
+    inflating_docx = io.BytesIO(as_docx("a"))
+    with zipfile.ZipFile(inflating_docx, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/header9.xml", spaces)
+    for data, message in [
+        (as_docx("a")[:-99], "not a whole DOCX"),
+        (WRITERS["rtf"]("a")[:-1], "cut short"),
+        (as_pdf("a", encrypt="secret"), "password"),
+        (inflating_docx.getvalue(), "limit of 20 MB"),
+        (b"%PDF-1.4\n1 0 obj <<>> stream\n" + zlib.compress(spaces), "limit of 20 MB"),
+    ]:
+        with pytest.raises(SiftedError, match=message):
+            document_text(data, "a")
+
+
+def test_without_the_extra_it_is_named(tmp_path, monkeypatch):
+    monkeypatch.delitem(sys.modules, "sifted.readers.rich.pdf", raising=False)
+    monkeypatch.setitem(sys.modules, "pypdfium2", None)
+    (tmp_path / "a.pdf").write_bytes(as_pdf("a"))
+    with pytest.raises(SiftedError, match=r"\[documents\]"):
+        rows(tmp_path)
+    (tmp_path / "b.txt").write_text("b")
+    with pytest.warns(SiftedWarning, match=r"a\.pdf.*\[documents\]"):
+        assert rows(tmp_path) == [("b.txt", "b")]
