@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from email.message import Message
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sifted.errors import MALFORMED_DATA_ERRORS, SiftedError, pluralise, warn
@@ -109,10 +110,9 @@ class FhirTable(SpooledTable):
         """The text in the best format that has one. Attachments of one format are its pages."""
         by_type = defaultdict(list)
         for attachment in attachments:
-            header = Message()
-            header["Content-Type"] = attachment.get("contentType", "text/plain")
+            media_type, charset = _parse_content_type(attachment.get("contentType", "text/plain"))
             data = base64.b64decode("".join(attachment["data"].split()), validate=True)
-            by_type[header.get_content_type()].append((data, header.get_content_charset(encoding)))
+            by_type[media_type].append((data, charset or encoding))
         text = None
         for media_type, file_format in _FORMAT_BY_MEDIA_TYPE.items():
             if media_type in by_type and not text:
@@ -126,6 +126,13 @@ class FhirTable(SpooledTable):
         if by_type and not by_type.keys() & _FORMAT_BY_MEDIA_TYPE:
             self._skipped[f"with only {' and '.join(by_type)}, which sifted does not read"] += 1
         return text
+
+
+@lru_cache(64)
+def _parse_content_type(content_type: str) -> tuple[str, str | None]:
+    header = Message()
+    header["Content-Type"] = content_type
+    return header.get_content_type(), header.get_content_charset()
 
 
 def no_notes_error(names: Sequence[str]) -> SiftedError:
@@ -151,6 +158,10 @@ def _resources(source: Source, activity: str | None) -> Iterator[Resource]:
 
 def _next_resources(cursor: JsonCursor) -> Iterator[Resource]:
     """The resource at the cursor, after its entries if it is a Bundle. They come one at a time."""
+    resource = cursor.short_object()
+    if resource is not None:
+        yield from _with_entries(resource)
+        return
     resource = {}
     for key in cursor.keys():  # noqa: SIM118
         if key == "entry" and cursor.peek() == "[":
@@ -165,18 +176,23 @@ def _in_entry(entry: Any) -> Iterator[Resource]:
     for resource in _all(entry, "resource"):
         if isinstance(resource, dict):
             url = str(entry.get("fullUrl", ""))  # a resource that is yet to be stored has no id
-            yield {"id": url.removeprefix("urn:uuid:"), **resource}
-            for inner_entry in _all(resource, "entry"):
-                yield from _in_entry(inner_entry)
+            yield from _with_entries({"id": url.removeprefix("urn:uuid:"), **resource})
+
+
+def _with_entries(resource: Resource) -> Iterator[Resource]:
+    for entry in _all(resource, "entry"):
+        yield from _in_entry(entry)
+    yield resource
 
 
 def _all(element: Any, path: str) -> list[Any]:
     """The values at a dotted path, as in FHIRPath: any step may lead to none, one or a list."""
-    values = [element]
-    for key in path.split("."):
-        children = (value.get(key) for value in values if isinstance(value, dict))
-        values = [x for child in children for x in (child if isinstance(child, list) else [child])]
-    return [value for value in values if value is not None]
+    key, _, rest = path.partition(".")
+    child = element.get(key) if isinstance(element, dict) else None
+    if child is None:
+        return []
+    children = child if isinstance(child, list) else [child]
+    return [value for child in children for value in _all(child, rest)] if rest else children
 
 
 def _first(element: Any, *paths: str) -> str | None:

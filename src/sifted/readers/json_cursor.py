@@ -6,6 +6,7 @@ Streaming parsers such as ijson refuse NaN, raw line breaks or lone surrogates, 
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from sifted.common.limits import check_length
@@ -59,6 +60,14 @@ class JsonCursor:
             else:
                 self._position = end
                 return value
+
+    def short_object(self) -> dict[str, Any] | None:
+        """Parse the next object if it has been read in full already, which is far faster."""
+        if self.peek() == "{":
+            with suppress(json.JSONDecodeError):
+                value, self._position = DECODER.raw_decode(self._buffer, self._position)
+                return dict(value)
+        return None
 
     def items(self) -> Iterator[None]:
         """Stop before each item of an array, for the caller to consume."""

@@ -1,6 +1,7 @@
 """Recognise a format by its first bytes, so that no structured file is read as prose."""
 
 import re
+from collections.abc import Iterable
 
 from sifted.errors import SiftedError
 
@@ -12,7 +13,7 @@ _SIGNATURES = {
     "xlsx": rb"PK\x03\x04.*(?:xl/|\[Content_Types\])",
     "pdf": rb"\s*%PDF-\d",
     "rtf": rb"\s*\{\\rtf",
-    "html": rb"(?i)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html)\b",
+    "html": rb"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?i:!doctype\s+html|html)\b",
 }
 _EXPORT_NOTES = "Export its notes as CSV, or as FHIR JSON."
 # For each format that is not read: its signature, its name and a remedy.
@@ -39,21 +40,31 @@ _REFUSED = [
 ]
 
 
+def _any_of(patterns: Iterable[bytes]) -> re.Pattern[bytes]:
+    """One pattern, whose `lastindex` says which of these matched, counting from 1."""
+    return re.compile(b"|".join(b"(%s)" % pattern for pattern in patterns), re.DOTALL)
+
+
+_ANY_SIGNATURE = _any_of(_SIGNATURES.values())
+_ANY_REFUSED = _any_of(pattern for pattern, _, _ in _REFUSED)
+
+
 def format_of(head: bytes) -> str | None:
     """The format that sifted reads a file in, if its first bytes tell."""
-    return next((name for name, pattern in _SIGNATURES.items() if _starts(head, pattern)), None)
+    number = _which(_ANY_SIGNATURE, head)
+    return list(_SIGNATURES)[number - 1] if number else None
 
 
 def check_supported(head: bytes, name: str) -> None:
     """Refuse by name a format that sifted does not read."""
-    if format_of(head) in ("html", "docx"):  # which may look like XML, or hold slides
-        return
-    for pattern, description, remedy in _REFUSED:
-        if _starts(head, pattern):
-            raise SiftedError(f"{name} is {description}, which sifted does not read. {remedy}")
+    number = _which(_ANY_REFUSED, head)
+    if number and format_of(head) not in ("html", "docx"):  # which may be XML, or hold slides
+        _, description, remedy = _REFUSED[number - 1]
+        raise SiftedError(f"{name} is {description}, which sifted does not read. {remedy}")
 
 
-def _starts(head: bytes, pattern: bytes) -> bool:
+def _which(patterns: re.Pattern[bytes], head: bytes) -> int | None:
     """The signatures of text formats are ASCII, and also match in UTF-16 and after a BOM."""
     as_ascii = head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
-    return any(re.match(pattern, start, re.DOTALL) for start in (head, as_ascii))
+    match = patterns.match(head) or patterns.match(as_ascii)
+    return match.lastindex if match else None

@@ -1,7 +1,6 @@
 """The text of a document in DOCX, PDF, RTF, HTML or plain text."""
 
 from importlib import import_module
-from pathlib import Path
 
 from sifted.common.limits import MAX_DOCUMENT_BYTES, check_length
 from sifted.errors import MissingExtra, SiftedError, requires_extra
@@ -19,7 +18,7 @@ class UnreadableDocument(SiftedError):
 
 def rich_format(head: bytes, name: str) -> str | None:
     """One of `FORMATS`, by the content or else the suffix. A .rtf file may well be plain text."""
-    by_suffix = FORMAT_BY_SUFFIX.get(Path(name.lower().removesuffix(".gz")).suffix)
+    by_suffix = FORMAT_BY_SUFFIX.get("." + name.lower().removesuffix(".gz").rpartition(".")[2])
     by_content = format_of(head)
     if by_content in FORMATS:
         return by_content
