@@ -30,6 +30,9 @@ def check(way, scratch):
     missing = {"CXX": "no-such-compiler"} if way == "no-compiler" else {}
     python("-m", "pip", "install", "--quiet", "--no-compile", source, **missing)
     python(ROOT / ".ci/main_job.py", "NumPy" if missing else "compiled")
+    if way == "wheel":
+        python("-m", "pip", "install", "--quiet", "--no-compile", f"{source}[databases,documents]")
+        python(ROOT / ".ci/main_job.py", "compiled", "databases", "documents")
 
 
 for way in sys.argv[1:] or ["wheel"]:

@@ -1,12 +1,16 @@
 """The main job, for an installed sifted: fit, embed, compare, de-duplicate, index and search.
 
-python main_job.py KERNEL, where KERNEL is "compiled" or "NumPy". Any use of the network fails it.
+python main_job.py KERNEL [EXTRA...], where KERNEL is "compiled" or "NumPy". A source whose extra is
+not listed must name that extra. Any use of the network fails the job.
 """
 
+import io
 import os
+import sqlite3
 import sys
 import tempfile
 import warnings
+from contextlib import redirect_stderr
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,7 +23,7 @@ def refuse_network(event, _):
         os._exit(1)
 
 
-def main(kernel):
+def main(kernel, *extras):
     sys.addaudithook(refuse_network)
     import numpy as np
 
@@ -38,10 +42,20 @@ def main(kernel):
         ["index", NOTES, "-o", "index"],
     ):
         assert run(command) == 0
+    sqlite3.connect("notes.db").execute("CREATE TABLE notes AS SELECT 'A fever.' AS text")
+    Path("letter.rtf").write_text(r"{\rtf1 A fever.}")
+    for extra, source in {
+        "databases": ["sqlite:///notes.db", "--sql", "SELECT * FROM notes"],
+        "documents": ["letter.rtf"],
+    }.items():
+        with redirect_stderr(io.StringIO()) as said:
+            status = run(["cohort", *source, "--find", "fever", "-o", "cohort.csv"])
+        assert status == (extra not in extras)
+        assert ("1 of 1" if extra in extras else f"[{extra}]") in said.getvalue()
     assert np.load("notes.npy").shape == (48, 256)
     assert "pneumonia" in sifted.Index("index").search("pneumonia")[0].text.lower()
 
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     os.chdir(scratch)
-    main(sys.argv[1])
+    main(*sys.argv[1:])

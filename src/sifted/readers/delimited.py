@@ -44,7 +44,9 @@ class DelimitedTable(InputTable):
         empty_rows = 0
         short_lines = []
         for line, row in self._numbered_rows(activity):
-            if width == 1 and row:
+            if len(row) == width > 1 and row[0].strip():  # the usual case comes first, for speed
+                yield row
+            elif width == 1 and row:
                 # With one column, an empty line is a missing text, unless it is at the file's end.
                 yield from [[""]] * empty_rows
                 empty_rows = 0
@@ -113,10 +115,17 @@ class DelimitedTable(InputTable):
 
     def _escapes_quotes(self) -> bool:
         """Whether the file parses with backslashes as escapes, and better than without."""
-        blocks = self.source.line_blocks("Checking")
-        if not any("\\" in block and '\\"' in block for block in blocks):
+        only_if_doubled = re.compile(rf'\\""[^\r\n{re.escape(self._delimiter)}]')
+        may_be_escaped = False
+        for block in self.source.line_blocks("Checking"):
+            if "\\" in block and '\\"' in block:
+                if only_if_doubled.search(block):
+                    return False
+                may_be_escaped = True
+        if not may_be_escaped:
             return False
-        return self._count_irregular(Quoting.BACKSLASH) < self._count_irregular(Quoting.DOUBLED)
+        irregular = self._count_irregular(Quoting.DOUBLED)
+        return irregular > 0 and self._count_irregular(Quoting.BACKSLASH) < irregular
 
     def _count_irregular(self, quoting: Quoting) -> float:
         try:
