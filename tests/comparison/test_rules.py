@@ -8,6 +8,7 @@ import sifted
 from sifted import SiftedError
 from sifted.comparison.difference import Comparer
 from sifted.comparison.rules import MergeRules
+from sifted.duplicates.word_hashes import WordHashes
 
 COMPARER = Comparer(MergeRules())
 
@@ -200,6 +201,7 @@ def conflict(old, new, comparer=COMPARER):
 def test_harmless_differences(old, new):
     assert conflict(old, new) is conflict(new, old) is None
     assert COMPARER.fingerprint(old) == COMPARER.fingerprint(new)
+    assert len(set(WordHashes([old, new], COMPARER).rough_fingerprints())) == 1
 
 
 @pytest.mark.parametrize(("kind", "old", "new"), rows(CONFLICTS))
@@ -260,6 +262,7 @@ def test_any_text_can_be_compared_with_its_shuffle_and_copies_have_one_fingerpri
     for variant in (other, text.lower()):
         if COMPARER.are_copies(text, variant):
             assert COMPARER.fingerprint(text) == COMPARER.fingerprint(variant)
+            assert len(set(WordHashes([text, variant], COMPARER).rough_fingerprints())) == 1
 
 
 def test_lists_can_be_extended_or_replaced(tmp_path):

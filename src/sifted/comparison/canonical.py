@@ -3,7 +3,7 @@
 Every word, sign and punctuation mark that no rewrite names is kept, so it tells two texts apart.
 """
 
-from itertools import chain
+from itertools import chain, compress, count
 from typing import TypeAlias
 
 from sifted.common.memo import Memo
@@ -50,15 +50,18 @@ class Canonicaliser:
         if not self._rules.numbers.keys().isdisjoint(tokens):
             tokens = with_digits(tokens, self._rules.numbers)
         words: Words = []
-        for position, token in enumerate(tokens):
-            if not self._needs_context(token):
-                words.append(token)
-            elif token.startswith(ZEROS):
+        done = 0
+        for position in compress(count(), map(self._needs_context, tokens)):
+            token = tokens[position]
+            words += tokens[done:position]
+            done = position + 1
+            if token.startswith(ZEROS):
                 is_amount = self._rules.unit_of.keys() & tokens[position + 1 : position + 2]
                 words[-1] += "" if is_amount else token.removeprefix(ZEROS)
             else:
                 following = [*tokens[position + 1 : position + 3], "", ""]
                 words += self._in_context(words[-1] if words else "", token, *following[:2])
+        words += tokens[done:]
         while words and words[-1] in _FINAL_MARKS:
             words.pop()
         is_existential = len(words) > 2 and words[0] == "there" and words[1] in ("is", "are")
@@ -83,6 +86,8 @@ class Canonicaliser:
         """Each raw word's tokens. Capitals mean nothing among other capitals, as in a heading."""
         all_tokens = list(map(self.tokens_of, raw_words))
         for i, tokens in enumerate(all_tokens):
+            if len(tokens) == 1 < len(raw_words[i]) and not raw_words[i].isupper():
+                continue  # as most words are, and no rule below is for them
             if raw_words[i].isupper() and (is_all_capitals or _is_among_capitals(raw_words, i)):
                 all_tokens[i] = tokens = self.tokens_of(raw_words[i].lower())
             following = raw_words[i + 1] if i + 1 < len(raw_words) else ""

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from hashlib import blake2b
 from itertools import islice
 
@@ -33,6 +34,7 @@ class CopyDetector:
     def __init__(self, rules: MergeRules) -> None:
         self.rules = rules
         self.canonicaliser = Canonicaliser(rules)
+        self._without_rough_hash = _REWRITTEN_WORDS.union(rules.ignored, rules.numbers, ["and"])
         self._word_hash = Memo(self._hash_of_word).__getitem__
         self._raw_word_hash = Memo(self._hash_of_raw_word).__getitem__
 
@@ -62,6 +64,21 @@ class CopyDetector:
             total = sum(map(self._word_hash, self.canonicaliser.words(text.lower())))
         return total % FINGERPRINT_RANGE
 
+    def rough_hash(self, raw_word: str) -> int:
+        """A hash whose sum over a text is equal for copies, and needs no word's neighbours.
+
+        It leaves out whatever may be part of a number: "two hundred and ten", or "stage IV".
+        """
+        rules = self.rules
+        letters = ""
+        for token in self.canonicaliser.tokens_of(raw_word.lower()):
+            word = rules.unit_of.get(token, token).lower()
+            if word in rules.ordinals:
+                letters += rules.ordinals[word][-2:]
+            elif not (token[0] == " " or word in self._without_rough_hash or is_number(word)):
+                letters += word
+        return sum(map(_rough_letter_hash, letters)) % FINGERPRINT_RANGE
+
     def _hash_of_raw_word(self, raw_word: str) -> int:
         tokens = self.canonicaliser.tokens_of(raw_word.lower())
         rules = self.rules
@@ -79,8 +96,7 @@ class CopyDetector:
             return stable_hash(word.rstrip("0").rstrip(".") if "." in word else word)
         if word in _REWRITTEN_WORDS or word in rules.ignored:
             return 0
-        # "a" is an article as well as a letter.
-        return sum(stable_hash(letter) for letter in word if letter.isalpha() and letter != "a")
+        return sum(map(_letter_hash, word))
 
 
 class CopyIndex:
@@ -124,3 +140,13 @@ def copies_among(
 def stable_hash(text: str) -> int:
     """56 bits that, unlike Python's `hash`, are the same on every worker."""
     return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=7).digest())
+
+
+@cache
+def _letter_hash(letter: str) -> int:
+    return stable_hash(letter) if letter.isalpha() and letter != "a" else 0  # "a" is an article too
+
+
+@cache
+def _rough_letter_hash(letter: str) -> int:
+    return 0 if letter in "iv" else _letter_hash(letter)

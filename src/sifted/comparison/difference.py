@@ -7,6 +7,7 @@ from operator import ne
 from typing import NamedTuple
 
 from sifted.common.memo import Memo
+from sifted.comparison.canonical import Words
 from sifted.comparison.conflicts import CONTENT_WORD, KINDS, PARAPHRASE_KINDS, ConflictDetector
 from sifted.comparison.copies import CopyDetector
 from sifted.comparison.exchanges import exchange_conflict
@@ -29,22 +30,18 @@ class Difference(NamedTuple):
 
 
 class Comparer(CopyDetector):
-    """Also says how two texts differ.
-
-    Attributes:
-        plain_word: Gives a raw word's letters and digits in their standard spelling, or "" for an
-            article.
-    """
+    """Also says how two texts differ."""
 
     def __init__(self, rules: MergeRules) -> None:
         super().__init__(rules)
         self._conflicts = ConflictDetector(rules)
         self._word_form = Memo(self.form).__getitem__
-        self.plain_word = Memo(self._plain_word).__getitem__
 
     def conflict(self, old: str, new: str) -> str:
         """The most serious kind of difference between two texts that are not copies."""
-        old_words, new_words = self.canonicaliser.words(old), self.canonicaliser.words(new)
+        return self._conflict(old, new, *map(self.canonicaliser.words, (old, new)))
+
+    def _conflict(self, old: str, new: str, old_words: Words, new_words: Words) -> str:
         kind = old_words == new_words and exchange_conflict(old, new, self.rules.negations)
         return kind or self._conflicts.conflict(old_words, new_words)
 
@@ -76,18 +73,24 @@ class Comparer(CopyDetector):
             return CONTENT_WORD
         return self.conflict(" ".join(old), " ".join(new))
 
-    def _plain_word(self, raw_word: str) -> str:
-        tokens = (token.lower() for token in self.canonicaliser.tokens_of(raw_word))
-        kept = (x for x in tokens if x[0].isalnum() and x not in self.rules.ignored)
-        return "".join(self.rules.unit_of.get(token, token) for token in kept)
+    def plain_word(self, raw_word: str) -> str:
+        """Its letters and digits in their standard spelling, or "" for an article."""
+        rules = self.rules
+        plain = ""
+        for token in self.canonicaliser.tokens_of(raw_word.lower()):
+            if token[0].isalnum() and token not in rules.ignored:
+                plain += rules.unit_of.get(token, token)
+        return plain
 
     def _fact_near(self, old: list[str], new: list[str], positions: list[int]) -> str | None:
         """Compare only the words at these positions, and one word on either side of each."""
         nearby = {position + offset for position in positions for offset in (-1, 0, 1)}
         window = [i for i in sorted(nearby) if 0 <= i < len(old)]
         old_window, new_window = (" ".join([words[i] for i in window]) for words in (old, new))
-        kind = self.conflict(old_window, new_window)
-        is_unsure = kind in PARAPHRASE_KINDS[1:] or self.form(old_window) == self.form(new_window)
+        old_words, new_words = map(self.canonicaliser.words, (old_window, new_window))
+        kind = self._conflict(old_window, new_window, old_words, new_words)
+        form = self.canonicaliser.form
+        is_unsure = kind in PARAPHRASE_KINDS[1:] or form(old_words) == form(new_words)
         return None if is_unsure else kind
 
     def _without_shared_words(self, old: list[str], new: list[str]) -> tuple[list[str], list[str]]:

@@ -34,6 +34,7 @@ _PIECE = re.compile(
       | (?P<other>\S)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_PLAIN_WORD = re.compile(r"([A-Za-z]{3,})([.,]?)")
 _COMPOUND = re.compile(r"\w+(?:[-/&.']\w+)*")
 _TO_ASCII = str.maketrans("\u2010\u2011\u2012\u2013\u2014\u2212。", "------.")
 _LAST_RUN = re.compile(r"(?:\d+|[^\W\d_]+)$")
@@ -47,9 +48,16 @@ _MAX_CODE_PREFIX = 3  # letters, as in "IL-6". After a longer word a hyphen may 
 class Speller:
     def __init__(self, rules: MergeRules) -> None:
         self._rules = rules
+        self._contracted_endings = tuple(rules.contractions)
 
     def tokens(self, raw_word: str) -> Tokens:
         """In lower case, but for capitals that spell an ordinary word."""
+        if raw_word.lower().rstrip(".,") not in self._rules.glossary:
+            plain = _PLAIN_WORD.fullmatch(raw_word)
+            if plain:
+                return self._tokens_of_plain_word(*plain.groups())
+            if raw_word.isascii() and raw_word.isdigit():
+                return (canonical_number(raw_word)[0],)
         text = normalise(raw_word, lowercase=False).translate(_TO_ASCII)
         if text == "-":
             return (LONE_DASH,)
@@ -69,6 +77,13 @@ class Speller:
                 rest = [token for token in tokens[i + 2 :] if not token.startswith(ZEROS)]
                 return *tokens[:i], amount, sign, *rest
         return tuple(tokens)
+
+    def _tokens_of_plain_word(self, word: str, mark: str) -> Tokens:
+        """A short cut for most words, which gives what the general steps would."""
+        tokens = self._tokens_of_word(word)
+        if mark == "." and word.lower() in self._rules.abbreviations:
+            return *tokens, ABBREVIATION_DOT
+        return *tokens, *self._rules.spellings.get(mark, mark).split()
 
     def _is_abbreviation(self, piece: re.Match[str]) -> bool:
         word = piece[0].lower()
@@ -117,9 +132,10 @@ class Speller:
             return tuple(rules.spellings[word].split())
         if written.isupper() and word in rules.ordinary_words:
             return (written,)
-        for ending, full_form in rules.contractions.items():
-            if word.endswith(ending) and word != ending:
-                return word.removesuffix(ending), full_form
+        if word.endswith(self._contracted_endings):
+            for ending, full_form in rules.contractions.items():
+                if word.endswith(ending) and word != ending:
+                    return word.removesuffix(ending), full_form
         if word.endswith("'s"):
             stem = word.removesuffix("'s")
             return stem, IS_OR_HAS if stem in rules.never_possessive else "'s"

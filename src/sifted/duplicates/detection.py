@@ -2,10 +2,12 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 
+from sifted.common.arrays import Int64s
 from sifted.common.tables import is_missing
 from sifted.common.terminal import progress
 from sifted.comparison.copies import copies_among
@@ -18,6 +20,7 @@ from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
 from sifted.duplicates.overlap import Shingles
 from sifted.duplicates.result import Duplicates
 from sifted.duplicates.swaps import first_with_one_swap
+from sifted.duplicates.word_hashes import WordHashes
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError
 from sifted.notes.lexicon import Rules
@@ -94,6 +97,11 @@ def _values(within: Iterable[Hashable] | None, count: int) -> list[Hashable]:
     return [None if is_missing(value) else value for value in values]
 
 
+def _with_shared_hash(rows: list[int], hashes: Int64s) -> list[int]:
+    _, inverse, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    return list(compress(rows, counts[inverse] > 1))
+
+
 class _Finder:
     """Matches the texts in stages, the cheapest first. Each takes the rows that are left."""
 
@@ -118,14 +126,18 @@ class _Finder:
         rows = [row for row, text in enumerate(self._texts) if text and not text.isspace()]
         repeats = self._repeats(rows)
         rows = [row for row in rows if row not in repeats]
-        copies = self._copies(rows) if self._options.merges_all_copies else {}
-        rows = [row for row in rows if row not in copies]
-        if self._options.merge == "overlap":
-            self._match_overlaps(rows)
+        options = self._options
+        words = None
+        if options.merge != "overlap" and (options.merges_all_copies or options.lists_all_swaps):
+            words = WordHashes([self._texts[row] for row in rows], self._comparer)
+        copies = self._copies(rows, words) if words and options.merges_all_copies else {}
+        originals = [row for row in rows if row not in copies]
+        if options.merge == "overlap":
+            self._match_overlaps(originals)
         else:
-            self._match_neighbours(rows)
-            if self._options.lists_all_swaps:
-                self._match_swaps([row for row in rows if not self._matches.is_duplicate(row)])
+            self._match_neighbours(originals)
+        if words and options.lists_all_swaps:
+            self._match_swaps(rows, words, copies)
         self._matches.add_copies(copies.items())
         self._matches.add_copies(x for x in repeats.items() if x[0] >= self._first_input)
 
@@ -139,14 +151,13 @@ class _Finder:
                 repeats[row] = first_row
         return repeats
 
-    def _copies(self, rows: list[int]) -> dict[int, int]:
+    def _copies(self, rows: list[int], words: WordHashes) -> dict[int, int]:
         """For each copy, the row of its original."""
-        fingerprints = np.array([self._comparer.fingerprint(self._texts[row]) for row in rows])
-        _, inverse, counts = np.unique(fingerprints, return_inverse=True, return_counts=True)
+        rows = _with_shared_hash(rows, words.rough_fingerprints())
+        fingerprints = {row: self._comparer.fingerprint(self._texts[row]) for row in rows}
         buckets = defaultdict(list)
-        for i in np.flatnonzero(counts[inverse] > 1).tolist():
-            row = rows[i]
-            buckets[self._partitions[row], inverse[i]].append((row, self._texts[row]))
+        for row in _with_shared_hash(rows, np.fromiter(fingerprints.values(), np.int64)):
+            buckets[self._partitions[row], fingerprints[row]].append((row, self._texts[row]))
         copies: dict[int, int] = {}
         for bucket in buckets.values():
             if len(bucket) > 1:
@@ -177,17 +188,18 @@ class _Finder:
             self._model,
             [self._texts[row] for row in rows],
             options.changed_threshold,
-            options.threshold,
+            options.threshold if options.merges_neighbours else None,
             reference_count,
         )
         for match in Grouping(search, self._comparer, options).matches(on_progress):
             row, representative = rows[match.row], rows[match.representative]
             self._matches.add(match._replace(row=row, representative=representative))
 
-    def _match_swaps(self, rows: list[int]) -> None:
+    def _match_swaps(self, rows: list[int], words: WordHashes, copies: Container[int]) -> None:
         texts = [self._texts[row] for row in rows]
         partitions = np.array([self._partitions[row] for row in rows], np.int64)
-        first = first_with_one_swap(texts, partitions, self._comparer)
+        is_kept = [not (row in copies or self._matches.is_duplicate(row)) for row in rows]
+        first = first_with_one_swap(words, partitions, np.array(is_kept, bool))
         reference_count = self._reference_count_among(rows)
         for i in np.flatnonzero(first < np.arange(len(rows))).tolist():
             is_target = reference_count is None or first[i] < reference_count <= i

@@ -73,7 +73,7 @@ class Grouping:
         self._comparer = comparer
         self._options = options
         self._texts = search.texts
-        self._threshold = search.threshold
+        self._threshold = options.threshold
         self._policy = MergePolicy(search.texts, comparer, options)
         self._representative_of: dict[int, int] = {}  # only for texts that joined one
 

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sifted.common.approximate import ApproximateIndex, training_sample, use_threads
-from sifted.common.arrays import Float32s, Int64s
+from sifted.common.approximate import training_sample, use_threads
+from sifted.common.arrays import Array, Float32s, Int64s
+from sifted.duplicates.sign_index import SignIndex
 from sifted.embedder import Embedder
 
 # A text is paired with this many of its nearest, if they reach the changed threshold,
@@ -29,7 +30,6 @@ _MIN_COUNTED_QUERIES = 2_000
 
 _BATCH_SIZE = 8192
 _RESCORING_BATCH_SIZE = 2048  # pairs
-_PROBES = 8  # inverted lists that are searched for each query
 _MIN_TEXTS_PER_LIST = 100
 _SEARCH_DEPTHS = (NEAREST_COUNT, 8 * NEAREST_COUNT, MAX_NEIGHBOURS)
 _MAX_UNDERESTIMATE = 0.16  # how far the index's estimate may fall short of a cosine
@@ -59,7 +59,7 @@ class NeighbourSearch:
         model: Encodes the texts.
         texts: The reference set, if there is one, and then the queries.
         changed_threshold: The minimum cosine of a pair.
-        threshold: The minimum cosine for merging.
+        threshold: The minimum cosine for merging, or None if only each query's nearest is wanted.
         reference_count: If given, the number of texts in the reference set. They are then the only
             targets, and are not queries.
     """
@@ -67,7 +67,7 @@ class NeighbourSearch:
     model: Embedder
     texts: Sequence[str]
     changed_threshold: float
-    threshold: float
+    threshold: float | None
     reference_count: int | None = None
 
     def batches(self) -> Iterator[tuple[range, Pairs]]:
@@ -90,35 +90,42 @@ class NeighbourSearch:
             within_batch = cosines[:, rows.start :]
             is_earlier = np.tri(len(within_batch), within_batch.shape[1], k=-1, dtype=bool)
             within_batch[~is_earlier] = -1
-            query_indices, neighbours = np.nonzero(cosines >= self._cutoffs(cosines)[:, None])
+            query_indices, neighbours = self._close_pairs(cosines)
             pair_cosines = cosines[query_indices, neighbours]
             yield rows, _sorted_pairs(rows.start + query_indices, neighbours, pair_cosines)
 
-    def _cutoffs(self, cosines: Float32s) -> Float32s:
+    def _close_pairs(self, cosines: Float32s) -> tuple[Int64s, ...]:
+        if self.threshold is not None:
+            return np.nonzero(cosines >= self._cutoffs(cosines, self.threshold)[:, None])
+        queries = np.flatnonzero(cosines.max(axis=1) >= self.changed_threshold)
+        return queries, cosines[queries].argmax(axis=1)
+
+    def _cutoffs(self, cosines: Float32s, threshold: float) -> Float32s:
         """The minimum cosine for each query, raised where it would have too many neighbours."""
         cutoffs = np.full(len(cosines), self.changed_threshold, np.float32)
         neighbour_counts = (cosines >= self.changed_threshold).sum(axis=1)
         for query in np.flatnonzero(neighbour_counts > NEAREST_COUNT):
             highest = -np.sort(-cosines[query])[:MAX_NEIGHBOURS]
-            cutoffs[query] = max(min(highest[NEAREST_COUNT - 1], self.threshold), highest[-1])
+            cutoffs[query] = max(min(highest[NEAREST_COUNT - 1], threshold), highest[-1])
         return cutoffs
 
     def _approximate(self, first_query: int, target_count: int) -> Iterator[tuple[range, Pairs]]:
         use_threads(self.model.threads)
-        lists = int(min(math.sqrt(2 * target_count), target_count / _MIN_TEXTS_PER_LIST))
+        lists = int(min(math.sqrt(target_count), target_count / _MIN_TEXTS_PER_LIST))
         sample_rows = training_sample(target_count, lists).tolist()
-        index = ApproximateIndex.trained(self._encode(sample_rows), lists)
+        index = SignIndex(self._encode(sample_rows), lists)
         for rows in _ranges(0, first_query, _BATCH_SIZE):
-            index.add(self._encode(rows))
+            index.add(index.encode(self._encode(rows)))
 
         for rows, candidates in self._prefetched_candidates(index, first_query):
             cosines = self._exact_cosines(candidates)
             close = cosines >= self.changed_threshold
             pair_rows = rows.start + candidates.query_indices[close]
-            yield rows, _sorted_pairs(pair_rows, candidates.neighbours[close], cosines[close])
+            pairs = _sorted_pairs(pair_rows, candidates.neighbours[close], cosines[close])
+            yield rows, _nearest(pairs) if self.threshold is None else pairs
 
     def _prefetched_candidates(
-        self, index: ApproximateIndex, first_query: int
+        self, index: SignIndex, first_query: int
     ) -> Iterator[tuple[range, _Candidates]]:
         """FAISS searches the next batch, without the GIL, while the caller handles this one."""
         batches = list(_ranges(first_query, len(self.texts), _BATCH_SIZE))
@@ -135,22 +142,29 @@ class NeighbourSearch:
                 threads = max(1, self.model.threads - 1) if job.done() else self.model.threads
                 yield rows, job.result()
 
-    def _candidates(self, index: ApproximateIndex, rows: range, threads: int) -> _Candidates:
-        """Search the index, and again more deeply where the last result may reach the threshold."""
+    def _candidates(self, index: SignIndex, rows: range, threads: int) -> _Candidates:
+        """Search the index, and again more deeply where the last result may still be wanted."""
         use_threads(threads)
         queries = self._encode(rows)
+        codes = index.encode(queries)
         if self.reference_count is None:
-            index.add(queries)
+            index.add(codes)
         query_indices = []
         neighbours = []
         pending = np.flatnonzero(queries.any(axis=1))
         for depth in _SEARCH_DEPTHS:
-            estimates, results = index.search(queries[pending], depth, _PROBES)
-            may_have_more = estimates[:, -1] >= self.threshold - _MAX_UNDERESTIMATE
-            search_again = may_have_more & (depth < MAX_NEIGHBOURS)
+            estimates, results = index.search(codes.take(pending), depth)
             may_be_close = estimates >= self.changed_threshold - _MAX_UNDERESTIMATE
             is_earlier = (results >= 0) & (results < rows.start + pending[:, None])
-            accepted = may_be_close & is_earlier & ~search_again[:, None]
+            accepted = may_be_close & is_earlier
+            if self.threshold is None:  # later texts of the batch may have taken every place
+                may_have_more = may_be_close[:, -1] & ~accepted.any(axis=1)
+                accepted &= accepted.cumsum(axis=1) <= NEAREST_COUNT
+                accepted &= _may_be_nearest(estimates, accepted)
+            else:
+                may_have_more = estimates[:, -1] >= self.threshold - _MAX_UNDERESTIMATE
+            search_again = may_have_more & (depth < MAX_NEIGHBOURS)
+            accepted &= ~search_again[:, None]
             result_rows, ranks = np.nonzero(accepted)
             query_indices.append(pending[result_rows])
             neighbours.append(results[result_rows, ranks])
@@ -176,6 +190,17 @@ class NeighbourSearch:
 
 def _ranges(start: int, stop: int, size: int) -> Iterator[range]:
     return (range(first, min(first + size, stop)) for first in range(start, stop, size))
+
+
+def _may_be_nearest(estimates: Float32s, accepted: Array) -> Array:
+    best = np.where(accepted, estimates, -1).max(axis=1, keepdims=True)
+    may_be_nearest: Array = estimates >= best - _MAX_UNDERESTIMATE
+    return may_be_nearest
+
+
+def _nearest(pairs: Pairs) -> Pairs:
+    is_first = np.diff(pairs.rows, prepend=-1) > 0
+    return Pairs(*(values[is_first] for values in pairs))
 
 
 def _sorted_pairs(rows: Int64s, neighbours: Int64s, cosines: Float32s) -> Pairs:

@@ -36,6 +36,11 @@ class MergeOptions:
     merges_all_copies: bool
     lists_all_swaps: bool
 
+    @property
+    def merges_neighbours(self) -> bool:
+        """False if hashing finds all that may merge, so that a search only lists changed texts."""
+        return not (self.merge == "safe" and self.merges_all_copies)
+
     @classmethod
     def checked(
         cls, merge: str, threshold: float, changed_threshold: float | None

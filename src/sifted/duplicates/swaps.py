@@ -1,54 +1,53 @@
 """Find the texts that differ from an earlier one in a single word, by hashing what is left."""
 
-from array import array
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from sifted.common.arrays import Int64s
-from sifted.common.memo import Memo
+from sifted.common.arrays import Array, Int64s
 from sifted.comparison.copies import stable_hash
-from sifted.comparison.difference import Comparer
+from sifted.duplicates.word_hashes import WordHashes
 
 _MIN_WORDS = 2
 _MAX_WORDS = 60  # one word hardly moves the cosine of a longer text
 _POSITION_FACTORS = np.array([2 * stable_hash(str(i)) + 1 for i in range(_MAX_WORDS + 1)])
 
 
-def masked_hashes(
-    texts: Sequence[str], partitions: Int64s, comparer: Comparer
-) -> Iterator[tuple[Int64s, Int64s]]:
+def masked_hashes(words: WordHashes, partitions: Int64s) -> Iterator[tuple[Int64s, Int64s]]:
     """Yield the indices of the texts of one length, and their hashes without one position's word.
 
     Texts in different `partitions` get different hashes.
     """
-
-    def hash_of(raw_word: str) -> int:
-        word = comparer.plain_word(raw_word)
-        return stable_hash(word) if word else 0
-
-    word_hash = Memo(hash_of).__getitem__
-    indices_by_length = defaultdict(list)
-    hashes_by_length: dict[int, array[int]] = defaultdict(lambda: array("q"))
-    for index, text in enumerate(texts):
-        hashes = list(filter(None, map(word_hash, text.split(None, 2 * _MAX_WORDS))))
-        if _MIN_WORDS <= len(hashes) <= _MAX_WORDS:
-            indices_by_length[len(hashes)].append(index)
-            hashes_by_length[len(hashes)].extend(hashes)
-    for length, listed in indices_by_length.items():
-        indices = np.array(listed)
-        # The products wrap around at 64 bits.
-        terms = np.reshape(hashes_by_length[length], (-1, length)) * _POSITION_FACTORS[:length]
+    for length, (indices, terms) in _by_length(words):
+        terms *= _POSITION_FACTORS[:length]  # the products wrap around at 64 bits
         totals = terms.sum(axis=1) + partitions[indices] * _POSITION_FACTORS[-1]
         for position in range(length):
             yield indices, totals - terms[:, position] + length * _POSITION_FACTORS[position]
 
 
-def first_with_one_swap(texts: Sequence[str], partitions: Int64s, comparer: Comparer) -> Int64s:
+def first_with_one_swap(words: WordHashes, partitions: Int64s, takes_part: Array) -> Int64s:
     """For each text, the first that differs from it in at most one word. That may be itself."""
-    first = np.arange(len(texts))
-    for indices, hashes in masked_hashes(texts, partitions, comparer):
+    first = np.arange(len(partitions))
+    for indices, hashes in masked_hashes(words, partitions):
+        indices, hashes = indices[takes_part[indices]], hashes[takes_part[indices]]
         _, first_with_hash, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         first[indices] = np.minimum(first[indices], indices[first_with_hash[inverse]])
     return first
+
+
+def _by_length(words: WordHashes) -> Iterator[tuple[int, tuple[Int64s, Int64s]]]:
+    """For each number of words, the indices of those texts, and a row of hashes for each."""
+    parts: dict[int, list[tuple[Int64s, Int64s]]] = {}
+    first_index = 0
+    for hashes, starts in words.plain_words():
+        lengths = np.diff(starts)
+        for length in np.unique(lengths).tolist():
+            if _MIN_WORDS <= length <= _MAX_WORDS:
+                texts = np.flatnonzero(lengths == length)
+                rows = hashes[starts[texts, None] + np.arange(length)]
+                parts.setdefault(length, []).append((first_index + texts, rows))
+        first_index += len(lengths)
+    while parts:
+        length, of_length = parts.popitem()
+        indices, rows = map(np.concatenate, zip(*of_length, strict=True))
+        yield length, (indices, rows)

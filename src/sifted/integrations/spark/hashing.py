@@ -12,6 +12,7 @@ from sifted.comparison.copies import copies_among
 from sifted.comparison.difference import Comparer
 from sifted.comparison.rules import MergeRules
 from sifted.duplicates.swaps import masked_hashes
+from sifted.duplicates.word_hashes import WordHashes
 
 _Batches = Iterable[pyarrow.RecordBatch]
 
@@ -52,7 +53,8 @@ def swaps(texts: DataFrame, rules: MergeRules) -> DataFrame:
         comparer = Comparer(rules)
         for batch in batches:
             rows, partitions = batch["row"].to_numpy(), batch["partition_key"].to_numpy()
-            for indices, hashes in masked_hashes(batch["text"].to_pylist(), partitions, comparer):
+            words = WordHashes(batch["text"].to_pylist(), comparer)
+            for indices, hashes in masked_hashes(words, partitions):
                 yield pyarrow.record_batch({"row": rows[indices], "hash": hashes})
 
     return (

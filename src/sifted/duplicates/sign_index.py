@@ -1,0 +1,55 @@
+"""Candidates for near copies, by the signs of randomly rotated vectors (SimHash), with FAISS.
+
+The share of signs in which two vectors differ estimates the angle between them. Counting bits is
+several times faster than product quantisation, and precise enough to find high cosines.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sifted.common.approximate import k_means_centroids
+from sifted.common.arrays import Array, Float32s, Int64s
+
+_BITS = 256
+_PROBES = 12  # inverted lists that are searched for each query
+
+
+class Codes(NamedTuple):
+    signs: Array
+    lists: Int64s  # for each vector, the nearest inverted lists, its own first
+
+    def take(self, rows: Int64s) -> "Codes":
+        return Codes(self.signs[rows], self.lists[rows])
+
+
+class SignIndex:
+    """Inverted lists of signs. Vectors are numbered in the order in which they are added."""
+
+    def __init__(self, sample: Float32s, list_count: int) -> None:
+        import faiss
+
+        width = sample.shape[1]
+        self._hasher = faiss.IndexLSH(width, _BITS)
+        self._centroids = faiss.IndexFlatIP(width)
+        self._centroids.add(k_means_centroids(sample, list_count))
+        # The lists are chosen by the exact vectors, so FAISS's own quantiser stays empty.
+        self._index = faiss.IndexBinaryIVF(faiss.IndexBinaryFlat(_BITS), _BITS, list_count)
+        self._index.is_trained = True
+        self._index.nprobe = min(_PROBES, list_count)
+
+    def encode(self, vectors: Float32s) -> Codes:
+        _, lists = self._centroids.search(vectors, self._index.nprobe)
+        return Codes(self._hasher.sa_encode(vectors), lists)
+
+    def add(self, codes: Codes) -> None:
+        from faiss import swig_ptr
+
+        own_lists = codes.lists[:, 0].copy()
+        self._index.add_core(len(own_lists), swig_ptr(codes.signs), None, swig_ptr(own_lists))
+
+    def search(self, codes: Codes, depth: int) -> tuple[Float32s, Int64s]:
+        """Estimated cosines and numbers, best first. Where there are too few, both are -1."""
+        distances, numbers = self._index.search_preassigned(codes.signs, depth, codes.lists, None)
+        cosines = np.cos(np.arange(_BITS + 1, dtype=np.float32) * (np.pi / _BITS))
+        return cosines[distances.clip(0, _BITS)], numbers
