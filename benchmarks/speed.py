@@ -12,6 +12,8 @@ THREADS = 2
 for variable in ("RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ[variable] = str(THREADS)
 
+import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,6 +22,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from statistics import median
+from string import ascii_lowercase
 
 import numpy as np
 from common import MINILM, machine, markdown, parser, race, read_corpus, read_rows, write_model2vec
@@ -29,11 +32,19 @@ import sifted
 
 ACCENTED = str.maketrans("eaouc", "éàôüç")
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
+# Vowels become combining marks, and some consonants get a virama, a nukta or a tone mark.
+HINDI = "ा ब च द े फ़ ग ह ि ज क ल म न ो प क़ र स् त ु व व क्ष य ज़"
+THAI = "ั บ จ ด ี ฟ ก ห ิ ช ค ล ม น้ อ ป ข ร ส่ ต ุ ว พ ซ ย ศ"
 NEW_PROCESS = {
     "sifted": "import sys, sifted; sifted.load(sys.argv[1]).encode('No chest pain today.')",
     "model2vec": "import sys, model2vec; "
     "model2vec.StaticModel.from_pretrained(sys.argv[1]).encode('No chest pain today.')",
 }
+
+
+def transliterated(texts, letters):
+    table = str.maketrans(dict(zip(ascii_lowercase, letters.split(), strict=True)))
+    return [text.lower().translate(table) for text in texts]
 
 
 def write_both(source, folder, precision="float32"):
@@ -121,7 +132,9 @@ def cases(data, scratch):
         write_both("default", scratch / "default"),
     )
     small = write_both(MINILM, scratch / "small", "int8")
-    documents = [" ".join(texts[at : at + 14]) for at in range(0, len(texts), 14)]
+    with (data / "notes/mtsamples.jsonl").open(encoding="utf-8") as file:
+        notes = [json.loads(line)["text"] for line in file]
+    hindi, thai = (transliterated(texts[:50_000], letters) for letters in (HINDI, THAI))
     chinese = [x[f"sentence{n}"] for x in read_rows(data / "sts/stsb-zh-test.tsv") for n in "12"]
     # There are few Chinese sentences, so each text is a random two of them.
     chinese = ["".join(two) for two in np.random.default_rng(0).choice(chinese, (50_000, 2))]
@@ -137,11 +150,13 @@ def cases(data, scratch):
     return {
         "WordPiece, first pass": lambda: against_peer(piece, texts),
         "WordPiece, words seen": lambda: against_peer(piece, texts, seen),
-        "WordPiece, int8, words seen": lambda: against_peer(small, texts, seen, 0.99),
+        "WordPiece, int8, first pass": lambda: against_peer(small, texts, least=0.99),
         "Default table, first pass": lambda: against_peer(default, texts),
-        "Documents of 300 words": lambda: against_peer(piece, documents),
+        "Whole notes": lambda: against_peer(piece, notes),
         "Accented": lambda: against_peer(piece, accented),
         "Cyrillic": lambda: against_peer(piece, cyrillic),
+        "Hindi": lambda: against_peer(piece, hindi),
+        "Thai": lambda: against_peer(piece, thai),
         "Chinese": lambda: against_peer(piece, chinese),
         "One sentence a call": lambda: against_peer(piece, texts[:50_000], call_each),
         "New process, WordPiece": lambda: new_process(piece),
@@ -160,11 +175,11 @@ def cases(data, scratch):
 def main():
     options = parser(__doc__)
     options.add_argument("--rounds", type=int, default=7)
-    options.add_argument("--only", default="", help="the cases whose names hold this")
+    options.add_argument("--only", default="", help="the cases whose names match this pattern")
     arguments, rows = options.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
         for case, prepare in cases(arguments.data, Path(scratch)).items():
-            if arguments.only in case:
+            if re.search(arguments.only, case):
                 count, jobs = prepare()
                 (_, own), (name, other) = race(jobs, arguments.rounds).items()
                 spans = [

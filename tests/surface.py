@@ -7,7 +7,7 @@ import json
 
 import typer.main
 
-from sifted.cli import app
+from sifted.cli import build_app
 
 MODULES = ["sifted", *(f"sifted.integrations.{x}" for x in ("sklearn", "langchain", "spark"))]
 
@@ -55,7 +55,7 @@ def names_in(module_name):
 def commands():
     """For each command, its arguments by position and its options by each spelling."""
     described = {}
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(build_app()).commands.items():
         entries = described[name] = {}
         arguments = [x for x in command.params if x.param_type_name == "argument"]
         for parameter in command.params:

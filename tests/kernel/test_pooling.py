@@ -53,7 +53,7 @@ def test_every_instruction_set_matches_the_reference(corpus, width, unit):
     assert all(result.tobytes() == results[0].tobytes() for result in results)
 
 
-@pytest.mark.parametrize("width", [2, 7, 17, 256, 300, 1100])
+@pytest.mark.parametrize("width", [2, 7, 17, 200, 256, 300, 1100])
 @pytest.mark.parametrize("precision", PRECISIONS)
 def test_quantised_tables_and_outputs_match_the_reference(corpus, width, precision):
     spread = 3 if precision == "int8" else 1e7

@@ -177,3 +177,19 @@ def test_word_ids_equal_those_of_the_python_tokenizer(lowercase, texts):
     known = "the patient Patient 's n't N'T does DOES u.s. b i d 1 5 1.5 1,000 beta é οδος 中文 e s"
     tokenizer = WordTokenizer(known.split(), lowercase=lowercase)
     assert ids_by_text(CompiledKernel(tokenizer), texts) == tokenizer.tokenize(texts)
+
+
+def test_hindi_and_thai_are_normalised_without_python(subwords, monkeypatch):
+    kernel, expected = subwords
+    texts = ["मरीज़ को बुख़ार नहीं है, स्वास्थ्य ठीक है।", "ผู้ป่วยไม่มีไข้ น้ำหนักคงที่", "e\u0323\u0301"]
+    monkeypatch.setattr("sifted.kernel.compiled.Speller.text", None)
+    assert ids_by_text(kernel, texts) == expected(texts)
+
+
+def test_more_clusters_than_the_kernel_holds(notes):
+    tokenizer = SubwordTokenizer(trained_wordpiece(notes, strip_accents=False), lowercase=True)
+    marks = list(map(chr, range(0x300, 0x340)))
+    texts = [
+        f"{letter}{first}{second} e" for letter in "abcde" for first in marks for second in marks
+    ]
+    assert ids_by_text(CompiledKernel(tokenizer), texts) == tokenizer.tokenize(texts)

@@ -5,7 +5,8 @@ import signal
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,25 +14,17 @@ import typer
 from typer.core import TyperCommand
 
 import sifted
-from sifted.cli.atoms import atoms
-from sifted.cli.changes import changes
-from sifted.cli.cohort import cohort
-from sifted.cli.compare import compare
-from sifted.cli.dedupe import dedupe
-from sifted.cli.embed import embed
-from sifted.cli.evaluate import evaluate
-from sifted.cli.export import export
-from sifted.cli.fit import fit
-from sifted.cli.index import index
-from sifted.cli.info import info
 from sifted.cli.messages import tell
 from sifted.cli.options import expand_option_groups
-from sifted.cli.recover import recover
-from sifted.cli.search import search
-from sifted.cli.senses import senses
-from sifted.cli.terms import terms
-from sifted.cli.train import train
 from sifted.errors import warn
+
+# Each command is the function of its name, in the module of its name.
+_COMMAND_GROUPS = {
+    "Find, compare and de-duplicate": ("cohort", "changes", "index", "search", "dedupe"),
+    "Embed and score": ("embed", "compare", "evaluate"),
+    "Fit and manage models": ("fit", "terms", "info", "export"),
+    "Research": ("senses", "atoms", "recover", "train"),
+}
 
 
 class _Command(TyperCommand):
@@ -45,19 +38,18 @@ class _Command(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-_COMMAND_GROUPS: dict[str, Sequence[Callable[..., None]]] = {
-    "Find, compare and de-duplicate": (cohort, changes, index, search, dedupe),
-    "Embed and score": (embed, compare, evaluate),
-    "Fit and manage models": (fit, terms, info, export),
-    "Research": (senses, atoms, recover, train),
-}
-for _group, _commands in _COMMAND_GROUPS.items():
-    for _command in _commands:
-        app.command(cls=_Command, rich_help_panel=_group)(expand_option_groups(_command))
+def build_app(first_argument: str = "") -> typer.Typer:
+    """If the argument names a command, only that one is imported, so that it starts sooner."""
+    context_settings = {"help_option_names": ["-h", "--help"]}
+    app = typer.Typer(add_completion=False, context_settings=context_settings)
+    app.callback(invoke_without_command=True)(_sifted)
+    group_of = {name: group for group, names in _COMMAND_GROUPS.items() for name in names}
+    for name in [first_argument] if first_argument in group_of else group_of:
+        command = getattr(import_module(f"{__name__}.{name}"), name)
+        app.command(cls=_Command, rich_help_panel=group_of[name])(expand_option_groups(command))
+    return app
 
 
-@app.callback(invoke_without_command=True)
 def _sifted(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
@@ -91,6 +83,7 @@ def run(arguments: Sequence[str]) -> int:
         warnings.simplefilter("always", sifted.SiftedWarning)
         warnings.showwarning = show_warning
         try:
+            app = build_app(*arguments[:1])
             return app(arguments or ["--help"], prog_name="sifted", standalone_mode=False) or 0
         except typer.TyperException as error:
             tell(f"error: {_usage_message(error)}")

@@ -1,9 +1,8 @@
 from dataclasses import astuple, fields
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sifted.adaptation.jargon import Term
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     CorpusInputOptions,
@@ -19,6 +18,9 @@ from sifted.common.tables import TableStream
 from sifted.errors import pluralise
 from sifted.readers.urls import Input
 from sifted.writers.rows import check_row_output, write_table
+
+if TYPE_CHECKING:
+    from sifted.adaptation.jargon import Term
 
 # The Arrow type of each of `Term`'s fields, in order.
 _FIELD_TYPES = ["string", "int64", "string", "string", "string", "float64", "bool", "string"]
@@ -38,6 +40,8 @@ def terms(
     as_json: Json = False,
 ) -> None:
     """List the local jargon. Save it with -o, review it, and pass it to `fit --glossary`."""
+    from sifted.adaptation.jargon import Term
+
     check_row_output(output, [*files, glossary, *model_options.files])
     corpus = input_options.open(files)
     candidates = model_options.build().learn_terms(
@@ -53,7 +57,7 @@ def terms(
     tell(f"Found {pluralise(learned, 'term')}, and left {len(candidates) - learned:,} alone")
 
 
-def _row(term: Term, *, keep_lists: bool) -> list[Any]:
+def _row(term: "Term", *, keep_lists: bool) -> list[Any]:
     """The term's fields. Lists of words are joined with commas, unless `keep_lists` is set."""
     values = astuple(term)
     if keep_lists:

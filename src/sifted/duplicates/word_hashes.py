@@ -1,28 +1,27 @@
 """Hash the words of many texts at once. The rules run only once for each distinct word."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, count
 
 import numpy as np
 
-from sifted.common.arrays import Array, Int64s
+from sifted.common.arrays import Int64s
 from sifted.comparison.copies import FINGERPRINT_RANGE, stable_hash
 from sifted.comparison.difference import Comparer
+from sifted.text.numbering import new_numbering, numbered_words, running_sum
 
 _TEXTS_PER_BATCH = 16_384
 
 
 class WordHashes:
     def __init__(self, texts: Sequence[str], comparer: Comparer) -> None:
-        numbers: dict[str, int] = defaultdict(count().__next__)
+        numbers = new_numbering()
         # For each batch, the number of each raw word, and where each text starts among them.
         self._batches = [
-            _numbered_words(texts[start : start + _TEXTS_PER_BATCH], numbers)
+            numbered_words(texts[start : start + _TEXTS_PER_BATCH], numbers)
             for start in range(0, len(texts), _TEXTS_PER_BATCH)
         ]
         # Neither hash depends on case, or on the punctuation around a word.
-        bare_numbers: dict[str, int] = defaultdict(count().__next__)
+        bare_numbers = new_numbering()
         bare = [bare_numbers[word.lower().lstrip("(").rstrip(").,;:")] for word in numbers]
         hashes = np.zeros((len(bare_numbers), 2), np.int64)
         for number, word in enumerate(bare_numbers):
@@ -33,7 +32,7 @@ class WordHashes:
     def rough_fingerprints(self) -> Int64s:
         """A hash for each text. It is equal for copies, and for texts that differ in numbers."""
         totals = (
-            np.diff(_running_sum(self._rough[words])[starts]) for words, starts in self._batches
+            np.diff(running_sum(self._rough[words])[starts]) for words, starts in self._batches
         )
         return np.concatenate([np.zeros(0, np.int64), *totals]) & (FINGERPRINT_RANGE - 1)
 
@@ -41,21 +40,4 @@ class WordHashes:
         """For each batch, the hashes of its `Comparer.plain_word`s, and where each text starts."""
         for words, starts in self._batches:
             hashes = self._plain[words]
-            yield hashes[hashes != 0], _running_sum(hashes != 0)[starts]
-
-
-def _numbered_words(texts: Sequence[str], numbers: dict[str, int]) -> tuple[Array, Int64s]:
-    starts = [0]
-
-    def split(text: str) -> list[str]:
-        words = text.split()
-        starts.append(starts[-1] + len(words))
-        return words
-
-    words = chain.from_iterable(map(split, texts))
-    return np.fromiter(map(numbers.__getitem__, words), np.int32), np.array(starts)
-
-
-def _running_sum(values: Array) -> Int64s:
-    """From 0. It wraps around at 64 bits."""
-    return np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+            yield hashes[hashes != 0], running_sum(hashes != 0)[starts]

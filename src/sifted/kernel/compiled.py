@@ -13,7 +13,7 @@ from sifted.kernel.reference import ReferenceKernel
 from sifted.linear.precision import Rows
 from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.text.inputs import Batch, as_text
-from sifted.text.normalise import bounded_chunks, depends_on_neighbours
+from sifted.text.normalise import bounded_chunks, combines_with_previous, depends_on_neighbours
 from sifted.text.packed import PackedTexts
 
 
@@ -23,12 +23,19 @@ class Speller:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._spell = tokenizer.spell
 
-    def character(self, code_point: int) -> str | None:
-        """The character's normalised form, or None if that depends on its neighbours."""
-        if depends_on_neighbours(chr(code_point)):
+    def cluster(self, code_points: list[int]) -> str | None:
+        """The normalised form of a character and any marks, or None if it depends on more."""
+        first, *marks = map(chr, code_points)
+        if depends_on_neighbours(first) or not all(map(combines_with_previous, marks)):
             return None
-        # The digits keep any spaces that are added around the character from being stripped.
-        return self._spell(f"0{chr(code_point)}0")[1:-1]
+        # The marks of a character that is dropped go to the one before it.
+        if marks and not self._spelled(first):
+            return None
+        return self._spelled("".join([first, *marks]))
+
+    def _spelled(self, text: str) -> str:
+        # The digits keep any spaces that are added around the text from being stripped.
+        return self._spell(f"0{text}0")[1:-1]
 
     def text(self, item: object) -> bytes:
         """The whole text, normalised, in UTF-8."""

@@ -1,19 +1,20 @@
 """Score pairs of texts by their cosine and by the alignment of their words."""
 
 import re
-from collections import defaultdict
-from itertools import count
+from collections.abc import Callable
+from itertools import chain
 from typing import TypedDict
 
 import numpy as np
 
 from sifted.common.arrays import Float32s, Int64s
 from sifted.common.tables import RowList
-from sifted.linear.alignment import alignment, best_matches
+from sifted.linear.alignment import alignments, best_matches
 from sifted.model.pooling import Pooling
 from sifted.text import Tokenizer
 from sifted.text.inputs import Batch, as_text
 from sifted.text.normalise import normalise
+from sifted.text.numbering import new_numbering, numbered_words, running_sum
 
 # The default weight of the alignment in `score`. The cosine gets the rest.
 ALIGNMENT_SHARE = 0.5
@@ -52,39 +53,42 @@ class WordPairs:
     """
 
     def __init__(self, left: Batch, right: Batch, tokenizer: Tokenizer) -> None:
-        lowercase = tokenizer.lowercase
-        word_ids: dict[str, int] = defaultdict(count().__next__)  # a new word gets the next id
-        pattern = re.compile(_WORD)  # not at import: compiling takes longer than opening a model
-
-        def to_word_ids(text: object) -> Int64s:
-            words = pattern.findall(normalise(as_text(text), lowercase=lowercase))
-            return np.array([word_ids[word] for word in words], np.int64)
-
         self.left = left
         self.right = right
-        self._pairs = [
-            (to_word_ids(left_text), to_word_ids(right_text))
-            for left_text, right_text in zip(left, right, strict=True)
-        ]
-        self.words = list(word_ids)
+        # Each distinct run between spaces is cut into words only once.
+        run_numbers = new_numbering()
+        runs, run_offsets = numbered_words(map(as_text, chain(left, right)), run_numbers)
+        word_numbers = new_numbering()
+        words_of_runs, starts = numbered_words(
+            map(_word_splitter(tokenizer.lowercase), run_numbers), word_numbers
+        )
+        counts = np.diff(starts)[runs]
+        ends = running_sum(counts)
+        self._ids = words_of_runs[np.repeat(starts[runs] - ends[:-1], counts) + np.arange(ends[-1])]
+        self._offsets = ends[run_offsets]
+        self.words = list(word_numbers)
 
     def cosines_and_alignments(self, pooling: Pooling) -> tuple[Float32s, Float32s]:
         """Each pair's cosine and alignment. If a text has no known word, both are the cosine."""
         cosines = pair_cosines(pooling, self.left, self.right)
-        alignments = cosines.copy()
+        scores = cosines.copy()
         unit_vectors, lengths = self._word_vectors(pooling)
-        is_known = lengths > 0
-        for index, (left, right) in enumerate(self._pairs):
-            known_left = left[is_known[left]]
-            known_right = right[is_known[right]]
-            if len(known_left) and len(known_right):
-                alignments[index] = alignment(unit_vectors, lengths, known_left, known_right)
-        return cosines, alignments
+        for pairs, block in alignments(unit_vectors, lengths, *self._known_words(lengths)):
+            scores[pairs] = block
+        return cosines, scores
+
+    def _known_words(self, lengths: Float32s) -> tuple[Int64s, Int64s]:
+        """The words that have a vector, and the offsets of the left texts and then the right."""
+        is_known = lengths[self._ids] > 0
+        return self._ids[is_known], running_sum(is_known)[self._offsets]
 
     def matches(self, pooling: Pooling, pair: int) -> WordMatches:
         """One pair's distinct words and their best matches in the other text, by falling weight."""
         unit_vectors, lengths = self._word_vectors(pooling)
-        left, right = self._pairs[pair]
+        left, right = (
+            self._ids[self._offsets[i] : self._offsets[i + 1]]
+            for i in (pair, len(self.left) + pair)
+        )
         left = left[lengths[left] > 0]
         right = right[lengths[right] > 0]
         rows = self._matches_of_side("left", left, right, unit_vectors, lengths)
@@ -111,9 +115,22 @@ class WordPairs:
     def _word_vectors(self, pooling: Pooling) -> tuple[Float32s, Float32s]:
         """The words' vectors at unit length, (words, d), and their original lengths, (words,)."""
         vectors = pooling.sums(self.words)
-        lengths = np.linalg.norm(vectors, axis=1)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         vectors /= np.where(lengths > 0, lengths, 1)[:, None]
         return vectors, lengths
+
+
+def _word_splitter(lowercase: bool) -> Callable[[str], str]:
+    """A function that gives the normalised words of a run, between spaces."""
+    pattern = re.compile(_WORD)  # not at import: compiling takes longer than opening a model
+
+    def split(run: str) -> str:
+        bare = run.rstrip(".,")
+        if bare.isascii() and bare.isalnum():
+            return bare.lower() if lowercase else bare
+        return " ".join(pattern.findall(normalise(run, lowercase=lowercase)))
+
+    return split
 
 
 def pair_cosines(pooling: Pooling, left: Batch, right: Batch) -> Float32s:

@@ -43,12 +43,17 @@ def bounded_chunks(text: str) -> Iterator[str]:
 
 def depends_on_neighbours(character: str) -> bool:
     """Whether normalising the character alone may differ from normalising it within a text."""
-    first = unicodedata.normalize("NFD", character)[0]
-    category = unicodedata.category(first)
     return (
-        category.startswith("M")  # marks compose and reorder
-        or category == "Cn"  # unassigned here, but `tokenizers` may know a newer Unicode
+        combines_with_previous(character)
+        or unicodedata.category(character) == "Cn"  # `tokenizers` may know a newer Unicode
+        or character == "Σ"  # its lower case differs at the end of a word
+    )
+
+
+def combines_with_previous(character: str) -> bool:
+    first = unicodedata.normalize("NFD", character)[0]
+    return (
+        unicodedata.category(first).startswith("M")  # marks compose and reorder
         or "\u1160" <= first <= "\u11ff"  # Hangul vowels and finals compose
         or first == "\U00016d67"  # and so does this Kirat Rai vowel
-        or first == "Σ"  # its lower case differs at the end of a word
     )

@@ -1,6 +1,6 @@
 // Normalises text one character at a time. A character's "spelling" is its normalised UTF-8 form.
-// ASCII is handled here. The kernel has no Unicode tables: it asks Python for the spelling of every
-// other character on first sight.
+// ASCII is handled here. The kernel has no Unicode tables: on first sight, it asks Python for the
+// spelling of every other character, and of every cluster of a character and its marks.
 #pragma once
 
 #include <array>
@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "clusters.hpp"
 #include "text.hpp"
 
 namespace sifted {
@@ -28,23 +29,36 @@ class Alphabet {
         }
     }
 
-    // Records the spelling of each new character of the text, from `ask(code point)`. `ask` returns
-    // nothing if the spelling depends on the neighbouring characters. Returns true if the text has
-    // no such character.
+    // Records the spelling of each new character and cluster of the text, from `ask(code points)`.
+    // `ask` returns nothing if the spelling depends on the neighbouring characters. Such a character
+    // joins the cluster before it. Returns true if every cluster has a spelling.
     // Calls must not overlap. A known Letter never moves or changes, so `spell` needs no lock.
     template <class Ask> bool learn(const Text &text, Ask ask) {
-        return text.form == Text::Form::Ascii || text.all_code_points([&](uint32_t c) {
+        if (text.form == Text::Form::Ascii) return true;
+        std::vector<uint32_t> cluster{' '};
+        uint32_t node = ' ';
+        return text.all_code_points([&](uint32_t c) {
             Letter &known = letter(c);
             if (known.size == UNKNOWN && c >= FIRST_IDEOGRAPH && c <= LAST_IDEOGRAPH)
-                remember_ideographs(ask(FIRST_IDEOGRAPH));
-            if (known.size == UNKNOWN) remember(known, ask(c));
-            return known.size != CONTEXTUAL;
+                remember_ideographs(ask({FIRST_IDEOGRAPH}));
+            if (known.size == UNKNOWN) remember(known, ask({c}));
+            if (known.size != CONTEXTUAL) {
+                cluster.assign(1, node = c);
+                return true;
+            }
+            cluster.push_back(c);
+            const uint32_t parent = std::exchange(node, clusters_.find(node, c));
+            if (node == clusters_.NO_NODE && cluster.size() <= LONGEST_CLUSTER) {
+                const std::optional<std::string> spelling = ask(cluster);
+                node = clusters_.add(parent, c, [&](Letter &added) { remember(added, spelling); });
+            }
+            return node != clusters_.NO_NODE && clusters_[node].size != CONTEXTUAL;
         });
     }
 
     // Writes the text as normalised UTF-8 at `start` in `buffer`, with a space before each word.
-    // Returns the end position, or 0 if the text has a character that `learn` has not seen or that
-    // depends on its neighbours.
+    // Returns the end position, or 0 if the text has a character or cluster for which `learn` has
+    // recorded no spelling.
     size_t spell(const Text &text, std::vector<char> &buffer, size_t start) const {
         const auto room = [&](size_t size) {
             const size_t needed = start + 1 + size + PADDING;
@@ -58,15 +72,23 @@ class Alphabet {
         if (text.form == Text::Form::Spelled) {
             std::memcpy(out, bytes, size);
         } else if (!(may_be_ascii && spell_ascii(bytes, size, case_bit_, out))) {
-            size_t limit = std::exchange(size, 0);
+            size_t limit = std::exchange(size, 0), cluster_start = 0;
+            uint32_t node = ' ';
             const auto write = [&](uint32_t c) {
                 const Page *page = pages_[c / PAGE].load(std::memory_order_acquire);
                 if (!page) return false;
-                const Letter &known = (*page)[c % PAGE];
-                const size_t length = known.size.load(std::memory_order_acquire);
-                if (length > sizeof known.bytes) return false;
+                const Letter *known = &(*page)[c % PAGE];
+                size_t length = known->size.load(std::memory_order_acquire);
+                if (length == CONTEXTUAL) {  // the longer cluster is written over the shorter
+                    if ((node = clusters_.find(node, c)) == clusters_.NO_NODE) return false;
+                    known = &clusters_[node];
+                    length = known->size, size = cluster_start;
+                } else {
+                    node = c, cluster_start = size;
+                }
+                if (length > sizeof known->bytes) return false;
                 if (size > limit) out = room(limit = size + size / 2);
-                std::memcpy(out + size, static_cast<const void *>(&known), sizeof known);
+                std::memcpy(out + size, static_cast<const void *>(known), sizeof *known);
                 size += length;
                 return true;
             };
@@ -79,7 +101,7 @@ class Alphabet {
 
   private:
     static constexpr uint8_t UNKNOWN = 255, CONTEXTUAL = 254;
-    static constexpr size_t PAGE = 256;
+    static constexpr size_t PAGE = 256, LONGEST_CLUSTER = 6;
     static constexpr uint32_t FIRST_IDEOGRAPH = 0x4E00, LAST_IDEOGRAPH = 0x9FFF;
     struct Letter {
         char bytes[15] = {};
@@ -139,6 +161,7 @@ class Alphabet {
     }
 
     uint8_t case_bit_;
+    Clusters<Letter> clusters_;
     std::deque<Page> owned_;
     std::array<std::atomic<Page *>, 0x110000 / PAGE> pages_ = {};
 };

@@ -81,6 +81,62 @@ SIFTED_AVX2 inline void sum_bytes_avx2(ByteRows table, std::span<const Id> ids, 
     }
     sum_bytes(table, ids, column, out);
 }
+
+// The same with VNNI, which multiplies and adds four bytes in one instruction. Each pass sums
+// BLOCKS times 64 columns.
+template <size_t BLOCKS>
+__attribute__((target("avx512bw,avx512vnni"))) void
+sum_bytes_vnni(ByteRows table, std::span<const Id> ids, size_t column, float *out) {
+    const size_t count = ids.size(), width = table.width;
+    const Id *id = ids.data();
+    for (; column + 64 * BLOCKS <= width; column += 64 * BLOCKS) {
+        const int8_t *cells = table.cells + column;
+        __m512i sums[BLOCKS][4];
+        for (size_t i = 0; i < 4 * BLOCKS; ++i) sums[i / 4][i % 4] = _mm512_setzero_si512();
+        for (size_t at = 0; at < count; at += 4) {
+            uint32_t four = 0;
+            const int8_t *rows[4];
+            for (size_t r = 0; r < 4; ++r) {
+                four |= uint32_t(table.scales[id[at + r]]) << 8 * r;
+                rows[r] = opaque(cells + id[at + r] * width);
+                const int8_t *later = opaque(cells + id[at + r + IDS_AHEAD] * width);
+                for (size_t block = 0; block < BLOCKS; ++block) prefetch(later + 64 * block);
+            }
+            four &= ~0u >> 8 * (4 - std::min<size_t>(count - at, 4));  // cancels any spare ids
+            const __m512i times = _mm512_set1_epi32(int32_t(four));
+            for (size_t block = 0; block < BLOCKS; ++block) {
+                __m512i x[4];
+                for (int r = 0; r < 4; ++r) x[r] = _mm512_loadu_si512(rows[r] + 64 * block);
+                const __m512i a = _mm512_unpacklo_epi8(x[0], x[1]),
+                              b = _mm512_unpacklo_epi8(x[2], x[3]);
+                const __m512i c = _mm512_unpackhi_epi8(x[0], x[1]),
+                              d = _mm512_unpackhi_epi8(x[2], x[3]);
+                const __m512i mixed[] = {_mm512_unpacklo_epi16(a, b), _mm512_unpackhi_epi16(a, b),
+                                         _mm512_unpacklo_epi16(c, d), _mm512_unpackhi_epi16(c, d)};
+                for (int i = 0; i < 4; ++i)
+                    sums[block][i] = _mm512_dpbusd_epi32(sums[block][i], times, mixed[i]);
+            }
+        }
+        // Lane j of sum i holds four columns from 16 * j + 4 * i, so the lanes are transposed.
+        for (size_t block = 0; block < BLOCKS; ++block) {
+            const __m512i *s = sums[block];
+            const __m512i a = _mm512_shuffle_i32x4(s[0], s[1], 0x44),
+                          b = _mm512_shuffle_i32x4(s[2], s[3], 0x44);
+            const __m512i c = _mm512_shuffle_i32x4(s[0], s[1], 0xEE),
+                          d = _mm512_shuffle_i32x4(s[2], s[3], 0xEE);
+            const __m512i ordered[] = {
+                _mm512_shuffle_i32x4(a, b, 0x88), _mm512_shuffle_i32x4(a, b, 0xDD),
+                _mm512_shuffle_i32x4(c, d, 0x88), _mm512_shuffle_i32x4(c, d, 0xDD)};
+            for (int j = 0; j < 4; ++j)
+                _mm512_storeu_ps(out + column + 64 * block + 16 * j,
+                                 _mm512_cvtepi32_ps(ordered[j]) * table.step);
+        }
+    }
+    if constexpr (BLOCKS > 1)
+        sum_bytes_vnni<BLOCKS / 2>(table, ids, column, out);
+    else
+        sum_bytes(table, ids, column, out);
+}
 #endif
 
 }  // namespace sifted

@@ -70,6 +70,8 @@ SIFTED_INLINE void sum_bytes_with(Rows table, std::span<const Id> ids, float *ou
     const ByteRows bytes{static_cast<const int8_t *>(table.cells), table.width,
                          static_cast<const uint8_t *>(table.scales), table.step};
 #ifdef SIFTED_AVX2
+    if (LANES<Vector> == 16 && __builtin_cpu_supports("avx512vnni"))
+        return sum_bytes_vnni<4>(bytes, ids, 0, out);
     if constexpr (LANES<Vector> >= 8) return sum_bytes_avx2(bytes, ids, out);
 #endif
     sum_bytes(bytes, ids, 0, out);

@@ -5,6 +5,7 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
 
 #include <mutex>
 #include <numeric>
@@ -115,8 +116,8 @@ class Scanner {
     }
 
     bool learn(const Text &text) {
-        return alphabet_.learn(text, [&](uint32_t c) {
-            return nb::cast<std::optional<std::string>>(speller_.attr("character")(c));
+        return alphabet_.learn(text, [&](const std::vector<uint32_t> &code_points) {
+            return nb::cast<std::optional<std::string>>(speller_.attr("cluster")(code_points));
         });
     }
 
