@@ -1,6 +1,6 @@
 """Install sifted into .venv and run a task there. This needs only Python 3.11+ and a compiler.
 
-python3 run.py example               fit on the example notes, and compare the example pairs
+python3 run.py example               a short tour on a synthetic ward
 python3 run.py test [OPTION...]      run the tests; options go to pytest
 python3 run.py install [EXTRA...]    only install, with extras from pyproject.toml
 """
@@ -48,26 +48,13 @@ def install(*extras: str) -> None:
     stamp.write_text("\n".join(sorted(wanted)))
 
 
-def run_example() -> None:
-    notes = "examples/synthetic-notes.csv"
-    pairs = "examples/synthetic-pairs.csv"
-    for command in (
-        f"fit {notes} {pairs} -o build/notes.model",
-        f"embed {notes} --model build/notes.model -o build/notes.parquet",
-        f"compare {pairs} --model build/notes.model",
-    ):
-        print(f"\n$ sifted {command}", file=sys.stderr)
-        run_python("-m", "sifted", *command.split())
-
-
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("sifted needs Python 3.11 or newer. Run this file with one.")
     task, *arguments = sys.argv[1:] or [""]
     if task == "example" and not arguments:
         install()
-        (ROOT / "build").mkdir(exist_ok=True)
-        run_example()
+        run_python("examples/tour.py")
     elif task == "test":
         install("test")
         run_python("-m", "pytest", *arguments)

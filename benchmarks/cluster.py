@@ -4,12 +4,13 @@ import os
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet
 import pyspark
-from common import machine, markdown, parser, read_corpus
+from common import crowded_texts, machine, markdown, parser, read_corpus
 
 import sifted
 from sifted.integrations import spark as on_spark
@@ -50,6 +51,11 @@ def main():
         )
         result, dedupe_seconds = timed(lambda: on_spark.dedupe(frame, model=model))
         links = result.orderBy("id").select("duplicate_of", "changed_from").fillna(-1).toArrow()
+        crowd_seconds = []
+        for count in (50_000, 200_000):
+            crowd = pyarrow.table({"id": range(count), "text": crowded_texts(count)})
+            job = partial(on_spark.dedupe, spark.createDataFrame(crowd), model=model)
+            crowd_seconds.append((f"dedupe, {count:,} that differ in a number", timed(job)[1], ""))
     error = np.abs(model.encode(texts[:10_000]) - local.encode(texts[:10_000])).max()
     merged = agreement(links["duplicate_of"], expected.duplicate_of)
     changed = agreement(links["changed_from"], expected.changed_from)
@@ -57,6 +63,7 @@ def main():
         ("fit", fit_seconds, f"vectors differ by {error:.1g} at most"),
         ("embed", embed_seconds, ""),
         ("dedupe", dedupe_seconds, f"finds {merged} merged pairs, and {changed} changed ones"),
+        *crowd_seconds,
     ]
     print(markdown([f"{len(texts):,} sentences", "seconds", "against one machine"], rows))
     print(f"\n{machine('sifted', 'pyspark')}")

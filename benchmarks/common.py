@@ -129,3 +129,8 @@ def with_variants(texts, times):
     shuffled = list(found)
     chance.shuffle(shuffled)
     return shuffled
+
+
+def crowded_texts(count):
+    """Texts that differ only in a number, so that each is close to all the others."""
+    return [f"The patient was given {dose} mg of warfarin this morning." for dose in range(count)]

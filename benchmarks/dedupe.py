@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from common import (
+    crowded_texts,
     machine,
     markdown,
     measure_process,
@@ -27,6 +28,7 @@ THRESHOLD = 0.9
 CHANGED_THRESHOLD = THRESHOLD - CHANGED_MARGIN
 RECALL_SAMPLE_SIZE = 20_000
 EXACT_BATCH_SIZE = 200
+CROWD_SIZE = 50_000
 SEMHASH = f"""
 import sys
 from model2vec import StaticModel
@@ -70,7 +72,8 @@ def recall_rows(texts):
     """How much of what exact search finds is among the candidate pairs."""
     model = sifted.Embedder().fit(texts)
     candidates = set()
-    for _, pairs in NeighbourSearch(model, texts, CHANGED_THRESHOLD, THRESHOLD).batches():
+    search = NeighbourSearch(model, texts, CHANGED_THRESHOLD, THRESHOLD, np.arange(len(texts)))
+    for _, pairs in search.batches():
         candidates.update(zip(pairs.rows.tolist(), pairs.neighbours.tolist(), strict=True))
     candidate_rows = {row for row, _ in candidates}
     exact_pairs, exact_rows = exact_search(model, texts)
@@ -100,6 +103,10 @@ def main():
             write_model2vec("default", folder / "peer")
             add("semhash", len(texts), *measure_process("-c", SEMHASH, small, folder / "peer"))
         add("sifted", 10 * len(texts), *run_sifted(large))
+        ordinary = write_lines(folder / "ordinary.txt", texts[:CROWD_SIZE])
+        add("sifted", CROWD_SIZE, *run_sifted(ordinary))
+        crowd = write_lines(folder / "crowd.txt", crowded_texts(CROWD_SIZE))
+        add("sifted, on texts that differ only in a number", CROWD_SIZE, *run_sifted(crowd))
     first_seconds = timings[0][2]
     rows = [
         (name, count, f"{seconds:.1f}", f"{seconds / first_seconds:.1f}", peak)

@@ -8,6 +8,7 @@ from usearch.index import Index
 
 import sifted
 from sifted.common.approximate import ApproximateIndex, training_sample
+from sifted.duplicates.sign_index import SignIndex
 
 
 def with_faiss(vectors):
@@ -15,6 +16,14 @@ def with_faiss(vectors):
     index = ApproximateIndex.trained(vectors[training_sample(len(vectors), lists)], lists)
     index.add(vectors)
     return index.search(vectors, 16, 8)[1]
+
+
+def with_signs(vectors):
+    lists = int(len(vectors) ** 0.5)
+    index = SignIndex(vectors[training_sample(len(vectors), lists)], lists)
+    codes = index.encode(vectors)
+    index.add(codes)
+    return index.search(codes, 16)[1]
 
 
 def with_usearch(vectors):
@@ -36,7 +45,11 @@ def main():
             if close:
                 wanted[row] = close
     rows = []
-    for name, search in (("FAISS", with_faiss), ("USearch", with_usearch)):
+    for name, search in {
+        "signs": with_signs,
+        "quantised": with_faiss,
+        "USearch": with_usearch,
+    }.items():
         start = time.perf_counter()
         found = search(vectors)
         seconds = time.perf_counter() - start

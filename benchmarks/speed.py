@@ -147,7 +147,17 @@ def cases(data, scratch):
     def fitting():
         return partial(sifted.Embedder(threads=THREADS).fit, texts)
 
+    def scoring():
+        pairs = [
+            row for name in ("stsb-test", "stsb-dev") for row in read_rows(data / f"sts/{name}.tsv")
+        ]
+        left, right = ([row[f"sentence{n}"] for row in pairs] for n in "12")
+        model = sifted.Embedder(threads=THREADS).fit(left + right)
+        calls = {"sifted": model.score, "`compare`": model.compare}
+        return len(pairs), {x: partial(partial, call, left, right) for x, call in calls.items()}
+
     return {
+        "`score`, pairs of STS-B": scoring,
         "WordPiece, first pass": lambda: against_peer(piece, texts),
         "WordPiece, words seen": lambda: against_peer(piece, texts, seen),
         "WordPiece, int8, first pass": lambda: against_peer(small, texts, least=0.99),

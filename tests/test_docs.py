@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from support import EXAMPLES, ROOT
+from support import EXAMPLES, ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -31,3 +31,10 @@ def test_commands_succeed(cli, commands):
     shutil.copytree(EXAMPLES, "examples")
     for command in commands.splitlines():
         assert cli(command.removeprefix("sifted ")).status == 0
+
+
+def test_the_tour_prints_what_the_readme_shows(tmp_path):
+    code = "import runpy, sys; runpy.run_path(sys.argv[1], run_name='__main__')"
+    printed = python(code, EXAMPLES / "tour.py", cwd=tmp_path).stdout
+    assert blocks("text")[0] in printed
+    assert (tmp_path / "build" / "chart.html").is_file()

@@ -112,7 +112,9 @@ def test_candidates_include_the_exact_pairs_even_in_a_dense_cluster(drifting_tex
     vectors = model.encode(texts)
     exact = set(zip(*np.nonzero(np.tril(vectors @ vectors.T, -1) > 0.9), strict=True))
     candidates = set()
-    for _, pairs in neighbours.NeighbourSearch(model, texts, 0.75, 0.9).batches():
+    for _, pairs in neighbours.NeighbourSearch(
+        model, texts, 0.75, 0.9, np.arange(len(texts))
+    ).batches():
         candidates.update(zip(pairs.rows, pairs.neighbours, strict=True))
     assert len(exact & candidates) >= 0.98 * len(exact) > 15_000
 
@@ -214,3 +216,16 @@ def test_the_command_tells_a_given_threshold_from_the_default(cli):
     Path("in.txt").write_text("500 mg p.o. t.i.d.\n500 mg PO TID\n")
     assert "1 duplicate," in cli("dedupe in.txt").err
     assert "0 duplicates" in cli("dedupe in.txt --threshold 0.9").err
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+def test_a_crowd_gets_one_pair_for_each_text_and_only_earlier_targets(model, monkeypatch, is_exact):
+    if not is_exact:
+        monkeypatch.setattr(neighbours, "_MAX_EXACT_COMPARISONS", 0)
+        monkeypatch.setattr(neighbours, "_MAX_EXACT_TARGETS", 0)
+    texts = [f"The patient was given {dose} mg of warfarin this morning." for dose in range(900)]
+    search = neighbours.NeighbourSearch(model, texts, 0.75, None, np.arange(0, 900, 2))
+    ((_, pairs),) = search.batches()
+    assert len(set(pairs.rows)) == len(pairs.rows) > 880
+    assert (pairs.neighbours < pairs.rows).all()
+    assert not (pairs.neighbours % 2).any()

@@ -4,11 +4,12 @@ import os
 import shutil
 import sys
 import uuid
+from dataclasses import astuple
 from itertools import pairwise
 
 import numpy as np
 import pytest
-from support import python, run_example
+from support import EXAMPLES, python, rows_of, run_example
 
 import sifted
 
@@ -144,6 +145,61 @@ def test_copies_and_swapped_words_give_the_single_machine_result(spark, model, o
     assert [row.difference for row in rows] == local.difference
     cosines = np.array([row.similarity for row in rows], float)
     np.testing.assert_allclose(cosines, local.similarity, atol=1e-5)
+
+
+@pytest.mark.parametrize("options", [{}, {"merge": "cosine"}])
+def test_a_reference_gives_the_single_machine_result(spark, model, options):
+    known = ["500 mg PO TID", "500 mg PO TID", "Start warfarin.", "Give 5 mg at night.", ""]
+    texts = ["500 mg p.o. t.i.d.", "Start warfarin.", "Start heparin.", "Dry.", "Dry.", "dry", ""]
+    texts += ["Give 2 mg at night."] * 2
+    local = sifted.dedupe(texts, model=model, reference=known, **options)
+    frame, reference = frame_of(spark, texts), frame_of(spark, known)
+    rows = on_spark.dedupe(frame, model=model, reference=reference, **options).sort("id").collect()
+    ids = [*(row.id for row in rows), None]
+    assert [row.duplicate_of for row in rows] == [ids[x] for x in local.duplicate_of]
+    assert [row.changed_from for row in rows] == [ids[x] for x in local.changed_from]
+    assert [row.difference for row in rows] == local.difference
+
+
+@pytest.fixture(scope="module")
+def ward(spark):
+    """The example ward's columns, and its DataFrame. Only one date shows that the day is first."""
+    rows = sorted(rows_of(EXAMPLES / "synthetic-ward.csv"), key=lambda row: row["id"])
+    for row in rows:
+        row["written"] = "/".join(reversed(row["date"].split("-")))
+    rows[0]["patient"] += " "
+    rows[-1]["written"] = "31/12/2030"
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    return columns, spark.createDataFrame(rows).repartition(3)
+
+
+def same_rows(frame, local):
+    assert local
+    return sorted(map(repr, map(tuple, frame.collect()))) == sorted(repr(astuple(x)) for x in local)
+
+
+def test_a_cohort_gives_the_single_machine_rows(ward):
+    notes, frame = ward
+    options = {"findings": ["pneumonia", "fever"], "status": "all", "without": ["cellulitis"]}
+    local = sifted.cohort(notes["text"], ids=notes["id"], **options)
+    assert same_rows(on_spark.cohort(frame, **options), local)
+    local = sifted.cohort(
+        notes["text"], ids=notes["id"], by=notes["patient"], order=notes["date"], **options
+    )
+    assert same_rows(on_spark.cohort(frame, by="patient", order="date", **options), local)
+
+
+def test_changes_give_the_single_machine_rows(ward, tmp_path):
+    notes, frame = ward
+    (tmp_path / "rules.toml").write_text("")
+    local = sifted.changes(
+        notes["text"], ids=notes["id"], within=notes["patient"], order=notes["written"]
+    )
+    found = on_spark.changes(
+        frame, within="patient", order="written", rules=tmp_path / "rules.toml"
+    )
+    (tmp_path / "rules.toml").unlink()  # executors do not share the driver's files
+    assert same_rows(found, local)
 
 
 @pytest.mark.parametrize("name", on_spark.__all__)

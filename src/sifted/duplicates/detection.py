@@ -189,7 +189,8 @@ class _Finder:
             [self._texts[row] for row in rows],
             options.changed_threshold,
             options.threshold if options.merges_neighbours else None,
-            reference_count,
+            targets=np.arange(reference_count or len(rows)),
+            first_query=reference_count or 0,
         )
         for match in Grouping(search, self._comparer, options).matches(on_progress):
             row, representative = rows[match.row], rows[match.representative]

@@ -57,48 +57,49 @@ class NeighbourSearch:
 
     Attributes:
         model: Encodes the texts.
-        texts: The reference set, if there is one, and then the queries.
+        texts: The texts, in order.
         changed_threshold: The minimum cosine of a pair.
         threshold: The minimum cosine for merging, or None if only each query's nearest is wanted.
-        reference_count: If given, the number of texts in the reference set. They are then the only
-            targets, and are not queries.
+        targets: The sorted indices of the texts that may be a neighbour.
+        first_query: The texts before this index are no queries, as a reference set is not.
     """
 
     model: Embedder
     texts: Sequence[str]
     changed_threshold: float
     threshold: float | None
-    reference_count: int | None = None
+    targets: Int64s
+    first_query: int = 0
 
     def batches(self) -> Iterator[tuple[range, Pairs]]:
         """Yield consecutive ranges of queries, each with its pairs."""
-        first_query = self.reference_count or 0
-        target_count = len(self.texts) if self.reference_count is None else self.reference_count
-        comparisons = target_count * max(len(self.texts) - first_query, _MIN_COUNTED_QUERIES)
-        if comparisons <= _MAX_EXACT_COMPARISONS or target_count <= _MAX_EXACT_TARGETS:
-            return self._exact(first_query, target_count)
-        return self._approximate(first_query, target_count)
+        query_count = max(len(self.texts) - self.first_query, _MIN_COUNTED_QUERIES)
+        is_small = len(self.targets) * query_count <= _MAX_EXACT_COMPARISONS
+        if is_small or len(self.targets) <= _MAX_EXACT_TARGETS:
+            return self._exact()
+        return self._approximate()
 
-    def _exact(self, first_query: int, target_count: int) -> Iterator[tuple[range, Pairs]]:
-        targets = self.model.encode(self.texts[:target_count])
-        batch_size = min(_BATCH_SIZE, 1 + MAX_COSINES_IN_MEMORY // max(target_count, 1))
-        for rows in _ranges(first_query, len(self.texts), batch_size):
-            is_encoded = rows.stop <= target_count
-            queries = targets[rows.start : rows.stop] if is_encoded else self._encode(rows)
-            cosines = queries @ targets[: rows.stop].T
-            # Pair no text with itself or a later one. With a reference, this slice is empty.
-            within_batch = cosines[:, rows.start :]
-            is_earlier = np.tri(len(within_batch), within_batch.shape[1], k=-1, dtype=bool)
-            within_batch[~is_earlier] = -1
-            query_indices, neighbours = self._close_pairs(cosines)
-            pair_cosines = cosines[query_indices, neighbours]
-            yield rows, _sorted_pairs(rows.start + query_indices, neighbours, pair_cosines)
+    def _exact(self) -> Iterator[tuple[range, Pairs]]:
+        vectors = self._encode(self.targets.tolist())
+        batch_size = min(_BATCH_SIZE, 1 + MAX_COSINES_IN_MEMORY // max(len(vectors), 1))
+        for rows in _ranges(self.first_query, len(self.texts), batch_size):
+            start, stop = np.searchsorted(self.targets, (rows.start, rows.stop))
+            queries = vectors[start:stop] if stop - start == len(rows) else self._encode(rows)
+            cosines = queries @ vectors[:stop].T
+            # Pair no text with itself or a later one.
+            cosines[:, start:][self.targets[start:stop] >= np.array(rows)[:, None]] = -1
+            query_indices, columns = self._close_pairs(cosines)
+            pair_cosines = cosines[query_indices, columns]
+            yield (
+                rows,
+                _sorted_pairs(rows.start + query_indices, self.targets[columns], pair_cosines),
+            )
 
     def _close_pairs(self, cosines: Float32s) -> tuple[Int64s, ...]:
         if self.threshold is not None:
             return np.nonzero(cosines >= self._cutoffs(cosines, self.threshold)[:, None])
-        queries = np.flatnonzero(cosines.max(axis=1) >= self.changed_threshold)
-        return queries, cosines[queries].argmax(axis=1)
+        queries = np.flatnonzero(cosines.max(axis=1, initial=-1) >= self.changed_threshold)
+        return queries, cosines[queries].argmax(axis=1) if len(queries) else queries
 
     def _cutoffs(self, cosines: Float32s, threshold: float) -> Float32s:
         """The minimum cosine for each query, raised where it would have too many neighbours."""
@@ -109,26 +110,24 @@ class NeighbourSearch:
             cutoffs[query] = max(min(highest[NEAREST_COUNT - 1], threshold), highest[-1])
         return cutoffs
 
-    def _approximate(self, first_query: int, target_count: int) -> Iterator[tuple[range, Pairs]]:
+    def _approximate(self) -> Iterator[tuple[range, Pairs]]:
         use_threads(self.model.threads)
-        lists = int(min(math.sqrt(target_count), target_count / _MIN_TEXTS_PER_LIST))
-        sample_rows = training_sample(target_count, lists).tolist()
-        index = SignIndex(self._encode(sample_rows), lists)
-        for rows in _ranges(0, first_query, _BATCH_SIZE):
-            index.add(index.encode(self._encode(rows)))
+        count = len(self.targets)
+        lists = int(min(math.sqrt(count), count / _MIN_TEXTS_PER_LIST))
+        index = SignIndex(self._encode(self.targets[training_sample(count, lists)].tolist()), lists)
+        for rows in _ranges(0, self.first_query, _BATCH_SIZE):
+            index.add(index.encode(self._encode(self._targets_among(rows).tolist())))
 
-        for rows, candidates in self._prefetched_candidates(index, first_query):
+        for rows, candidates in self._prefetched_candidates(index):
             cosines = self._exact_cosines(candidates)
             close = cosines >= self.changed_threshold
             pair_rows = rows.start + candidates.query_indices[close]
             pairs = _sorted_pairs(pair_rows, candidates.neighbours[close], cosines[close])
             yield rows, _nearest(pairs) if self.threshold is None else pairs
 
-    def _prefetched_candidates(
-        self, index: SignIndex, first_query: int
-    ) -> Iterator[tuple[range, _Candidates]]:
+    def _prefetched_candidates(self, index: SignIndex) -> Iterator[tuple[range, _Candidates]]:
         """FAISS searches the next batch, without the GIL, while the caller handles this one."""
-        batches = list(_ranges(first_query, len(self.texts), _BATCH_SIZE))
+        batches = list(_ranges(self.first_query, len(self.texts), _BATCH_SIZE))
         if not batches:
             return
         threads = self.model.threads
@@ -147,15 +146,15 @@ class NeighbourSearch:
         use_threads(threads)
         queries = self._encode(rows)
         codes = index.encode(queries)
-        if self.reference_count is None:
-            index.add(codes)
+        index.add(codes.take(self._targets_among(rows) - rows.start))
         query_indices = []
         neighbours = []
         pending = np.flatnonzero(queries.any(axis=1))
         for depth in _SEARCH_DEPTHS:
-            estimates, results = index.search(codes.take(pending), depth)
+            estimates, numbers = index.search(codes.take(pending), depth)
+            results = self.targets[numbers]
             may_be_close = estimates >= self.changed_threshold - _MAX_UNDERESTIMATE
-            is_earlier = (results >= 0) & (results < rows.start + pending[:, None])
+            is_earlier = (numbers >= 0) & (results < rows.start + pending[:, None])
             accepted = may_be_close & is_earlier
             if self.threshold is None:  # later texts of the batch may have taken every place
                 may_have_more = may_be_close[:, -1] & ~accepted.any(axis=1)
@@ -183,6 +182,9 @@ class NeighbourSearch:
             vectors = self._encode(distinct.tolist())
             cosines[batch] = np.einsum("ij,ij->i", queries[query_indices[batch]], vectors[inverse])
         return cosines
+
+    def _targets_among(self, rows: range) -> Int64s:
+        return self.targets[slice(*np.searchsorted(self.targets, (rows.start, rows.stop)))]
 
     def _encode(self, rows: Sequence[int]) -> Float32s:
         return self.model.encode([self.texts[row] for row in rows])

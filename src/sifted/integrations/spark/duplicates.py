@@ -1,6 +1,7 @@
 """De-duplicate a DataFrame by the rules of `sifted.dedupe`, taking texts in the order of id."""
 
 from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 import pyarrow
@@ -39,6 +40,7 @@ def dedupe(
     merge: str = "safe",
     rules: Rules | None = None,
     within: str | None = None,
+    reference: DataFrame | None = None,
 ) -> DataFrame:
     """Group copies and list changed texts, as `sifted.dedupe` does.
 
@@ -58,6 +60,8 @@ def dedupe(
         rules: A TOML file or a dict that extends or replaces the word lists.
         within: The name of a column, such as the patient. Only rows with equal values there are
             compared.
+        reference: Compare the rows with these, and not with each other. It has the same columns,
+            and `duplicate_of` and `changed_from` then hold its ids.
 
     Returns:
         The rows with the added columns `group` (the representative's id), `duplicate_of`,
@@ -76,42 +80,57 @@ def dedupe(
     merge_rules = MergeRules(rules, state_of(model).glossary() if model else {})
     check_new_columns(frame, *_ADDED_COLUMNS)
     frame = _checkpoint(frame)  # or generated ids could differ when the result is joined to it
-    rows = _number_rows(frame, column, id_column, within)
+    frames = [frame] if reference is None else [reference, frame]
+    rows = _number_rows([_selected(part, column, id_column, within) for part in frames])
+    first_input = None
+    if reference is not None:
+        first_input = rows.where("part = 0").selectExpr("nvl(max(row) + 1, 0)").collect()[0][0]
     model = model or fit(rows)
     if options.merges_all_copies:
-        rows = _with_originals(rows, hashing.copies(_distinct(rows), merge_rules))
+        rows = _with_originals(rows, hashing.copies(_distinct(rows), merge_rules, first_input))
     distinct = _distinct(rows)
     broadcast = broadcast_fitted(frame, model)
-    search = PairSearch(broadcast, merge_rules, options)
+    search = PairSearch(broadcast, merge_rules, options, first_input)
     matches = _checkpoint(_best_matches(_checkpoint(search.pairs(distinct, distinct.count()))))
     if options.lists_all_swaps:
         representatives = distinct.join(matches.where("can_merge"), "row", "anti")
         swaps = hashing.swaps(representatives, merge_rules).join(matches, "row", "anti")
+        if first_input is not None:
+            swaps = swaps.where(f"neighbour < {first_input} and row >= {first_input}")
         matches = matches.unionByName(swaps.withColumn("can_merge", sql.lit(False)))
-    described = _described(_matches_of_all_rows(rows, matches), broadcast, merge_rules, options)
-    result = _checkpoint(_result_columns(rows, described))
+    matches = _matches_of_all_rows(rows, matches, first_input)
+    described = _described(matches, broadcast, merge_rules, options)
+    result = _checkpoint(_result_columns(rows.where(f"row >= {first_input or 0}"), described))
     return frame.join(result.select(result.id.alias(id_column), *_ADDED_COLUMNS), id_column)
 
 
-def _number_rows(frame: DataFrame, column: str, id_column: str, within: str | None) -> DataFrame:
-    """Select `id` and `text`, and add three columns.
-
-    `partition_key` is a hash of `within`. `row` rises with the id. `first_row` is the first row
-    with the same text and partition key. An empty text is no copy of another.
-    """
-    partition_key = sql.xxhash64(column_of(frame, within)) if within else sql.lit(0).cast("long")
+def _selected(frame: DataFrame, column: str, id_column: str, within: str | None) -> DataFrame:
+    """`id`, `text`, and a hash of `within` as `partition_key`. The ids must be distinct."""
+    partition_key = sql.lit(0).cast("long")
+    if within:  # as text, so that the type of the reference's column may differ
+        partition_key = sql.xxhash64(column_of(frame, within).cast("string"))
     rows = frame.select(column_of(frame, id_column), text_column(frame, column), partition_key)
-    rows = _checkpoint(
-        rows.toDF("id", "text", "partition_key")
-        .orderBy("id")
-        .withColumn("row", sql.monotonically_increasing_id())
-    )
+    rows = rows.toDF("id", "text", "partition_key")
     count, distinct = rows.selectExpr("count(*)", "count(distinct id)").collect()[0]
     if count != distinct:
         raise SiftedError(
             f"The column {id_column!r} has {distinct:,} distinct ids for {count:,} rows. "
             "Give each row its own, and no null."
         )
+    return rows
+
+
+def _number_rows(parts: list[DataFrame]) -> DataFrame:
+    """Unite any reference set and the input, and add `part`, `row` and `first_row`.
+
+    `row` rises with the part and the id. `first_row` is the first row with the same text and
+    partition key. An empty text is no copy of another.
+    """
+    if len({part.schema["id"].dataType for part in parts}) > 1:
+        raise SiftedError("The ids of the reference have another type. Cast them to one type.")
+    numbered = (part.withColumn("part", sql.lit(number)) for number, part in enumerate(parts))
+    ordered = reduce(DataFrame.union, numbered).orderBy("part", "id")
+    rows = _checkpoint(ordered.withColumn("row", sql.monotonically_increasing_id()))
     same_text = Window.partitionBy("partition_key", "text")
     first_row = sql.when(_has_text(), sql.min("row").over(same_text)).otherwise(sql.col("row"))
     return _checkpoint(rows.withColumn("first_row", first_row))
@@ -157,10 +176,12 @@ def _duplicate_rows(pairs: DataFrame) -> DataFrame:
     return duplicates
 
 
-def _matches_of_all_rows(rows: DataFrame, matches: DataFrame) -> DataFrame:
+def _matches_of_all_rows(rows: DataFrame, matches: DataFrame, first_input: int | None) -> DataFrame:
     """Add the matches of repeats and copies, and give each match both its texts."""
     # A repeat joins its first row if that is a representative, or else shares its result.
     joins_first = "row != first_row and can_merge is not true"
+    if first_input is not None:
+        joins_first = f"row >= {first_input} and first_row < {first_input}"
     neighbours = rows.selectExpr("row as neighbour", "id as neighbour_id", "text as neighbour_text")
     return (
         rows.join(matches.withColumnRenamed("row", "first_row"), "first_row", "left")

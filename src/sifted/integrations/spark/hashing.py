@@ -17,8 +17,11 @@ from sifted.duplicates.word_hashes import WordHashes
 _Batches = Iterable[pyarrow.RecordBatch]
 
 
-def copies(texts: DataFrame, rules: MergeRules) -> DataFrame:
-    """The `row` of each copy, and its `original`. `texts` has row, partition_key and text."""
+def copies(texts: DataFrame, rules: MergeRules, first_input: int | None) -> DataFrame:
+    """The `row` of each copy, and its `original`. `texts` has row, partition_key and text.
+
+    With `first_input`, the rows before it are a reference set, and are the only originals.
+    """
 
     def add_fingerprints(batches: _Batches) -> Iterator[pyarrow.RecordBatch]:
         comparer = Comparer(rules)
@@ -33,7 +36,7 @@ def copies(texts: DataFrame, rules: MergeRules) -> DataFrame:
         for _, group in groupby(rows, lambda row: (row["fingerprint"], row["partition_key"])):
             bucket = [(row["row"], row["text"]) for row in group]
             if len(bucket) > 1:
-                pairs += copies_among(comparer, bucket)
+                pairs += copies_among(comparer, bucket, first_input)
         copy_rows, originals = np.array(pairs, np.int64).reshape(-1, 2).T.copy()
         yield pyarrow.record_batch({"row": copy_rows, "original": originals})
 

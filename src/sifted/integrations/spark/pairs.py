@@ -1,24 +1,26 @@
 """Find pairs of close texts across a cluster.
 
 k-means divides the vectors into cells. A text's home cell is its nearest. Each text is sent to
-its few nearest cells, and compared exactly with the earlier texts whose home is there. Only texts
-are shuffled: encoding one again costs less than moving its vector.
+its few nearest cells, and paired with the earlier texts whose home is there, by the same search as
+on one machine. Only texts are shuffled: encoding one again costs less than moving its vector.
 """
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow
 from pyspark import Broadcast
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as sql
 
 from sifted.common.approximate import TRAINING_ROWS_PER_LIST, k_means_centroids, use_threads
 from sifted.common.arrays import Float32s, Int64s, top_k
 from sifted.comparison.difference import Comparer
 from sifted.comparison.rules import MergeRules
 from sifted.duplicates.grouping import MergePolicy
-from sifted.duplicates.neighbours import MAX_COSINES_IN_MEMORY, MAX_NEIGHBOURS, NEAREST_COUNT
+from sifted.duplicates.neighbours import MAX_COSINES_IN_MEMORY, NEAREST_COUNT, NeighbourSearch
 from sifted.duplicates.options import MergeOptions
 from sifted.embedder import Embedder
 
@@ -27,7 +29,6 @@ _MAX_CELLS = 16_384
 _PROBES = 16  # cells that each text is sent to
 _TASKS_PER_CORE = 4
 _MAX_CELLS_PER_TASK = 4  # on average
-_MIN_COUNTED_TARGETS = 1000  # bounds the batch of queries in a cell that is home to few texts
 
 _PROBE_SCHEMA = "row long, partition_key long, text string, cell long, is_home boolean"
 _PAIR_SCHEMA = "row long, neighbour long, cosine float, can_merge boolean"
@@ -39,6 +40,7 @@ class PairSearch:
     model: "Broadcast[Embedder]"
     rules: MergeRules
     options: MergeOptions
+    first_input: int | None  # with a reference set, whose rows come first
 
     def pairs(self, texts: DataFrame, count: int) -> DataFrame:
         """Pair each of `count` distinct texts with the close ones before it.
@@ -55,13 +57,26 @@ class PairSearch:
                     yield self._probes(batch[start : start + size], centroids.value)
 
         def search_cell(probes: pyarrow.Table) -> pyarrow.Table:
-            return self._pairs_in_cell(probes.sort_by("row"))
+            probes = probes.sort_by([("partition_key", "ascending"), ("row", "ascending")])
+            starts = np.unique(probes["partition_key"].to_numpy(), return_index=True)[1].tolist()
+            parts = (probes[start:end] for start, end in pairwise([*starts, len(probes)]))
+            comparer = Comparer(self.rules)
+            pairs = [pair for part in parts for pair in self._pairs_among(part, comparer)]
+            table = np.array(pairs, _PAIR_DTYPE)
+            return pyarrow.table({name: table[name].copy() for name, _ in _PAIR_DTYPE})
 
         # Spark would partition by size in bytes, and give all of a small input's cells to one task.
         cell_count = len(centroids.value)
         tasks = min(cell_count, _TASKS_PER_CORE * context.defaultParallelism)
         tasks = max(tasks, cell_count // _MAX_CELLS_PER_TASK)
-        probes = texts.mapInArrow(send_to_cells, _PROBE_SCHEMA).repartition(tasks, "cell")
+        # A small partition, such as a patient, goes whole to any one cell.
+        large = texts.groupBy("partition_key").count().where(f"count > {_TEXTS_PER_CELL * _PROBES}")
+        whole = texts.join(large, "partition_key", "anti").withColumns(
+            {"cell": sql.pmod("partition_key", sql.lit(cell_count)), "is_home": sql.lit(True)}
+        )
+        divided = texts.join(large, "partition_key", "semi").select(*texts.columns)
+        probes = divided.mapInArrow(send_to_cells, _PROBE_SCHEMA).unionByName(whole)
+        probes = probes.repartition(tasks, "cell")
         return probes.groupBy("cell").applyInArrow(search_cell, _PAIR_SCHEMA)
 
     def _centroids(self, texts: DataFrame, count: int) -> Float32s:
@@ -90,39 +105,32 @@ class PairSearch:
         probes = probes.append_column("cell", pyarrow.array(cells.ravel()))
         return probes.append_column("is_home", pyarrow.array(is_home.ravel()))
 
-    def _pairs_in_cell(self, probes: pyarrow.Table) -> pyarrow.Table:
-        texts = probes["text"].to_pylist()
-        rows = probes["row"].to_numpy()
-        policy = MergePolicy(texts, Comparer(self.rules), self.options)
-        pairs = []
-        for query, neighbours, cosines in self._neighbours_in_cell(probes, texts):
-            selected = self._select_neighbours(policy, query, neighbours, cosines)
-            for neighbour, cosine, can_merge in selected:
-                pairs.append((rows[query], rows[neighbour], min(cosine, 1), can_merge))
-        table = np.array(pairs, _PAIR_DTYPE)
-        return pyarrow.table({name: table[name].copy() for name, _ in _PAIR_DTYPE})
-
-    def _neighbours_in_cell(
-        self, probes: pyarrow.Table, texts: list[str]
-    ) -> Iterator[tuple[int, Int64s, Float32s]]:
-        """Yield a text's index, those of its close earlier texts, and their cosines."""
-        encode = self.model.value.encode
-        partition_keys = probes["partition_key"].to_numpy()
-        targets = np.flatnonzero(probes["is_home"].to_numpy())
-        target_vectors = encode([texts[i] for i in targets])
-        batch_size = 1 + MAX_COSINES_IN_MEMORY // max(len(targets), _MIN_COUNTED_TARGETS)
-        for start in range(0, len(texts), batch_size):
-            stop = start + batch_size
-            batch_targets = targets[targets < stop]
-            batch_cosines = encode(texts[start:stop]) @ target_vectors[: len(batch_targets)].T
-            has_neighbour = (batch_cosines >= self.options.changed_threshold).any(axis=1)
-            for query in (start + np.flatnonzero(has_neighbour)).tolist():
-                cosines = batch_cosines[query - start]
-                close = np.flatnonzero(cosines >= self.options.changed_threshold)
-                neighbours = batch_targets[close]
-                same_partition = partition_keys[neighbours] == partition_keys[query]
-                eligible = (neighbours < query) & same_partition
-                yield query, neighbours[eligible], cosines[close[eligible]]
+    def _pairs_among(
+        self, probes: pyarrow.Table, comparer: Comparer
+    ) -> Iterator[tuple[int, int, float, bool]]:
+        """The pairs among the texts of one partition in one cell."""
+        options = self.options
+        texts, rows = probes["text"].to_pylist(), probes["row"].to_numpy()
+        is_target = probes["is_home"].to_numpy()
+        if self.first_input is not None:
+            is_target = is_target & (rows < self.first_input)
+        search = NeighbourSearch(
+            self.model.value,
+            texts,
+            options.changed_threshold,
+            options.threshold if options.merges_neighbours else None,
+            targets=np.flatnonzero(is_target),
+            first_query=int(np.searchsorted(rows, self.first_input or 0)),
+        )
+        policy = MergePolicy(texts, comparer, options)
+        for _, pairs in search.batches():
+            queries, starts = np.unique(pairs.rows, return_index=True)
+            for query, (start, end) in zip(queries, pairwise([*starts, None]), strict=True):
+                selected = self._select_neighbours(
+                    policy, query, pairs.neighbours[start:end], pairs.cosines[start:end]
+                )
+                for neighbour, cosine, can_merge in selected:
+                    yield rows[query], rows[neighbour], cosine, can_merge
 
     def _select_neighbours(
         self, policy: MergePolicy, query: int, neighbours: Int64s, cosines: Float32s
@@ -131,13 +139,12 @@ class PairSearch:
 
         These are the nearest, and the earliest that can merge, which are likely representatives.
         """
-        nearest = np.argsort(-cosines, kind="stable")[:NEAREST_COUNT].tolist()
-        reaches_threshold = cosines >= self.options.threshold
-        for i in nearest:
-            can_merge = bool(reaches_threshold[i]) and policy.allows(query, neighbours[i], rank=0)
+        close_count = int((cosines >= self.options.threshold).sum())  # the closest come first
+        for i in range(min(NEAREST_COUNT, len(neighbours))):
+            can_merge = i < close_count and policy.allows(query, neighbours[i], rank=0)
             yield neighbours[i], cosines[i], can_merge
         remaining = NEAREST_COUNT
-        for rank, i in enumerate(np.flatnonzero(reaches_threshold)[:MAX_NEIGHBOURS].tolist()):
-            if remaining and i not in nearest and policy.allows(query, neighbours[i], rank):
+        for rank, i in enumerate(np.argsort(neighbours[:close_count]).tolist()):
+            if remaining and i >= NEAREST_COUNT and policy.allows(query, neighbours[i], rank):
                 remaining -= 1
                 yield neighbours[i], cosines[i], True
