@@ -149,7 +149,9 @@ def cases(data, scratch):
 
     def scoring():
         pairs = [
-            row for name in ("stsb-test", "stsb-dev") for row in read_rows(data / f"sts/{name}.tsv")
+            row
+            for name in ("stsb-test", "sick-test")
+            for row in read_rows(data / f"sts/{name}.tsv")
         ]
         left, right = ([row[f"sentence{n}"] for row in pairs] for n in "12")
         model = sifted.Embedder(threads=THREADS).fit(left + right)
@@ -157,7 +159,7 @@ def cases(data, scratch):
         return len(pairs), {x: partial(partial, call, left, right) for x, call in calls.items()}
 
     return {
-        "`score`, pairs of STS-B": scoring,
+        "`score`, pairs of STS-B and SICK": scoring,
         "WordPiece, first pass": lambda: against_peer(piece, texts),
         "WordPiece, words seen": lambda: against_peer(piece, texts, seen),
         "WordPiece, int8, first pass": lambda: against_peer(small, texts, least=0.99),

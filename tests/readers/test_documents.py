@@ -101,20 +101,22 @@ def test_word_keeps_tables_lists_headers_and_accepted_changes():
         ("<select><option>Yes<option selected>No</select>", "No"),
         ("<font>" * 3000 + "deep", "deep"),
         ("<body>one</body></html><p>two", "one\ntwo"),
+        ("<table><td>Family:<br>Stroke<td>Own:<br>Gout", "Family:\nStroke\nOwn:\nGout"),
+        ("<dl><dt>Fever<dd>No<dt>Pneu&shy;monia<dd>Yes</dl>", "Fever\tNo\nPneumonia\tYes"),
         ("", ""),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_html_is_read_as_it_is_shown(markup, text):
     assert document_text(markup.encode(), "a.html") == text
 
 
 def test_rtf_keeps_tables_headers_and_exponents():
-    markup = (
-        rb"{\rtf1{\header Allergy\par}\trowd\cellx9 Chest pain\cell denied\cell\row 10{\super 9}}"
-    )
+    markup = rb"{\rtf1{\header Allergy}\trowd\cellx9 Chest pain\cell denied\cell\row 10{\super 9}}"
     text = document_text(markup, "a")
     assert text == "Allergy\nChest pain\tdenied\n10^9"
+    nested = rb"{\rtf1 Fever\nestcell No\nestcell{\*\nesttableprops\nestrow}Cough\column Rash}"
+    assert document_text(nested, "a") == "Fever\tNo\nCough\nRash"
     assert not sifted.cohort([text.removesuffix("10^9")], "chest pain")
     with pytest.warns(SiftedWarning, match="struck text"):
         document_text(rb"{\rtf1 \strike No \strike0 fever}", "a")
@@ -139,6 +141,8 @@ def test_a_pdf_form_is_read_with_its_values():
     [
         (["Fever", "Sodium"], ["No", "140 mM"], "Fever\tNo\nSodium\t140 mM"),
         (["Plan:", "Fever:"], ["Rest at home", "No"], "Plan: Rest at home\nFever: No"),
+        (["Denies", "fever"], ["Reports", "rash"], "Denies\nfever\nReports\nrash"),
+        (["Family:", "None"], ["Own", "1. Gout"], "Family:\nNone\nOwn\n1. Gout"),
         (["She has no", "fever."], ["He has a", "rash."], "She has no\nfever.\nHe has a\nrash."),
     ],
 )
@@ -195,3 +199,50 @@ def test_without_the_extra_it_is_named(tmp_path, monkeypatch):
     (tmp_path / "b.txt").write_text("b")
     with pytest.warns(SiftedWarning, match=r"a\.pdf.*\[documents\]"):
         assert rows(tmp_path) == [("b.txt", "b")]
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('<w:fldSimple w:instr="MERGEFIELD x"><w:r><w:t>No</w:t></w:r></w:fldSimple>', "Fever: No"),
+        (
+            '<w:r><w:br w:type="page"/><w:t>No</w:t><w:cr/><w:t>Gout</w:t></w:r>',
+            "Fever: \nNo\nGout",
+        ),
+        ("<w:r><w:rPr><w:dstrike/></w:rPr><w:t>No</w:t></w:r>", "Fever:"),
+        ("<w:r><w:rPr><w:vanish/></w:rPr><w:t>No</w:t></w:r>", "Fever:"),
+        ('<w:r><w:sym w:font="Wingdings" w:char="F0A8"/></w:r>', "Fever: [ ]"),
+        ("<w:moveTo><w:r><w:t>No</w:t></w:r></w:moveTo>", "Fever: No"),
+        (
+            '<w:r><w:fldChar w:fldCharType="begin"><w:ffData><w:ddList><w:result w:val="1"/>'
+            '<w:listEntry w:val="Yes"/><w:listEntry w:val="No"/></w:ddList></w:ffData></w:fldChar>'
+            '</w:r><w:r><w:fldChar w:fldCharType="end"/></w:r>',
+            "Fever: No",
+        ),
+    ],
+    ids=range(7),
+)
+def test_word_fields_breaks_and_symbols(markup, text):
+    document = docx.Document()
+    document.add_paragraph("Fever: ")._p.extend(parse_xml(f"<w:p {nsdecls('w')}>{markup}</w:p>"))
+    assert document_text(saved(document), "a") == text
+
+
+def test_a_pdf_keeps_paragraphs_and_sentences_that_cross_pages():
+    canvas = Canvas(None)
+    pages = [["Denies:", "Fever", "", "Has gout and", "no evidence of"], ["pneumonia.", "Rest."]]
+    for number, lines in enumerate(pages, 1):
+        canvas.drawString(50, 800, "Ward 7")
+        for position, line in enumerate(lines):
+            canvas.drawString(50, 600 - 14 * position, line)
+        canvas.drawString(50, 30, f"Page {number}")
+        canvas.showPage()
+    assert document_text(canvas.getpdfdata(), "a").split("\n") == [
+        *("Ward 7", *pages[0], "pneumonia."),
+        *("Page 1", "Ward 7", "Rest.", "Page 2"),
+    ]
+
+
+@pytest.mark.parametrize("row", ["Chest pain on exertion or at rest\tNo", "Chest pain\t\tnone\t"])
+def test_an_answer_in_the_next_cell_is_for_the_whole_cell(row):
+    assert [x.status for x in sifted.cohort([row], ["chest pain"], status="all")] == ["absent"]

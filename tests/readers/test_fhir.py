@@ -49,7 +49,7 @@ def test_what_is_skipped_is_counted(read):
             report(),
         )
     assert rows == [ROW]
-    counts = ["2 entered in error", "1 with an attachment that", "1 with only image/png", "1 witho"]
+    counts = ["2 entered in error", "1 with an attachment that", "t in image/png", "1 witho"]
     assert all(count in str(x.message) for count, x in zip(counts, said, strict=True))
 
 
@@ -69,10 +69,20 @@ def test_a_declared_charset_holds(read):
     [
         ({"conclusion": "Effusion."}, "Effusion."),
         ({"text": {"div": "<div><p>Clear.</p><p>No mass.</p></div>"}}, "Clear.\nNo mass."),
-        ({"presentedForm": [attachment("Seen. Mass.")], "conclusion": "Mass."}, "Seen. Mass."),
         (
-            {"presentedForm": [attachment("No left mass.")], "conclusion": "mass."},
-            "No left mass.\n\nConclusion: mass.",
+            {
+                "presentedForm": [attachment("Seen. A mass in the lung.")],
+                "conclusion": "A mass in the lung.",
+            },
+            "Seen. A mass in the lung.",
+        ),
+        (
+            {"presentedForm": [attachment("See below."), attachment("<p>Mass.", "text/html")]},
+            "See below.\n\nMass.",
+        ),
+        (
+            {"presentedForm": [attachment("Rule out: Mass")], "conclusion": "Mass"},
+            "Rule out: Mass\n\nConclusion: Mass",
         ),
     ],
 )
@@ -97,7 +107,7 @@ def test_the_patient(read, subject, patient):
 
 def test_other_fields_and_flattened_rows_are_plain_json(read):
     assert read(report(conclusion="Mass."), columns=["conclusion"])[0][-1] == "Mass."
-    assert read({"resourceType": "DocumentReference", "text": "a"}) == [["DocumentReference", "a"]]
+    assert read({"resourceType": "DocumentReference", "note": "a"}) == [["DocumentReference", "a"]]
 
 
 @pytest.mark.parametrize(

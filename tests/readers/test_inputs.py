@@ -369,7 +369,7 @@ HL7 = "MSH|^~\\&|LAB|WARD|||20260301||ORU^R01|1|P|2.5\rOBX|1|TX|||No fever.\r"
         ('<?xml version="1.0"?>\n<ClinicalDocument xmlns="urn:hl7-org:v3">', "CDA"),
         ('<?xml version="1.0"?>\n<Bundle xmlns="http://hl7.org/fhir">', "FHIR XML"),
         ('<?xml version="1.0"?><notes/>', "is XML"),
-        (bytes(128) + b"DICM", "DICOM"),
+        (bytes(128) + b"DICM\2\0", "DICOM"),
         (b"SQLite format 3\0", "sqlite:///PATH"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", r"old \.doc"),
         (b"\x89PNG\r\n", "OCR"),
@@ -400,3 +400,15 @@ def test_a_repeated_option_is_never_ignored_silently(cli, file):
     said = cli("dedupe a.csv --id-column a --id-column b --json --json").err
     assert said.count("warning") == 1
     assert "--id-column was given 2 times" in said
+
+
+def test_a_file_that_starts_with_markup_may_still_have_rows(file):
+    notes = ["<html>No fever.</html>", "<html>A cough.</html>"]
+    with pytest.warns(SiftedWarning, match="texts in HTML"):
+        assert read(file("a.txt", "\n".join(notes))) == list(enumerate(notes, 1))
+
+
+def test_notes_under_a_familiar_name_show_a_header(file):
+    content = "mrn,note,Reviewed by the attending physician today.\nA,The knee is swollen.,yes\n"
+    with pytest.warns(SiftedWarning, match="for names"):
+        assert read(file("a.csv", content)) == [(1, "The knee is swollen.")]

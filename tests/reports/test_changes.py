@@ -26,6 +26,8 @@ def test_a_chart_is_marked_in_place_and_leads_to_sources(cli, visit):
     assert HOSTILE in page.inner_text(".note")
     assert page.locator(".tag").all_text_contents() == ["new", "restored", "removed"]
     assert [page.inner_text(f".restored {tag}") for tag in ("del", "ins")] == ["2", "5"]
+    copied = "node => { getSelection().selectAllChildren(node); return `${getSelection()}` }"
+    assert "Warfarin 5 mg" in page.locator(".restored").last.evaluate(copied)
 
     page.click(".restored .source")
     assert (page.inner_text(".target"), page.is_disabled("#previous")) == ("Warfarin 5 mg", True)

@@ -202,7 +202,7 @@ def _may_be_nearest(estimates: Float32s, accepted: Array) -> Array:
 
 def _nearest(pairs: Pairs) -> Pairs:
     is_first = np.diff(pairs.rows, prepend=-1) > 0
-    return Pairs(*(values[is_first] for values in pairs))
+    return Pairs(pairs.rows[is_first], pairs.neighbours[is_first], pairs.cosines[is_first])
 
 
 def _sorted_pairs(rows: Int64s, neighbours: Int64s, cosines: Float32s) -> Pairs:

@@ -34,7 +34,8 @@ class WordHashes:
         totals = (
             np.diff(running_sum(self._rough[words])[starts]) for words, starts in self._batches
         )
-        return np.concatenate([np.zeros(0, np.int64), *totals]) & (FINGERPRINT_RANGE - 1)
+        joined: Int64s = np.concatenate([np.zeros(0, np.int64), *totals])
+        return joined & (FINGERPRINT_RANGE - 1)
 
     def plain_words(self) -> Iterator[tuple[Int64s, Int64s]]:
         """For each batch, the hashes of its `Comparer.plain_word`s, and where each text starts."""

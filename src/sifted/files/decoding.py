@@ -13,7 +13,7 @@ def decoded(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterato
     """The text of each block. Without an `encoding`, chardet chooses one."""
     if encoding is None:
         for number, block in enumerate(blocks):
-            may_be_utf16 = number == 0 and b"\0" in block[:100]
+            may_be_utf16 = number == 0 and b"\0" in block[:4]
             if may_be_utf16 or not block.isascii():
                 break
             yield block.decode()  # ASCII says nothing about the encoding
@@ -55,6 +55,6 @@ def _detected_encoding(sample: bytes, name: str) -> str:
     if encoding == "cp1252":
         warn(
             f"{name} is not valid UTF-8, so it was read as Windows-1252. "
-            "If that is wrong, save it as UTF-8 or give --encoding."
+            "If that is wrong for any part of it, save it as UTF-8 or give --encoding."
         )
     return encoding

@@ -127,7 +127,10 @@ class ParsedNote:
         )
         # Splitting keeps the spaces between the tokens, from which `_offsets` finds a cue again.
         before_parts = TOKEN.split(START + sentence[: start - first])
-        after_parts = TOKEN.split(sentence[end - first :] + END)
+        rest = sentence[end - first :]
+        if "\t" in rest:  # in a table, an answer's cell is read as if it followed a colon
+            rest = self.reader.tab_before_answer.sub(":", rest)
+        after_parts = TOKEN.split(rest + END)
         before, after = before_parts[1::2], after_parts[1::2]
         context = Context(before, sentence[start - first : end - first].split(None, 2)[:2], after)
 

@@ -1,5 +1,6 @@
 """`NoteReader`: the word lists, compiled once for all the steps of reading a note."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
@@ -19,6 +20,8 @@ class NoteReader:
         self.splitter = SentenceSplitter(lexicon, self.headings)
         self.sections = SectionFinder(lexicon, self.headings, self.scopes.scanner)
         self.parents = ParentFinder(lexicon, self.scopes.scanner)
+        answers = "|".join(map(re.escape, lexicon.words("answers")))
+        self.tab_before_answer = re.compile(rf"(?<=[\w)])\t(?=\s*(?:{answers})\s*$)")
 
     def sentence_texts(self, texts: Iterable[str]) -> list[str]:
         return [text[start:end] for text in texts for start, end, _ in self.splitter.split(text)]

@@ -16,7 +16,7 @@ from sifted.notes.lexicon import Rules
 from sifted.notes.reader import NoteReader, reader_for
 from sifted.notes.sentences import section_column, sentence_id
 from sifted.readers.columns import column_named, id_column, text_columns
-from sifted.readers.rich import document_text
+from sifted.readers.rich import UnreadableDocument, document_text
 from sifted.readers.signatures import format_of
 from sifted.readers.table import InputTable
 from sifted.text.inputs import Batched
@@ -40,7 +40,11 @@ def _cell_as_text(table: InputTable, column: int, cell: object) -> str:
     if cell is None or cell != cell:  # only NaN differs from itself
         return ""
     if isinstance(cell, bytes):
-        return document_text(cell, f"{table.name}, a cell of {table.columns[column]!r},")
+        try:
+            return document_text(cell, f"{table.name}, a cell of {table.columns[column]!r},")
+        except UnreadableDocument as error:
+            warn(f"{error} Its text is empty.")
+            return ""
     if isinstance(cell, str | numbers.Number):
         return str(cell)
     raise SiftedError(

@@ -73,6 +73,8 @@ def _engine(url: sqlalchemy.URL) -> sqlalchemy.Engine:
             f"{url.drivername}:// is no database that SQLAlchemy knows. Check the spelling, or "
             "install its dialect. sifted downloads no files."
         ) from None
+    except ValueError:
+        raise SiftedError("An option in the database's URL has a wrong value. Check it.") from None
     except ImportError as error:
         raise SiftedError(
             f"The driver for {url.drivername} is not installed ({error}). Install it with pip."

@@ -171,7 +171,10 @@ def _is_data_with_a_name(
         return False
     if _count_known_names(cells, {ID, *map(normalise_name, user_names)} - {""}):
         return False
+    name_column = next(i for i, cell in enumerate(cells) if _count_known_names([cell], FAMILIAR))
     others = [other for other in later_rows if len(other) == len(row) and other != row]
+    if 2 * sum(is_prose(other[name_column]) for other in others) > len(others):
+        return False  # there are notes under "note"
     for column, cell in enumerate(cells):
         alike = sum(_shape(other[column]) == _shape(cell) for other in others)
         is_statement = is_prose(cell) and cell.endswith(".") and _is_sentence(cell[:-1])

@@ -6,9 +6,9 @@ from typing import Any
 
 from sifted.common.limits import MAX_DOCUMENT_BYTES, check_length
 from sifted.common.terminal import progress
-from sifted.errors import MissingExtra, SiftedError, pluralise, warn
+from sifted.errors import SiftedError, pluralise, warn
 from sifted.files.streams import BLOCK_BYTES, Source, progress_label
-from sifted.readers.rich import UnreadableDocument, document_text, rich_format
+from sifted.readers.rich import document_text, rich_format
 from sifted.readers.signatures import HEAD_BYTES, check_supported
 from sifted.readers.spooled import SpooledTable
 
@@ -32,7 +32,7 @@ def documents_table(
             for done, (id, path) in enumerate(files, 1):
                 try:
                     yield id, _read_text(Source(path, encoding))
-                except (UnreadableDocument, MissingExtra) as error:
+                except SiftedError as error:
                     errors.append(type(error)(_naming(path, error)))
                 report(done)
 
@@ -55,10 +55,7 @@ def _read_text(source: Source) -> str:
         with source.open() as file:
             blocks = _up_to(MAX_DOCUMENT_BYTES, iter(lambda: file.read(BLOCK_BYTES), b""))
             return document_text(b"".join(blocks), source.name, source.encoding)
-    try:
-        check_supported(head, source.name)
-    except SiftedError as error:
-        raise UnreadableDocument(str(error)) from None
+    check_supported(head, source.name)
     texts: list[str] = []
     for text in source.blocks():
         texts.append(text)

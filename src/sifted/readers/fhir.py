@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from sifted.errors import MALFORMED_DATA_ERRORS, SiftedError, pluralise, warn
 from sifted.files.streams import Source
 from sifted.readers.json_cursor import JsonCursor
+from sifted.readers.names import TEXT, normalise_name
 from sifted.readers.rich import UnreadableDocument, document_text
 from sifted.readers.spooled import SpooledTable
 
@@ -19,7 +20,8 @@ Resource: TypeAlias = dict[str, Any]
 
 COLUMNS = ("id", "text", "patient", "date", "type", "status")
 _NOTE_TYPES = ("DocumentReference", "DiagnosticReport")
-# A resource may hold one note in several formats. These are read, in order of preference.
+# A resource may hold one note in several formats. These are read, in order of preference. None
+# means that the content shows the format.
 _FORMAT_BY_MEDIA_TYPE = {
     "text/plain": None,
     "text/markdown": None,
@@ -40,20 +42,23 @@ _DATE_PATHS = (
     "content.attachment.creation",
     "context.period.start",
 )
+_MAX_COVER_CHARACTERS = 200
+_MIN_DISTINCTIVE_WORDS = 5
 _PATIENT_REFERENCE = re.compile(r"(?:^|/)Patient/([^/]+)|^urn:uuid:(.+)")
 _RESOURCE_TYPE = re.compile(r'"resourceType"\s*:\s*"[A-Z]')
 
 
 def first_resource(source: Source) -> Resource | None:
-    """None if the file is not FHIR. A row that was flattened from it has a plain `text`."""
+    """None if the file is not FHIR. A row that was flattened from it has a plain text column."""
     try:
         resource = next(_resources(source, None), {})
     except SiftedError:
         if _RESOURCE_TYPE.search(next(source.blocks(), "")):
             raise
         return None
-    is_fhir = "resourceType" in resource and not isinstance(resource.get("text"), str)
-    return resource if is_fhir else None
+    values = (value for key, value in resource.items() if normalise_name(key) in TEXT)
+    is_flat = any(isinstance(value, str | None) for value in values)
+    return resource if "resourceType" in resource and not is_flat else None
 
 
 class FhirTable(SpooledTable):
@@ -115,16 +120,22 @@ class FhirTable(SpooledTable):
             by_type[media_type].append((data, charset or encoding))
         text = None
         for media_type, file_format in _FORMAT_BY_MEDIA_TYPE.items():
-            if media_type in by_type and not text:
+            # A short text may be no more than "See the attached report."
+            if media_type in by_type and len((text or "").strip()) < _MAX_COVER_CHARACTERS:
                 try:
-                    text = "\n\n".join(
+                    other = "\n\n".join(
                         document_text(data, name, charset, file_format)
                         for data, charset in by_type[media_type]
                     )
                 except UnreadableDocument as error:
                     warn(f"Skipped an attachment: {error}")
-        if by_type and not by_type.keys() & _FORMAT_BY_MEDIA_TYPE:
-            self._skipped[f"with only {' and '.join(by_type)}, which sifted does not read"] += 1
+                    continue
+                if not (text and text.strip()):
+                    text = other
+                elif other.strip() and other.split() != text.split():
+                    text += f"\n\n{other}"
+        for media_type in sorted(by_type.keys() - _FORMAT_BY_MEDIA_TYPE.keys()):
+            self._skipped[f"with an attachment in {media_type}, which sifted does not read"] += 1
         return text
 
 
@@ -207,7 +218,7 @@ def _patient(resource: Resource, id: str) -> str | None:
     if reference.startswith("#"):  # a contained patient, whose id holds only in this resource
         return id + reference
     match = _PATIENT_REFERENCE.search(reference)
-    return match[1] or match[2] if match else reference
+    return (match[1] or match[2]) if match else reference
 
 
 def _type(resource: Resource) -> str | None:
@@ -217,5 +228,7 @@ def _type(resource: Resource) -> str | None:
 
 def _holds_sentences(text: str, part: str) -> bool:
     """Whether `part` is whole sentences of `text`: "No effusion" does not hold "effusion"."""
+    if len(part.split()) < _MIN_DISTINCTIVE_WORDS:  # it may be under "Family history:"
+        return text.split() == part.split()
     words = r"\s+".join(map(re.escape, part.split()))
     return re.search(rf"(?:^|[.:\t])\s*{words}(?:(?<=\W)|\s*$|\.)", text, re.MULTILINE) is not None

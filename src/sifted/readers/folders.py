@@ -31,19 +31,21 @@ def open_folder(folder: Path, encoding: str | None, *, full_paths: bool) -> Inpu
     files = _data_files(folder)
     parquet = [path for path in files if _is_parquet(path)]
     texts = {path for path in files if path.suffix.lower() in _TEXT_SUFFIXES} - set(parquet)
-    # A README beside a data set is no note, but a folder of notes may hold a table about them.
-    has_notes = any(not path.name.lower().startswith(("readme", "licen")) for path in texts)
-    if parquet and not has_notes:
+    documents = [path for path in files if path in texts or path.suffix.lower() in FORMAT_BY_SUFFIX]
+    # A data set may have a README or a log, and a folder of notes may hold a table about them.
+    note_count = sum(not path.name.lower().startswith(("readme", "licen")) for path in documents)
+    if len(parquet) > note_count:
         from sifted.readers.parquet import ParquetTable
 
         _check_plain_data_set(folder)
         _warn_of_others(folder, files, parquet, "Parquet")
         return ParquetTable(str(folder), list(map(Source, parquet)), folder)
-    fhir = [] if has_notes else [path for path in files if _is_fhir(path, encoding)]
-    if fhir:
+    json_files = [path for path in files if path.name.lower().endswith(_FHIR_SUFFIXES)]
+    may_be_fhir = json_files if len(json_files) > note_count else []
+    fhir = [path for path in may_be_fhir if first_resource(Source(path, encoding))]
+    if len(fhir) > note_count:
         _warn_of_others(folder, files, fhir, "FHIR")
         return FhirTable(str(folder), (Source(path, encoding) for path in fhir))
-    documents = [path for path in files if path in texts or path.suffix.lower() in FORMAT_BY_SUFFIX]
     if not documents:
         raise SiftedError(
             f"{folder} holds no .txt, .md, .docx, .pdf, .rtf or .html file, and no Parquet or "
@@ -71,11 +73,6 @@ def _is_parquet(path: Path) -> bool:
     if not path.suffix:  # as Hive and Athena name their files
         return format_of(Source(path).head()) == "parquet"
     return path.suffix.lower() in _PARQUET_SUFFIXES
-
-
-def _is_fhir(path: Path, encoding: str | None) -> bool:
-    is_json = path.name.lower().endswith(_FHIR_SUFFIXES)
-    return is_json and first_resource(Source(path, encoding)) is not None
 
 
 def _check_plain_data_set(folder: Path) -> None:

@@ -154,20 +154,24 @@ def _format_of(source: Source, user_format: str | None) -> str | None:
     """One of `FORMATS`, or None if it takes the text to tell."""
     head = source.head(HEAD_BYTES)
     by_content = format_of(head)
-    is_markup = by_content not in ("docx", "pdf", "xlsx", "parquet")
-    if user_format == "text" and is_markup:
-        return "text"
-    if rich_format(head, source.name) and not (is_markup and user_format):
+    declared = user_format or _FORMAT_BY_SUFFIX.get(source.suffix)
+    if by_content in ("docx", "pdf"):
         return "document"
-    if by_content != "xlsx" or source.suffix not in (".xlsx", ".xlsm"):
-        check_supported(head, source.name)
-    return (user_format or _FORMAT_BY_SUFFIX.get(source.suffix)) if is_markup else by_content
+    if user_format == "text" and by_content not in ("xlsx", "parquet"):
+        return "text"
+    # A table, or a file with a note on each line, may start with a note in RTF or HTML.
+    has_note_per_line = by_content and by_content == format_of(head.partition(b"\n")[2])
+    if rich_format(head, source.name) and not (declared or has_note_per_line):
+        return "document"
+    check_supported(head, source.name)
+    return by_content if by_content in ("xlsx", "parquet") else declared
 
 
 def _holds_fhir_notes(source: Source, text_columns: Iterable[str]) -> bool:
     """FHIR is read as plain JSON only to take the text from another field, such as `conclusion`."""
     resource = first_resource(source)
-    return resource is not None and not resource.keys() & set(text_columns) - set(FHIR_COLUMNS)
+    other_fields = set(text_columns) - set(FHIR_COLUMNS)
+    return resource is not None and other_fields.isdisjoint(resource)
 
 
 def _may_be_tab_separated(layout: Layout) -> bool:

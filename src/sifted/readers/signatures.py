@@ -23,7 +23,7 @@ _REFUSED = [
     (rb"\s*<[^>]*(?:>\s*<[^>]*)?xmlns=.http://hl7.org/fhir", "FHIR XML", "Export it as JSON."),
     (rb"\s*<\?xml\s", "XML", _EXPORT_NOTES),
     (rb"ISA[*|]\d\d[*|]", "an X12 message", _EXPORT_NOTES),
-    (rb".{128}DICM", "DICOM", _EXPORT_NOTES),
+    (rb".{128}DICM\x02\x00", "DICOM", _EXPORT_NOTES),
     (rb"SQLite format 3\x00", "a SQLite database", "Give it as sqlite:///PATH, with --sql."),
     (
         rb"\xd0\xcf\x11\xe0",
@@ -31,7 +31,7 @@ _REFUSED = [
         "Save it as .docx or .xlsx, without a password.",
     ),
     (rb"PK\x03\x04.*opendocument", "an OpenDocument file", "Save it as .docx or .xlsx."),
-    (rb"PK\x03\x04.*ppt/", "a PowerPoint file", "Save it as PDF."),
+    (rb"PK\x03\x04.*ppt/(?:presentation|slide|_rels)", "a PowerPoint file", "Save it as PDF."),
     (rb"Obj\x01", "Avro", "Write it as Parquet."),
     (rb"ORC[\x00-\x1f]", "ORC", "Write it as Parquet."),
     (rb"ARROW1\x00", "an Arrow file", "Write it as Parquet."),

@@ -37,10 +37,10 @@ def document_text(
             check_supported(data[:HEAD_BYTES], name)
         if file_format is None:
             return decode(data, name, encoding)
-        check_document_size(len(data), name)
+        _check_size(len(data), name)
         with requires_extra("documents"):
             module = import_module(f"{__name__}.{file_format}")
-        text: str = module.extract(data, name, encoding)
+        text: str = module.extract(data, name, encoding).replace("\N{SOFT HYPHEN}", "")
         check_length(len(text), name)
     except (MissingExtra, MemoryError):
         raise
@@ -54,7 +54,7 @@ def document_text(
     return text
 
 
-def check_document_size(size: int, name: str) -> None:
+def _check_size(size: int, name: str) -> None:
     if size > MAX_DOCUMENT_BYTES:
         raise UnreadableDocument(
             f"{name} is larger than the limit of {MAX_DOCUMENT_BYTES // 10**6} MB for a document. "

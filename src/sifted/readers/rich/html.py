@@ -47,11 +47,11 @@ class _TextWriter:
         # For each open element: whether its text is left out, and whether it keeps its spaces.
         self._styles = [(False, preformatted)]
         self._item_numbers: list[int | None] = []  # for each open list; None if it has bullets
-        self._separator = ""
+        self._separator = self._last_closed = ""
         self._is_start_of_item = False  # of a cell or a list item, where a block starts no line
         self._is_first_cell = True
         self._is_superscript = False
-        self._parts_before_paragraph = 0
+        self._parts_before_paragraph = self._parts_before_cell = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         style = attributes.get("style", "")
@@ -61,7 +61,9 @@ class _TextWriter:
         is_preformatted |= tag in ("pre", "textarea") or bool(_PREFORMATTED_STYLE.search(style))
         self._styles.append((is_left_out, is_preformatted))
         self._is_superscript |= tag == "sup"
-        if tag in _BLOCKS and (tag in ("tr", "li") or not self._is_start_of_item):
+        if tag == "dd" and self._last_closed == "dt":  # a term and its value, as in a table
+            self._separator = "\t"
+        elif tag in _BLOCKS and (tag in ("tr", "li") or not self._is_start_of_item):
             self._separator = "\n"
         if tag == "p":
             self._parts_before_paragraph = len(self.parts)
@@ -80,6 +82,7 @@ class _TextWriter:
 
     def end(self, tag: str) -> None:
         self._styles.pop()
+        self._last_closed = tag
         self._is_superscript &= tag != "sup"
         if tag in ("ul", "ol"):
             self._item_numbers.pop()
@@ -115,7 +118,10 @@ class _TextWriter:
         if not self._is_first_cell:
             if not self._is_start_of_item:
                 self._separator = ""
-            self._write("\t")
+            # After a cell of several lines, this one does not go with only the last of them.
+            has_lines = "\n" in "".join(self.parts[self._parts_before_cell :])
+            self._write("\n" if has_lines else "\t")
+        self._parts_before_cell = len(self.parts) + bool(self._separator)
         self._is_first_cell = False
         self._is_start_of_item = True
 

@@ -12,13 +12,14 @@ from pypdfium2 import raw
 
 from sifted.common.limits import MAX_MARKUP_BYTES, MAX_PDF_PAGES, check_markup
 from sifted.errors import SiftedError, warn
-from sifted.readers.rich.pdf_layout import Line, Word, page_text
+from sifted.readers.rich.pdf_flow import flowing_text, page_lines
+from sifted.readers.rich.pdf_layout import Line, Word, in_reading_order
 
 _STREAM_START = re.compile(rb"(?<!end)stream\r?\n")
 _PACKED_BLOCK_BYTES = 4096
 _MAX_PAGES_IN_MESSAGE = 10
-# A scanned page often has a line of real text: a fax header, a page number or a signature stamp.
-_MAX_CHARACTERS_ON_SCAN = 200
+# A scanned page often has some real text: a fax header, a disclaimer or a signature stamp.
+_MAX_CHARACTERS_ON_SCAN = 800
 _MIN_SCAN_SHARE_OF_PAGE = 0.5
 _HYPHEN_AT_LINE_END = "\x02"  # as PDFium marks it
 _MAX_EXPONENT_HEIGHT = 0.9  # as a share of the height of its base
@@ -26,7 +27,7 @@ _MAX_EXPONENT_HEIGHT = 0.9  # as a share of the height of its base
 
 def extract(data: bytes, name: str, encoding: str | None) -> str:
     _check_streams(data, name)
-    texts = []
+    pages = []
     scans = []
     with closing(pypdfium2.PdfDocument(data)) as document:
         if len(document) > MAX_PDF_PAGES:
@@ -35,15 +36,16 @@ def extract(data: bytes, name: str, encoding: str | None) -> str:
         for index in range(len(document)):
             with closing(document[index]) as page:
                 values = _form_values(page, document.formenv) if document.formenv else ()
-                texts.append(page_text(_drawn_lines(page.get_textpage()), values))
-                if _is_scan(page, texts[-1]):
+                lines = in_reading_order(_drawn_lines(page.get_textpage()), values)
+                pages.append(page_lines(lines, page.get_height()))
+                if _is_scan(page, "".join(line.text for line in pages[-1])):
                     scans.append(str(index + 1))
-    text = "\n".join(filter(None, texts))
+    text = flowing_text(pages)
     if not text:
         warn(f"{name} has no text. If it is a scan, run OCR on it first.")
     elif scans:
-        pages = ", ".join(scans[:_MAX_PAGES_IN_MESSAGE])
-        warn(f"{name} has scanned pages, which were not read ({pages}). Run OCR on it first.")
+        listed = ", ".join(scans[:_MAX_PAGES_IN_MESSAGE])
+        warn(f"{name} has scanned pages or large images ({listed}). To read them, run OCR first.")
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -80,8 +82,8 @@ def _starts_line(text_page: Any, index: int, glyph: Word, before: Word) -> bool:
 def _extend(word: Word, glyph: Word) -> None:
     is_raised = glyph.bottom > word.bottom + word.height / 4
     is_small = glyph.height < _MAX_EXPONENT_HEIGHT * word.height
-    if is_raised and is_small and re.fullmatch(r"[^^]*\d", word.text):
-        word.text += "^"  # or 10 to the power of 9 would be 109
+    if is_raised and is_small and "^" not in word.text and glyph.text in "0123456789-":
+        word.text += "^"  # or 10 to the power of 9 would be 109, and a footnote part of its word
     word.text += glyph.text
     word.right = max(word.right, glyph.right)
 

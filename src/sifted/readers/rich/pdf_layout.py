@@ -4,12 +4,16 @@ Word processors draw text in reading order, which keeps columns and wrapped cell
 and report generators may draw all labels first and then all values, so those rejoin their rows.
 """
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from operator import attrgetter
 from typing import TypeAlias
 
+from sifted.notes.lexicon import Lexicon
+
+_LIST_NUMBER = re.compile(r"\d+[.)]")
 _MIN_CELL_GAP = 1.0  # times the height of the text
 
 
@@ -33,7 +37,7 @@ class Word:
 Line: TypeAlias = list[Word]
 
 
-def page_text(drawn_lines: Iterable[Line], form_values: Iterable[Word]) -> str:
+def in_reading_order(drawn_lines: Iterable[Line], form_values: Iterable[Word]) -> list[Line]:
     lines: list[Line] = []
     for run in _downward_runs(drawn_lines):
         rows = [_row_at_left(lines, line) for line in run]
@@ -49,7 +53,7 @@ def page_text(drawn_lines: Iterable[Line], form_values: Iterable[Word]) -> str:
         else:
             above = (i for i, line in enumerate(lines, 1) if line[0].top > value.top)
             lines.insert(max(above, default=0), [value])
-    return "\n".join(map(_line_text, lines))
+    return lines
 
 
 def _downward_runs(lines: Iterable[Line]) -> list[list[Line]]:
@@ -73,7 +77,10 @@ def _is_value(line: Line, row: Line) -> bool:
     if line[-1].text.endswith(":"):
         return False
     label = [word for word in row if word.right <= line[0].left][-1]
-    return label.text.endswith((":", "?")) or len(line) == 1 or line[0].text[0] in "0123456789<>"
+    if _LIST_NUMBER.fullmatch(line[0].text) and len(line) > 1:
+        return False
+    is_answer = len(line) == 1 and line[0].text.lower() in Lexicon().words("answers")
+    return is_answer or line[0].text[0] in "0123456789<>" or label.text.endswith((":", "?"))
 
 
 def _insert(row: Line, words: Line) -> None:
@@ -85,7 +92,7 @@ def _distance(line: Line, word: Word) -> float:
     return max(line[0].left - word.right, word.left - line[-1].right, 0)
 
 
-def _line_text(line: Line) -> str:
+def line_text(line: Line) -> str:
     parts = [line[0].text]
     for before, word in pairwise(line):
         starts_cell = word.left - before.right > _MIN_CELL_GAP * max(word.height, before.height)
