@@ -32,7 +32,7 @@ def saved(document):
 def as_pdf(text, **options):
     from reportlab.pdfgen.canvas import Canvas
 
-    lines = text.replace("\u2003", " ").split("\n")  # its standard fonts have no em space
+    lines = text.expandtabs().split("\n")
     height = 14 * len(lines) + 40
     canvas = Canvas(None, pagesize=(12 * max(map(len, lines)) + 40, height), **options)
     for number, line in enumerate(lines):
