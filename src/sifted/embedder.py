@@ -180,8 +180,9 @@ class Embedder:
 
         >>> import sifted
         >>> pairs = [("heart attack", "myocardial infarction"), ("stroke", "cerebral infarct")]
-        >>> model = sifted.Embedder().adapt(pairs=pairs)
-        >>> bool(model.compare(*pairs[0]) > 0.7)
+        >>> model = sifted.Embedder()
+        >>> before = model.compare(*pairs[0])
+        >>> bool(model.adapt(pairs=pairs).compare(*pairs[0]) > before + 0.2)
         True
         """
         from sifted.adaptation.adapt import adapted

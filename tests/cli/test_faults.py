@@ -19,6 +19,14 @@ from sifted.common import limits
 resource = pytest.importorskip("resource")
 
 
+@pytest.fixture(autouse=True)
+def _heeds_ctrl_c():
+    """A shell starts a background job, such as a test run, with SIGINT ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
 def start(command, folder, **resource_limits):
     def set_limits():
         for name, size in resource_limits.items():

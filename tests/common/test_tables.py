@@ -72,6 +72,9 @@ def test_hits_get_a_column_for_each_metadata_field_of_any_type(model, tmp_path):
         "year": [2024, None],
         "code": ["7", "K92"],
         "text_": ["x", None],
+        "status": ["present", "present"],
+        "section": ["", ""],
+        "passage": texts,
     }
 
 
