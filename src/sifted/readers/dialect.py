@@ -80,8 +80,9 @@ def find_layout(lines: list[str], delimiters: Iterable[str], user_names: Sequenc
     The best has the most known column names. After that, regular layouts beat irregular ones; among
     the regular, tabs win, and then the most regular. Ties go to the first.
     """
+    # Each reader is finished at once, as its buffer takes four bytes for each character of a cell.
     layouts = (
-        layout_of_rows(csv_reader(lines, delimiter, quoting), delimiter, user_names)
+        layout_of_rows(list(csv_reader(lines, delimiter, quoting)), delimiter, user_names)
         for delimiter in delimiters
         for quoting in (Quoting.DOUBLED, Quoting.NONE)
     )
