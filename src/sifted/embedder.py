@@ -259,12 +259,9 @@ class Embedder:
 
         min_count = checked_int("min_count", min_count)
         with lock_of(self):
-            before = self._state
-            after, terms = learn_terms(
-                before, texts, glossary, Lexicon(rules), discover=discover, min_count=min_count
+            self._state, terms = learn_terms(
+                self._state, texts, glossary, Lexicon(rules), discover=discover, min_count=min_count
             )
-            if after is not before:
-                self._state = after
         return terms
 
     def encode(self, texts: str | Texts, *, dtype: DTypeLike = "float32") -> Array:

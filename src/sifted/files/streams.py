@@ -50,7 +50,7 @@ class Source:
         self._spool: IO[bytes] | None = None
         self._member: str | None = None
         if os.fspath(path) == "-":
-            self._copy_to_spool(_read_blocks(sys.stdin.buffer) if sys.stdin else ())
+            self._copy_to_spool(read_blocks(sys.stdin.buffer) if sys.stdin else ())
         elif self._path.is_dir():
             raise SiftedError(f"{self.name} is a folder. Give the files in it instead.")
         else:
@@ -66,7 +66,7 @@ class Source:
             raise SiftedError(f"{self.name} does not exist. Check the path and its spelling.")
         elif not self._path.is_file():
             with self._path.open("rb") as pipe:
-                self._copy_to_spool(_read_blocks(pipe))
+                self._copy_to_spool(read_blocks(pipe))
 
     @property
     def suffix(self) -> str:
@@ -145,7 +145,7 @@ class Source:
     def blocks(self, activity: str | None = None) -> Iterator[str]:
         """The decoded text, in blocks that may end anywhere."""
         with self.open(activity) as file:
-            yield from decoded(_read_blocks(file), self.name, self.encoding)
+            yield from decoded(read_blocks(file), self.name, self.encoding)
 
 
 class _ProgressFile(io.FileIO):
@@ -179,7 +179,7 @@ class _BoundedGzip(gzip.GzipFile):
         return data
 
 
-def _read_blocks(file: IO[bytes]) -> Iterator[bytes]:
+def read_blocks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(BLOCK_BYTES), b"")
 
 

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from sifted.common.arrays import Float32s, Int64s
+from sifted.common.arrays import Float32s, Int64s, row_norms
 from sifted.common.tables import RowList
 from sifted.linear.alignment import alignments, best_matches
 from sifted.model.pooling import Pooling
@@ -85,12 +85,8 @@ class WordPairs:
     def matches(self, pooling: Pooling, pair: int) -> WordMatches:
         """One pair's distinct words and their best matches in the other text, by falling weight."""
         unit_vectors, lengths = self._word_vectors(pooling)
-        left, right = (
-            self._ids[self._offsets[i] : self._offsets[i + 1]]
-            for i in (pair, len(self.left) + pair)
-        )
-        left = left[lengths[left] > 0]
-        right = right[lengths[right] > 0]
+        ids, offsets = self._known_words(lengths)
+        left, right = (ids[offsets[i] : offsets[i + 1]] for i in (pair, len(self.left) + pair))
         rows = self._matches_of_side("left", left, right, unit_vectors, lengths)
         rows += self._matches_of_side("right", right, left, unit_vectors, lengths)
         return WordMatches(sorted(rows, key=lambda row: -row["weight"]))
@@ -115,7 +111,7 @@ class WordPairs:
     def _word_vectors(self, pooling: Pooling) -> tuple[Float32s, Float32s]:
         """The words' vectors at unit length, (words, d), and their original lengths, (words,)."""
         vectors = pooling.sums(self.words)
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        lengths = row_norms(vectors)
         vectors /= np.where(lengths > 0, lengths, 1)[:, None]
         return vectors, lengths
 

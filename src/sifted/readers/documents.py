@@ -1,13 +1,14 @@
 """Read each whole file as one text."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from sifted.common.limits import MAX_DOCUMENT_BYTES, check_length
 from sifted.common.terminal import progress
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.files.streams import BLOCK_BYTES, Source, progress_label
+from sifted.files.streams import BLOCK_BYTES, Source, progress_label, read_blocks
 from sifted.readers.rich import document_text, rich_format
 from sifted.readers.signatures import HEAD_BYTES, check_supported
 from sifted.readers.spooled import SpooledTable
@@ -53,7 +54,8 @@ def _read_text(source: Source) -> str:
     head = source.head(HEAD_BYTES)
     if rich_format(head, source.name):
         with source.open() as file:
-            blocks = _up_to(MAX_DOCUMENT_BYTES, iter(lambda: file.read(BLOCK_BYTES), b""))
+            # One block beyond the limit is enough for the file to be refused.
+            blocks = islice(read_blocks(file), MAX_DOCUMENT_BYTES // BLOCK_BYTES + 1)
             return document_text(b"".join(blocks), source.name, source.encoding)
     check_supported(head, source.name)
     texts: list[str] = []
@@ -61,12 +63,3 @@ def _read_text(source: Source) -> str:
         texts.append(text)
         check_length(sum(map(len, texts)), source.name)
     return "".join(texts)
-
-
-def _up_to(size: int, blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """The blocks, as far as the first that goes beyond `size`."""
-    for block in blocks:
-        yield block
-        size -= len(block)
-        if size < 0:
-            return

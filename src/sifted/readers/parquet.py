@@ -13,13 +13,13 @@ from sifted.common.tables import Columns, PlainDecimal
 from sifted.common.terminal import progress
 from sifted.errors import SiftedError, warn
 from sifted.files.streams import BLOCK_BYTES, Source, progress_label
-from sifted.readers.table import BATCH_CHARACTERS, BATCH_ROWS, InputTable
+from sifted.readers.table import BATCH_CHARACTERS, BATCH_ROWS, ColumnarTable
 from sifted.text.packed import PackedTexts
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-class ParquetTable(InputTable):
+class ParquetTable(ColumnarTable):
     """The files are read one at a time: PyArrow's data sets read ahead, and turn 007 into 7."""
 
     def __init__(self, name: str, sources: Sequence[Source], folder: Path | None = None) -> None:
@@ -42,10 +42,6 @@ class ParquetTable(InputTable):
         partial = [x for x in self.columns if any(x not in schema.names for schema in schemas)]
         if partial:
             warn(f"{name}: some files lack {', '.join(partial)}, which were read as empty there.")
-
-    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
-        for batch in self.batches(range(len(self.columns)), activity):
-            yield from zip(*batch, strict=True)
 
     def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
         names = [self.columns[column] for column in columns]

@@ -10,13 +10,13 @@ from sifted.common.tables import Columns, inferred_array
 from sifted.common.terminal import progress
 from sifted.files.spool import Spool
 from sifted.files.streams import progress_label
-from sifted.readers.table import InputTable, batch_columns
+from sifted.readers.table import ColumnarTable, batch_columns
 
 if TYPE_CHECKING:
     import pyarrow
 
 
-class SpooledTable(InputTable):
+class SpooledTable(ColumnarTable):
     def __init__(self, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         super().__init__(name)
         self.columns = list(columns)
@@ -30,10 +30,6 @@ class SpooledTable(InputTable):
         for examples, values in zip(self._examples, batch, strict=True):
             examples.update(zip(map(type, values), values, strict=True))
         return batch
-
-    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
-        for batch in self.batches(range(len(self.columns)), activity):
-            yield from zip(*batch, strict=True)
 
     def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
         with progress(progress_label(activity, self.name), len(self._spool)) as report:

@@ -51,6 +51,17 @@ class InputTable(ABC):
         return list(islice(self.rows(), _SAMPLE_ROWS))
 
 
+class ColumnarTable(InputTable):
+    """A table that is stored by columns. A subclass defines `batches`, which give the rows."""
+
+    @abstractmethod
+    def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]: ...
+
+    def rows(self, activity: str | None = None) -> Iterator[Sequence[Any]]:
+        for batch in self.batches(range(len(self.columns)), activity):
+            yield from zip(*batch, strict=True)
+
+
 class LineTable(InputTable):
     """A plain text file. Each line is a row, even an empty one."""
 

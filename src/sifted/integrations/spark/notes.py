@@ -111,8 +111,8 @@ def changes(
     >>> found.where("change = 'changed'").first().difference
     'number: 5 -> 2'
     """
-    MergeRules(rules)  # a mistake shows here, and not in a task
-    own_rules = Lexicon(rules).rules
+    own_rules = Lexicon(rules).rules  # as data, because the executors lack the driver's files
+    MergeRules(own_rules)  # a mistake shows here, and not in a task
     selected = _selected(frame, column, id_column, within, order)
     ranks = frame.sparkSession.sparkContext.broadcast(_ranks_of_dates(selected, date_order))
     broadcast = broadcast_model(frame, model or Embedder())

@@ -8,8 +8,8 @@ from lxml import etree
 from sifted.common.limits import check_markup
 from sifted.files.decoding import decode
 
-_PARAGRAPHS = {"p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre"}
-_BLOCKS = _PARAGRAPHS | {
+_BLOCKS = {
+    *("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre"),
     *("address", "article", "aside", "caption", "center", "dd", "details", "div", "dl", "dt"),
     *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li"),
     *("main", "nav", "ol", "section", "summary", "table", "tr", "ul"),
