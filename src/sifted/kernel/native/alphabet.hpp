@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "clusters.hpp"
+#include "compiler.hpp"
 #include "text.hpp"
 
 namespace sifted {
@@ -30,14 +31,15 @@ class Alphabet {
     }
 
     // Records the spelling of each new character and cluster of the text, from `ask(code points)`.
-    // `ask` returns nothing if the spelling depends on the neighbouring characters. Such a character
-    // joins the cluster before it. Returns true if every cluster has a spelling.
-    // Calls must not overlap. A known Letter never moves or changes, so `spell` needs no lock.
+    // `ask` returns nothing if the spelling depends on the neighbouring characters. Such a
+    // character joins the cluster before it. Returns true if every cluster has a spelling. Calls
+    // must not overlap. A known Letter never moves or changes, so `spell` needs no lock.
     template <class Ask> bool learn(const Text &text, Ask ask) {
         if (text.form == Text::Form::Ascii) return true;
         std::vector<uint32_t> cluster{' '};
         uint32_t node = ' ';
-        return text.all_code_points([&](uint32_t c) {
+        const auto skip = [&](Text::AsciiBlock block) { cluster.assign(1, node = block.back()); };
+        const auto learn_one = [&](uint32_t c) {
             Letter &known = letter(c);
             if (known.size == UNKNOWN && c >= FIRST_IDEOGRAPH && c <= LAST_IDEOGRAPH)
                 remember_ideographs(ask({FIRST_IDEOGRAPH}));
@@ -53,48 +55,26 @@ class Alphabet {
                 node = clusters_.add(parent, c, [&](Letter &added) { remember(added, spelling); });
             }
             return node != clusters_.NO_NODE && clusters_[node].size != CONTEXTUAL;
-        });
+        };
+        return text.all_code_points(learn_one, skip);
     }
 
     // Writes the text as normalised UTF-8 at `start` in `buffer`, with a space before each word.
     // Returns the end position, or 0 if the text has a character or cluster for which `learn` has
     // recorded no spelling.
     size_t spell(const Text &text, std::vector<char> &buffer, size_t start) const {
-        const auto room = [&](size_t size) {
-            const size_t needed = start + 1 + size + PADDING;
-            if (buffer.size() < needed) buffer.resize(needed + needed / 4);
-            return buffer.data() + start + 1;
-        };
         size_t size = text.size;
-        char *out = room(size);
+        char *out = room(buffer, start + 1, size);
         const auto *bytes = static_cast<const uint8_t *>(text.data);
         const bool may_be_ascii = text.form == Text::Form::Ascii || text.form == Text::Form::Utf8;
         if (text.form == Text::Form::Spelled) {
             std::memcpy(out, bytes, size);
         } else if (!(may_be_ascii && spell_ascii(bytes, size, case_bit_, out))) {
-            size_t limit = std::exchange(size, 0), cluster_start = 0;
-            uint32_t node = ' ';
-            const auto write = [&](uint32_t c) {
-                const Page *page = pages_[c / PAGE].load(std::memory_order_acquire);
-                if (!page) return false;
-                const Letter *known = &(*page)[c % PAGE];
-                size_t length = known->size.load(std::memory_order_acquire);
-                if (length == CONTEXTUAL) {  // the longer cluster is written over the shorter
-                    if ((node = clusters_.find(node, c)) == clusters_.NO_NODE) return false;
-                    known = &clusters_[node];
-                    length = known->size, size = cluster_start;
-                } else {
-                    node = c, cluster_start = size;
-                }
-                if (length > sizeof known->bytes) return false;
-                if (size > limit) out = room(limit = size + size / 2);
-                std::memcpy(out + size, static_cast<const void *>(known), sizeof *known);
-                size += length;
-                return true;
-            };
-            if (!text.all_code_points(write)) return 0;
+            const std::optional<size_t> written = spell_unicode(text, buffer, start + 1);
+            if (!written) return 0;
+            size = *written;
         }
-        std::memset(room(size) + size, ' ', PADDING);
+        std::memset(room(buffer, start + 1, size) + size, ' ', PADDING);
         buffer[start] = ' ';
         return start + 1 + size;
     }
@@ -108,6 +88,50 @@ class Alphabet {
         std::atomic<uint8_t> size = UNKNOWN;
     };
     using Page = std::array<Letter, PAGE>;
+
+    // Makes room for `size` bytes and the padding at `start`.
+    static char *room(std::vector<char> &buffer, size_t start, size_t size) {
+        const size_t needed = start + size + PADDING;
+        if (buffer.size() < needed) buffer.resize(needed + needed / 4);
+        return buffer.data() + start;
+    }
+
+    // Returns the number of bytes written, or nothing if a spelling is unknown. It is flattened so
+    // that its variables stay in registers.
+    SIFTED_FLATTEN std::optional<size_t> spell_unicode(const Text &text, std::vector<char> &buffer,
+                                                       size_t start) const {
+        size_t size = 0, limit = text.size, cluster_start = 0;
+        uint32_t node = ' ';
+        char *out = room(buffer, start, limit);
+        const auto next = [&] {
+            if (size > limit) [[unlikely]]
+                out = room(buffer, start, limit = size + size / 2);
+            return out + size;
+        };
+        const auto write_ascii = [&](Text::AsciiBlock block) {
+            spell_ascii(block.data(), block.size(), case_bit_, next());
+            size += block.size();
+            node = block.back(), cluster_start = size - 1;
+        };
+        const auto write = [&](uint32_t c) {
+            const Page *page = pages_[c / PAGE].load(std::memory_order_acquire);
+            if (!page) return false;
+            const Letter *known = &(*page)[c % PAGE];
+            size_t length = known->size.load(std::memory_order_acquire);
+            if (length == CONTEXTUAL) {  // the longer cluster is written over the shorter
+                if ((node = clusters_.find(node, c)) == clusters_.NO_NODE) return false;
+                known = &clusters_[node];
+                length = known->size, size = cluster_start;
+            } else {
+                node = c, cluster_start = size;
+            }
+            if (length > sizeof known->bytes) return false;
+            std::memcpy(next(), static_cast<const void *>(known), sizeof *known);
+            size += length;
+            return true;
+        };
+        return text.all_code_points(write, write_ascii) ? std::optional(size) : std::nullopt;
+    }
 
     static uint8_t spell_ascii(uint8_t c, uint8_t case_bit) {
         return c < ' ' || c == 0x7F ? ' ' : c | (uint8_t(c - 'A') < 26 ? case_bit : 0);

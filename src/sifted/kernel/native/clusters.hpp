@@ -21,7 +21,8 @@ template <class Spelling> class Clusters {
         return found ? FIRST_NODE + slot : NO_NODE;
     }
 
-    // Adds a node, whose spelling `write` fills in, unless the table is full. Calls must not overlap.
+    // Adds a node, whose spelling `write` fills in, unless the table is full. Calls must not
+    // overlap.
     template <class Write> uint32_t add(uint32_t parent, uint32_t mark, Write write) {
         Slot &slot = slots_[locate(key_of(parent, mark))];
         if (!slot.key && used_ < SLOTS / 2) {
@@ -46,7 +47,8 @@ template <class Spelling> class Clusters {
     // The key's slot, or the empty slot where it would be inserted.
     uint32_t locate(uint64_t key) const {
         uint32_t slot = uint32_t(key * 0x9E3779B97F4A7C15 >> (64 - SLOT_BITS));
-        for (uint64_t held; (held = slots_[slot].key.load(std::memory_order_relaxed)) && held != key;)
+        for (uint64_t held;
+             (held = slots_[slot].key.load(std::memory_order_relaxed)) && held != key;)
             slot = (slot + 1) % SLOTS;
         return slot;
     }

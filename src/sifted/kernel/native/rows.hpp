@@ -36,7 +36,7 @@ SIFTED_INLINE void sum_columns(Rows table, std::span<const Id> ids, size_t colum
         const Cell *row = opaque(cells + id * table.width);
         const Cell *later = opaque(cells + at[IDS_AHEAD] * table.width);
         for (size_t i = 0; i < REGISTERS * LANES<Vector>; i += 64 / sizeof(Cell))
-            prefetch(later + i);
+            prefetch_far(later + i);
         for (size_t r = 0; r < REGISTERS; ++r) {
             Vector values;
             widen(row + r * LANES<Vector>, values);
@@ -131,13 +131,13 @@ inline void pool_plain(const Pooling &job, std::span<const Id> ids, float *spare
 
 #ifdef SIFTED_AVX2
 SIFTED_AVX2
-__attribute__((flatten)) inline void pool_avx2(const Pooling &job, std::span<const Id> ids,
-                                               float *spare, void *out) {
+SIFTED_FLATTEN inline void pool_avx2(const Pooling &job, std::span<const Id> ids, float *spare,
+                                     void *out) {
     pool_with<Floats8, 8>(job, ids, spare, out);
 }
 
-SIFTED_AVX512 __attribute__((flatten)) inline void
-pool_avx512(const Pooling &job, std::span<const Id> ids, float *spare, void *out) {
+SIFTED_AVX512 SIFTED_FLATTEN inline void pool_avx512(const Pooling &job, std::span<const Id> ids,
+                                                     float *spare, void *out) {
     pool_with<Floats16, 16>(job, ids, spare, out);
 }
 #endif
