@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from sifted.kernel.compiled import CompiledKernel
 from sifted.text import SubwordTokenizer, TermTokenizer, WordTokenizer
 from sifted.text.normalise import normalise
+from sifted.text.packed import PackedTexts
 from sifted.text.terms import Meaning
 
 FRAGMENTS = [
@@ -153,6 +154,15 @@ def test_every_length_around_the_block_sizes(subwords):
     kernel, expected = subwords
     texts = [(pattern * 200)[:n] for pattern in ("ab, ", "a", " ", "é ") for n in range(200)]
     assert ids_by_text(kernel, texts) == expected(texts)
+
+
+@pytest.mark.parametrize("other", ["\u0301", "é", "’", "\u0323\u0301", "😀", "한" * 9])
+def test_other_characters_at_every_place_among_blocks_of_ascii(subwords, other):
+    kernel, expected = subwords
+    texts = [other.join([("Fever" * 9)[:n], " No\tCOUGH at night" * 2, ""]) for n in range(40)]
+    assert ids_by_text(kernel, texts) == expected(texts)
+    packed = PackedTexts.from_lines("\n".join(texts).encode())
+    assert ids_by_text(kernel, packed) == expected(texts)
 
 
 def test_more_words_than_the_cache_holds(subwords):

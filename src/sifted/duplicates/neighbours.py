@@ -117,29 +117,31 @@ class NeighbourSearch:
         index = SignIndex(self._encode(self.targets[training_sample(count, lists)].tolist()), lists)
         for rows in _ranges(0, self.first_query, _BATCH_SIZE):
             index.add(index.encode(self._encode(self._targets_among(rows).tolist())))
+        yield from self._prefetched_pairs(index)
 
-        for rows, candidates in self._prefetched_candidates(index):
-            cosines = self._exact_cosines(candidates)
-            close = cosines >= self.changed_threshold
-            pair_rows = rows.start + candidates.query_indices[close]
-            pairs = _sorted_pairs(pair_rows, candidates.neighbours[close], cosines[close])
-            yield rows, _nearest(pairs) if self.threshold is None else pairs
-
-    def _prefetched_candidates(self, index: SignIndex) -> Iterator[tuple[range, _Candidates]]:
-        """FAISS searches the next batch, without the GIL, while the caller handles this one."""
+    def _prefetched_pairs(self, index: SignIndex) -> Iterator[tuple[range, Pairs]]:
+        """The next batch is searched, mostly without the GIL, while the caller handles this one."""
         batches = list(_ranges(self.first_query, len(self.texts), _BATCH_SIZE))
         if not batches:
             return
         threads = self.model.threads
         with ThreadPoolExecutor(1) as background:
-            next_job = background.submit(self._candidates, index, batches[0], threads)
+            next_job = background.submit(self._pairs, index, batches[0], threads)
             for i, rows in enumerate(batches):
                 job = next_job
                 if i + 1 < len(batches):
-                    next_job = background.submit(self._candidates, index, batches[i + 1], threads)
+                    next_job = background.submit(self._pairs, index, batches[i + 1], threads)
                 # Leave the caller a processor for as long as it is the slower of the two.
                 threads = max(1, self.model.threads - 1) if job.done() else self.model.threads
                 yield rows, job.result()
+
+    def _pairs(self, index: SignIndex, rows: range, threads: int) -> Pairs:
+        candidates = self._candidates(index, rows, threads)
+        cosines = self._exact_cosines(candidates)
+        close = cosines >= self.changed_threshold
+        pair_rows = rows.start + candidates.query_indices[close]
+        pairs = _sorted_pairs(pair_rows, candidates.neighbours[close], cosines[close])
+        return _nearest(pairs) if self.threshold is None else pairs
 
     def _candidates(self, index: SignIndex, rows: range, threads: int) -> _Candidates:
         """Search the index, and again more deeply where the last result may still be wanted."""
@@ -151,7 +153,7 @@ class NeighbourSearch:
         neighbours = []
         pending = np.flatnonzero(queries.any(axis=1))
         for depth in _SEARCH_DEPTHS:
-            estimates, numbers = index.search(codes.take(pending), depth)
+            estimates, numbers = index.search(codes.take(pending), depth, threads)
             results = self.targets[numbers]
             may_be_close = estimates >= self.changed_threshold - _MAX_UNDERESTIMATE
             is_earlier = (numbers >= 0) & (results < rows.start + pending[:, None])

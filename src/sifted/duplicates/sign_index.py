@@ -4,6 +4,7 @@ The share of signs in which two vectors differ estimates the angle between them.
 several times faster than product quantisation, and precise enough to find high cosines.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -48,8 +49,22 @@ class SignIndex:
         own_lists = codes.lists[:, 0].copy()
         self._index.add_core(len(own_lists), swig_ptr(codes.signs), None, swig_ptr(own_lists))
 
-    def search(self, codes: Codes, depth: int) -> tuple[Float32s, Int64s]:
+    def search(self, codes: Codes, depth: int, threads: int = 1) -> tuple[Float32s, Int64s]:
         """Estimated cosines and numbers, best first. Where there are too few, both are -1."""
-        distances, numbers = self._index.search_preassigned(codes.signs, depth, codes.lists, None)
+        # Reading each list once for all its queries is twice as fast, but FAISS does that on one
+        # thread, and overruns a buffer if there are fewer queries than lists.
+        part_count = min(threads, len(codes.signs) // self._index.nlist)
+        self._index.per_invlist_search = part_count > 0
+        parts = np.array_split(np.arange(len(codes.signs)), max(part_count, 1))
+
+        def search_part(rows: Int64s) -> tuple[Array, Int64s]:
+            signs, lists = codes.take(rows)
+            distances, numbers = self._index.search_preassigned(signs, depth, lists, None)
+            return distances, numbers
+
+        with ThreadPoolExecutor(len(parts)) as pool:
+            others = pool.map(search_part, parts[1:])
+            found = [search_part(parts[0]), *others]
+        distances, numbers = map(np.concatenate, zip(*found, strict=True))
         cosines = np.cos(np.arange(_BITS + 1, dtype=np.float32) * (np.pi / _BITS))
         return cosines[distances.clip(0, _BITS)], numbers

@@ -18,7 +18,8 @@ def masked_hashes(words: WordHashes, partitions: Int64s) -> Iterator[tuple[Int64
 
     Texts in different `partitions` get different hashes.
     """
-    for length, (indices, terms) in _by_length(words):
+    for indices, terms in words.plain_words(range(_MIN_WORDS, _MAX_WORDS + 1)):
+        length = terms.shape[1]
         terms *= _POSITION_FACTORS[:length]  # the products wrap around at 64 bits
         totals = terms.sum(axis=1) + partitions[indices] * _POSITION_FACTORS[-1]
         for position in range(length):
@@ -33,21 +34,3 @@ def first_with_one_swap(words: WordHashes, partitions: Int64s, takes_part: Array
         _, first_with_hash, inverse = np.unique(hashes, return_index=True, return_inverse=True)
         first[indices] = np.minimum(first[indices], indices[first_with_hash[inverse]])
     return first
-
-
-def _by_length(words: WordHashes) -> Iterator[tuple[int, tuple[Int64s, Int64s]]]:
-    """For each number of words, the indices of those texts, and a row of hashes for each."""
-    parts: dict[int, list[tuple[Int64s, Int64s]]] = {}
-    first_index = 0
-    for hashes, starts in words.plain_words():
-        lengths = np.diff(starts)
-        for length in np.unique(lengths).tolist():
-            if _MIN_WORDS <= length <= _MAX_WORDS:
-                texts = np.flatnonzero(lengths == length)
-                rows = hashes[starts[texts, None] + np.arange(length)]
-                parts.setdefault(length, []).append((first_index + texts, rows))
-        first_index += len(lengths)
-    while parts:
-        length, of_length = parts.popitem()
-        indices, rows = map(np.concatenate, zip(*of_length, strict=True))
-        yield length, (indices, rows)

@@ -7,27 +7,27 @@ import numpy as np
 from sifted.common.arrays import Int64s
 from sifted.comparison.copies import FINGERPRINT_RANGE, stable_hash
 from sifted.comparison.difference import Comparer
-from sifted.text.numbering import new_numbering, numbered_words, running_sum
+from sifted.kernel import word_numbers
+from sifted.text.numbering import running_sum, take_lists
 
 _TEXTS_PER_BATCH = 16_384
 
 
 class WordHashes:
     def __init__(self, texts: Sequence[str], comparer: Comparer) -> None:
-        numbers = new_numbering()
+        numbers = word_numbers()
         # For each batch, the number of each raw word, and where each text starts among them.
         self._batches = [
-            numbered_words(texts[start : start + _TEXTS_PER_BATCH], numbers)
+            numbers.number(texts[start : start + _TEXTS_PER_BATCH])
             for start in range(0, len(texts), _TEXTS_PER_BATCH)
         ]
         # Neither hash depends on case, or on the punctuation around a word.
-        bare_numbers = new_numbering()
-        bare = [bare_numbers[word.lower().lstrip("(").rstrip(").,;:")] for word in numbers]
-        hashes = np.zeros((len(bare_numbers), 2), np.int64)
-        for number, word in enumerate(bare_numbers):
-            plain = comparer.plain_word(word)
-            hashes[number] = comparer.rough_hash(word), stable_hash(plain) if plain else 0
-        self._rough, self._plain = hashes[bare].T.copy()
+        bare_numbers = word_numbers()
+        bare, _ = bare_numbers.number(
+            word.lower().lstrip("(").rstrip(").,;:") or word for word in numbers.words()
+        )
+        hashes = [_hashes_of(word, comparer) for word in bare_numbers.words()]
+        self._rough, self._plain = np.array(hashes, np.int64).reshape(-1, 2)[bare].T.copy()
 
     def rough_fingerprints(self) -> Int64s:
         """A hash for each text. It is equal for copies, and for texts that differ in numbers."""
@@ -37,8 +37,25 @@ class WordHashes:
         joined: Int64s = np.concatenate([np.zeros(0, np.int64), *totals])
         return joined & (FINGERPRINT_RANGE - 1)
 
-    def plain_words(self) -> Iterator[tuple[Int64s, Int64s]]:
-        """For each batch, the hashes of its `Comparer.plain_word`s, and where each text starts."""
-        for words, starts in self._batches:
-            hashes = self._plain[words]
-            yield hashes[hashes != 0], running_sum(hashes != 0)[starts]
+    def plain_words(self, lengths: range) -> Iterator[tuple[Int64s, Int64s]]:
+        """For each length, the texts with that many `Comparer.plain_word`s, and their hashes.
+
+        The hashes have a row for each text. Only one length's hashes are in memory at a time.
+        """
+        is_plain = self._plain != 0
+        counts = [np.diff(running_sum(is_plain[words])[starts]) for words, starts in self._batches]
+        all_counts = np.concatenate([np.zeros(0, np.int64), *counts])
+        for length in np.intersect1d(all_counts, lengths).tolist():
+            words = np.concatenate(
+                [
+                    take_lists(*batch, np.flatnonzero(own_counts == length))[0]
+                    for batch, own_counts in zip(self._batches, counts, strict=True)
+                ]
+            )
+            hashes = self._plain[words[is_plain[words]]].reshape(-1, length)
+            yield np.flatnonzero(all_counts == length), hashes
+
+
+def _hashes_of(word: str, comparer: Comparer) -> tuple[int, int]:
+    plain = comparer.plain_word(word)
+    return comparer.rough_hash(word), stable_hash(plain) if plain else 0

@@ -7,8 +7,9 @@ from typing import TypeAlias
 from sifted.errors import warn
 from sifted.kernel.reference import ReferenceKernel
 from sifted.text import Tokenizer
+from sifted.text.numbering import WordNumbers
 
-__all__ = ["Kernel", "available_threads", "kernel_for"]
+__all__ = ["Kernel", "available_threads", "kernel_for", "word_numbers"]
 
 # The compiled kernels subclass the reference implementation, so it is also their common type.
 Kernel: TypeAlias = ReferenceKernel
@@ -22,6 +23,15 @@ def kernel_for(tokenizer: Tokenizer) -> Kernel:
         _warn_once(str(error))
         return ReferenceKernel(tokenizer)
     return fastest_kernel(tokenizer)
+
+
+def word_numbers() -> WordNumbers:
+    """A new numbering of words, compiled if the kernel is installed."""
+    try:
+        from sifted.kernel.compiled import CompiledWordNumbers
+    except ImportError:
+        return WordNumbers()
+    return CompiledWordNumbers()
 
 
 def available_threads() -> int:

@@ -1,20 +1,25 @@
 """Wrap the C++ kernel in the interface of the NumPy reference implementation."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 
-from sifted.common.arrays import Array, Int64s, TokenIds
+from sifted.common.arrays import Array, Float32s, Int64s, TokenIds
 from sifted.errors import SiftedError, suggest_choices
 from sifted.kernel import _native
 from sifted.kernel.reference import ReferenceKernel
+from sifted.linear.alignment import PairedTexts
 from sifted.linear.precision import Rows
 from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.text.inputs import Batch, as_text
 from sifted.text.normalise import bounded_chunks, combines_with_previous, depends_on_neighbours
+from sifted.text.numbering import WordNumbers
 from sifted.text.packed import PackedTexts
+
+# The words of longer texts are matched faster by a matrix product.
+_MAX_MATCHED_WORDS = 100
 
 
 class Speller:
@@ -42,6 +47,17 @@ class Speller:
         return b" ".join(self._spell(part).encode() for part in bounded_chunks(as_text(item)))
 
 
+class CompiledWordNumbers(WordNumbers):
+    def __init__(self) -> None:
+        self._native = _native.WordNumbers()
+
+    def number(self, texts: Iterable[object]) -> tuple[TokenIds, Int64s]:
+        return _ids_and_offsets(*self._native.number(tuple(texts), as_text))
+
+    def words(self) -> list[str]:
+        return self._native.words()
+
+
 class CompiledSumKernel(ReferenceKernel):
     """Tokenizes with `tokenizers` and sums in C++, for tokenizers that the C++ code lacks."""
 
@@ -50,12 +66,19 @@ class CompiledSumKernel(ReferenceKernel):
         self.simd = _instruction_set()
         self.name = f"compiled ({self.simd}), with tokens from the tokenizers library"
 
+    def best_cosines(self, unit_vectors: Float32s, texts: PairedTexts, threads: int) -> Float32s:
+        best = np.empty(len(texts.words), np.float32)
+        _native.match_words(unit_vectors, *texts, _MAX_MATCHED_WORDS, best, threads)
+        long_pairs = np.flatnonzero(texts.counts().max(axis=0) > _MAX_MATCHED_WORDS)
+        texts.write_best_cosines(unit_vectors, long_pairs.tolist(), best)
+        return best
+
     def pool(self, texts: Batch, table: Rows, out: Array, unit: bool, threads: int) -> None:
         ids, offsets = self.tokenize(texts)
         _native.pool_ids(ids, offsets, _native.Table(table, self.simd), out, unit, threads)
 
 
-class CompiledKernel(ReferenceKernel):
+class CompiledKernel(CompiledSumKernel):
     """Tokenizes and sums in C++."""
 
     # It needs no memory for each text, so only the delay in responding to Ctrl-C limits a batch.
@@ -63,7 +86,6 @@ class CompiledKernel(ReferenceKernel):
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         super().__init__(tokenizer)
-        self.simd = _instruction_set()
         self.name = f"compiled ({self.simd})"
         self._scanner = _native_scanner(base_tokenizer(tokenizer), tokenizer.size)
         terms = tokenizer_terms(tokenizer)
@@ -72,8 +94,7 @@ class CompiledKernel(ReferenceKernel):
             self._scanner.add_terms(term_indices, [meaning.ids for meaning in terms.values()])
 
     def tokenize(self, texts: Batch) -> tuple[TokenIds, Int64s]:
-        ids, offsets = self._scanner.tokenize(_immutable(texts))
-        return np.frombuffer(ids, np.uint32), np.frombuffer(offsets, np.int64)
+        return _ids_and_offsets(*self._scanner.tokenize(_immutable(texts)))
 
     def count(self, texts: Batch, counts: Int64s, threads: int) -> None:
         self._scanner.count(_immutable(texts), counts, threads)
@@ -90,6 +111,10 @@ def fastest_kernel(tokenizer: Tokenizer) -> ReferenceKernel:
     base = base_tokenizer(tokenizer)
     has_native_tokenizer = isinstance(base, WordTokenizer) or base.family is not None
     return CompiledKernel(tokenizer) if has_native_tokenizer else CompiledSumKernel(tokenizer)
+
+
+def _ids_and_offsets(ids: bytes, offsets: bytes) -> tuple[TokenIds, Int64s]:
+    return np.frombuffer(ids, np.uint32), np.frombuffer(offsets, np.int64)
 
 
 def _immutable(texts: Batch) -> tuple[object, ...] | PackedTexts:

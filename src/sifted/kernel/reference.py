@@ -5,7 +5,8 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from sifted.common.arrays import Array, Int64s, TokenIds
+from sifted.common.arrays import Array, Float32s, Int64s, TokenIds
+from sifted.linear.alignment import PairedTexts
 from sifted.linear.precision import Rows, quantise_vectors
 from sifted.text import Tokenizer
 from sifted.text.inputs import MAX_BATCH_TEXTS, Batch, as_text
@@ -17,7 +18,7 @@ _MAX_TEXTS_PER_CALL = 2048
 
 
 class ReferenceKernel:
-    """Tokenizes, counts and pools batches of texts."""
+    """Tokenizes, counts and pools batches of texts, and matches the words of pairs."""
 
     name = "NumPy"
     batch_size = MAX_BATCH_TEXTS
@@ -62,3 +63,9 @@ class ReferenceKernel:
             if divisor > 0:
                 row[:] = total * (1 / divisor)
             out[index] = quantise_vectors(row, out.dtype)
+
+    def best_cosines(self, unit_vectors: Float32s, texts: PairedTexts, threads: int) -> Float32s:
+        """For each word, its highest cosine with a word of the other text, or -1 if it has none."""
+        best = np.empty(len(texts.words), np.float32)
+        texts.write_best_cosines(unit_vectors, range(texts.pair_count), best)
+        return best

@@ -7,14 +7,15 @@ from typing import TypedDict
 
 import numpy as np
 
-from sifted.common.arrays import Float32s, Int64s, row_norms
+from sifted.common.arrays import Float32s, TokenIds, row_norms
 from sifted.common.tables import RowList
-from sifted.linear.alignment import alignments, best_matches
+from sifted.kernel import word_numbers
+from sifted.linear.alignment import PairedTexts, best_matches
 from sifted.model.pooling import Pooling
 from sifted.text import Tokenizer
-from sifted.text.inputs import Batch, as_text
+from sifted.text.inputs import Batch
 from sifted.text.normalise import normalise
-from sifted.text.numbering import new_numbering, numbered_words, running_sum
+from sifted.text.numbering import running_sum, take_lists
 
 # The default weight of the alignment in `score`. The cosine gets the rest.
 ALIGNMENT_SHARE = 0.5
@@ -56,43 +57,44 @@ class WordPairs:
         self.left = left
         self.right = right
         # Each distinct run between spaces is cut into words only once.
-        run_numbers = new_numbering()
-        runs, run_offsets = numbered_words(map(as_text, chain(left, right)), run_numbers)
-        word_numbers = new_numbering()
-        words_of_runs, starts = numbered_words(
-            map(_word_splitter(tokenizer.lowercase), run_numbers), word_numbers
-        )
-        counts = np.diff(starts)[runs]
-        ends = running_sum(counts)
-        self._ids = words_of_runs[np.repeat(starts[runs] - ends[:-1], counts) + np.arange(ends[-1])]
+        distinct_runs, distinct_words = word_numbers(), word_numbers()
+        runs, run_offsets = distinct_runs.number(chain(left, right))
+        split_runs = map(_word_splitter(tokenizer.lowercase), distinct_runs.words())
+        words_of_runs, starts = distinct_words.number(split_runs)
+        self._ids, ends = take_lists(words_of_runs, starts, runs)
         self._offsets = ends[run_offsets]
-        self.words = list(word_numbers)
+        self.words = distinct_words.words()
 
     def cosines_and_alignments(self, pooling: Pooling) -> tuple[Float32s, Float32s]:
         """Each pair's cosine and alignment. If a text has no known word, both are the cosine."""
         cosines = pair_cosines(pooling, self.left, self.right)
-        scores = cosines.copy()
         unit_vectors, lengths = self._word_vectors(pooling)
-        for pairs, block in alignments(unit_vectors, lengths, *self._known_words(lengths)):
-            scores[pairs] = block
-        return cosines, scores
+        texts = self._known_words(lengths)
+        best_cosines = pooling.kernel.best_cosines(unit_vectors, texts, pooling.threads)
+        alignments = texts.alignments(best_cosines, lengths).astype(np.float32)
+        return cosines, np.where(np.isnan(alignments), cosines, alignments)
 
-    def _known_words(self, lengths: Float32s) -> tuple[Int64s, Int64s]:
-        """The words that have a vector, and the offsets of the left texts and then the right."""
-        is_known = lengths[self._ids] > 0
-        return self._ids[is_known], running_sum(is_known)[self._offsets]
+    def _known_words(self, lengths: Float32s) -> PairedTexts:
+        """The texts, without the words that have no vector."""
+        is_known = (lengths > 0)[self._ids]
+        return PairedTexts(self._ids[is_known], running_sum(is_known)[self._offsets])
 
     def matches(self, pooling: Pooling, pair: int) -> WordMatches:
         """One pair's distinct words and their best matches in the other text, by falling weight."""
         unit_vectors, lengths = self._word_vectors(pooling)
-        ids, offsets = self._known_words(lengths)
-        left, right = (ids[offsets[i] : offsets[i + 1]] for i in (pair, len(self.left) + pair))
+        texts = self._known_words(lengths)
+        left, right = (texts.words[side] for side in texts.sides(pair))
         rows = self._matches_of_side("left", left, right, unit_vectors, lengths)
         rows += self._matches_of_side("right", right, left, unit_vectors, lengths)
         return WordMatches(sorted(rows, key=lambda row: -row["weight"]))
 
     def _matches_of_side(
-        self, side: str, ids: Int64s, other_ids: Int64s, unit_vectors: Float32s, lengths: Float32s
+        self,
+        side: str,
+        ids: TokenIds,
+        other_ids: TokenIds,
+        unit_vectors: Float32s,
+        lengths: Float32s,
     ) -> list[WordMatch]:
         ids, occurrences = np.unique(ids, return_counts=True)
         other_ids = np.unique(other_ids)

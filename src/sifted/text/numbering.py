@@ -6,24 +6,39 @@ from itertools import count
 
 import numpy as np
 
-from sifted.common.arrays import Array, Int64s
+from sifted.common.arrays import Array, Int64s, TokenIds
+from sifted.text.inputs import as_text
 
 
-def new_numbering() -> dict[str, int]:
-    """A dict that gives each new key the next number."""
-    return defaultdict(count().__next__)
+class WordNumbers:
+    """Gives each distinct word between spaces the next number. The kernel has a faster subclass."""
 
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = defaultdict(count().__next__)
 
-def numbered_words(texts: Iterable[str], numbers: dict[str, int]) -> tuple[Array, Int64s]:
-    """The number of each word between spaces, and the offsets of the texts among these."""
-    words: list[str] = []
-    offsets = [0]
-    for text in texts:
-        words += text.split()
-        offsets.append(len(words))
-    return np.fromiter(map(numbers.__getitem__, words), np.int32, len(words)), np.array(offsets)
+    def number(self, texts: Iterable[object]) -> tuple[TokenIds, Int64s]:
+        """The number of each word, and the offsets of the texts among these."""
+        numbers: list[int] = []
+        offsets = [0]
+        for text in texts:
+            numbers += map(self._numbers.__getitem__, as_text(text).split())
+            offsets.append(len(numbers))
+        return np.array(numbers, np.uint32), np.array(offsets, np.int64)
+
+    def words(self) -> list[str]:
+        """The distinct words so far, by number."""
+        return list(self._numbers)
 
 
 def running_sum(values: Array) -> Int64s:
     """From 0, so it has one more item. It wraps around at 64 bits."""
     return np.concatenate([[0], np.cumsum(values, dtype=np.int64)])
+
+
+def take_lists(items: Array, offsets: Int64s, chosen: Array) -> tuple[Array, Int64s]:
+    """Join the chosen ones of the lists that `offsets` marks in `items`. Gives the new offsets."""
+    starts = offsets[:-1][chosen]
+    counts = offsets[1:][chosen] - starts
+    new_offsets = running_sum(counts)
+    places = np.repeat(starts - new_offsets[:-1], counts) + np.arange(new_offsets[-1])
+    return items[places], new_offsets

@@ -17,6 +17,10 @@ inline void check(bool holds, const char *message) {
     if (!holds) throw std::invalid_argument(message);
 }
 
+template <class T> nb::bytes bytes_of(const std::vector<T> &items) {
+    return nb::bytes(items.data(), items.size() * sizeof(T));
+}
+
 // A contiguous array, accessed through the buffer protocol. Its type is known only at run time.
 class Array {
   public:
@@ -130,6 +134,28 @@ class Texts {
     size_t size_;
     std::optional<Array> data_, held_offsets_;
     std::span<const int64_t> offsets_;
+};
+
+// The ids of many texts, each checked to be below `rows`. Text i has those from starts[i] to
+// starts[i + 1].
+struct IdLists {
+    IdLists(nb::handle ids, nb::handle offsets, size_t rows)
+        : held_ids(ids, 1), held_offsets(offsets, 1), all(held_ids.as<const Id>("IL")),
+          starts(held_offsets.as<const int64_t>("lq")) {
+        check(!starts.empty() && starts[0] == 0 && size_t(starts.back()) == all.size() &&
+                  std::is_sorted(starts.begin(), starts.end()),
+              "the offsets do not cover the ids");
+        for (Id id : all) check(id < rows, "a token's id is beyond the table");
+    }
+
+    size_t size() const { return starts.size() - 1; }
+    std::span<const Id> operator[](size_t i) const {
+        return all.subspan(starts[i], starts[i + 1] - starts[i]);
+    }
+
+    Array held_ids, held_offsets;
+    std::span<const Id> all;
+    std::span<const int64_t> starts;
 };
 
 // A `Rows` from linear/precision.py, and the summing function for the chosen instruction set.

@@ -4,9 +4,11 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "alignment.hpp"
 #include "bpe.hpp"
 #include "scanner.hpp"
 #include "treebank.hpp"
+#include "word_numbers.hpp"
 #include "wordpiece.hpp"
 
 using namespace sifted;
@@ -20,18 +22,33 @@ auto scanner_of(const nb::dict &ids, size_t rows, bool lowercase, nb::object spe
                                      rows, lowercase, std::move(speller));
 }
 
+// The first half of the texts is paired with the second. Pairs with a text of more than `longest`
+// words are skipped.
+void match_words(nb::handle unit_vectors, nb::handle words, nb::handle offsets, size_t longest,
+                 nb::handle out, size_t threads) {
+    const Array vectors(unit_vectors, 2), held_out(out, 1, true);
+    const float *rows = vectors.as<const float>("f").data();
+    const IdLists texts(words, offsets, vectors.shape(0));
+    const auto best = held_out.as<float>("f");
+    check(best.size() == texts.all.size(), "out has a wrong shape");
+    const size_t pairs = texts.size() / 2, width = vectors.shape(1);
+    nb::gil_scoped_release released;
+    share(pairs, workers_for(16 * best.size(), pairs, threads), [&](size_t, size_t i, size_t end) {
+        for (; i < end; ++i)
+            if (std::max(texts[i].size(), texts[pairs + i].size()) <= longest)
+                best_cosines(rows, width, texts[i], texts[pairs + i], best.data() + texts.starts[i],
+                             best.data() + texts.starts[pairs + i]);
+    });
+}
+
 void pool_ids(nb::handle ids, nb::handle offsets, const Table &table, nb::handle out, bool unit,
               size_t threads) {
-    const Array held_ids(ids, 1), held_offsets(offsets, 1);
-    const auto all = held_ids.as<const Id>("IL");
-    const auto starts = held_offsets.as<const int64_t>("lq");
+    const IdLists texts(ids, offsets, table.size());
+    const auto all = texts.all;
+    const auto starts = texts.starts;
     Sums sums(table, out, unit);
     const size_t count = sums.size();
-    check(starts.size() == count + 1, "out has a wrong shape");
-    check(starts[0] == 0 && size_t(starts[count]) == all.size() &&
-              std::is_sorted(starts.begin(), starts.end()),
-          "the offsets do not cover the ids");
-    for (Id id : all) check(id < table.size(), "a token's id is beyond the table");
+    check(texts.size() == count, "out has a wrong shape");
     nb::gil_scoped_release released;
     Ids padded(all.begin(), all.end());
     padded.resize(all.size() + SPARE_IDS);
@@ -51,10 +68,15 @@ NB_MODULE(_native, module) {
         .def("pool", &Scanner::pool)
         .def("pool_one", &Scanner::pool_one);
     nb::class_<Table>(module, "Table").def(nb::init<const nb::tuple &, std::string_view>());
+    nb::class_<WordNumbers>(module, "WordNumbers")
+        .def(nb::init<>())
+        .def("number", &WordNumbers::number)
+        .def("words", &WordNumbers::words);
     module.def("treebank", scanner_of<Treebank>);
     module.def("wordpiece", scanner_of<WordPiece, std::string_view, size_t>);
     module.def("bpe", scanner_of<Bpe, const std::vector<std::string_view> &>);
     module.def("pool_ids", pool_ids);
+    module.def("match_words", match_words);
     module.def("instruction_sets", [] {
         std::vector<std::string> names;
         for (const auto &[name, pool] : instruction_sets()) names.push_back(name);

@@ -54,8 +54,7 @@ class Scanner {
             all.insert(all.end(), ids.begin(), ids.end());
             offsets.push_back(int64_t(all.size()));
         });
-        return {nb::bytes(all.data(), all.size() * sizeof(Id)),
-                nb::bytes(offsets.data(), offsets.size() * sizeof(int64_t))};
+        return {bytes_of(all), bytes_of(offsets)};
     }
 
     void count(nb::handle given, nb::handle out, size_t threads) {
