@@ -103,7 +103,7 @@ def test_index_search_replace_delete_rebuild(cli):
     Path("more.jsonl").write_text(
         json.dumps({"id": "n15", "text": "Gout of the toe.", "year": 2025})
     )
-    assert "now holds 47" in cli("index more.jsonl -o index --delete n20").err
+    assert "now holds 47 texts (" in cli("index more.jsonl -o index --delete n20").err
     assert top("gout --mode keyword --where year>=2025")["id"] == "n15"
     assert "give --rebuild" in cli("index more.jsonl -o index --method sif", status=1).err
     cli("index -o index --rebuild --method sif")

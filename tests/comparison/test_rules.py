@@ -240,6 +240,7 @@ def test_conflicts_are_found_inside_paraphrases(kind, old, new):
         ("Give 1.5 mg now.", "Give 5.1 mg now.", "1.5 -> 5.1"),
         ("He has pain", "he has no pain.", "(nothing) -> no"),
         ("The left knee, 5 days", "Right knee 6 days", "left 5 -> Right 6"),
+        ("Dry, warm skin", "Dry warm skin", "Dry, -> Dry"),
         ("from iron to zinc", "from zinc to iron", "iron to zinc -> zinc to iron"),
     ],
 )

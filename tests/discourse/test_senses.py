@@ -70,6 +70,12 @@ def test_errors_say_what_is_needed(unfitted, shorthand, word, count, message):
         Senses(word, shorthand * 3, senses=count, model=unfitted)
 
 
+def test_the_command_suggests_sentences_only_for_long_texts(cli, shorthand):
+    Path("long.txt").write_text("\n".join(f"{text} " * 20 for text in shorthand))
+    assert "Try --sentences" in cli("senses discharge long.txt -k 1").err
+    assert "--sentences" not in cli("senses discharge", SHORTHAND, "-k 1").err
+
+
 def test_the_command_writes_each_use(cli, shorthand):
     result = cli("senses discharge", SHORTHAND, "-k 3 -o uses.csv --plot uses.png --json")
     senses = records(result.out)

@@ -10,7 +10,7 @@ import typer
 from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
 from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
-from sifted.errors import SiftedError, warn
+from sifted.errors import SiftedError, pluralise, warn
 from sifted.readers.corpus import IdentifiedTexts
 from sifted.readers.urls import Input
 from sifted.search.index import Index, check_new_folder, read_index
@@ -90,10 +90,9 @@ def index(
             "entries": entry_count,
         }
         print(json_line(summary))
-    tell(
-        f"Wrote {added:,} (replacing {replaced:,}) and deleted {deleted:,}; "
-        f"{output} now holds {entry_count:,}"
-    )
+    counts = {"added": added - replaced, "replaced": replaced, "deleted": deleted}
+    changes = ", ".join(f"{count:,} {change}" for change, count in counts.items() if count)
+    tell(f"{output} now holds {pluralise(entry_count, 'text')} ({changes or 'the same ones'})")
 
 
 def _add_arguments(source: IdentifiedTexts) -> dict[str, Any]:

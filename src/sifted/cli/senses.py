@@ -29,6 +29,7 @@ from sifted.writers.rows import check_row_output, json_line, write_table
 _ROUTES = ("contexts", "atoms")
 # How many characters of an example are shown on each side of the word.
 _EXCERPT_MARGIN = 90
+_MAX_SENTENCE_LENGTH = 500  # characters
 
 
 def senses(
@@ -75,6 +76,8 @@ def senses(
         plot_senses(result, plot)
     _print_senses(result, records, as_json=as_json)
     tell(f"{word!r} has {pluralise(len(result), 'sense')} in {pluralise(len(use_rows), 'use')}")
+    if np.median([len(records.texts[row]) for row in use_rows]) > _MAX_SENTENCE_LENGTH:
+        tell("These texts are long, and one may mix several senses. Try --sentences.")
 
 
 def _table_of_uses(result: Senses, records: Records, use_rows: list[int]) -> TableStream:

@@ -65,8 +65,9 @@ class Comparer(CopyDetector):
             added = new_words[prefix : len(new_words) - suffix]
         if len(removed) > 1 or len(added) > 1:
             removed, added = self._without_shared_words(removed, added)
-        words = f"{_format_words(removed)} -> {_format_words(added)}"
-        return Difference(kind or self.conflict(old, new), words)
+        return Difference(
+            kind or self.conflict(old, new), " -> ".join(_format_edit(removed, added))
+        )
 
     def _kind_of_passage(self, old: list[str], new: list[str]) -> str:
         if max(len(old), len(new)) > _MAX_SHORT_TEXT:  # it has facts of every kind
@@ -191,9 +192,17 @@ def _unmatched_words(words: list[str], forms: list[str], other_forms: list[str])
     return unmatched
 
 
-def _format_words(words: list[str]) -> str:
+def _format_edit(old: list[str], new: list[str]) -> tuple[str, str]:
+    """The final punctuation is shown only if it is all that differs."""
+    old_text, new_text = _format_words(old), _format_words(new)
+    if old_text == new_text:
+        return _format_words(old, dropped_marks=""), _format_words(new, dropped_marks="")
+    return old_text, new_text
+
+
+def _format_words(words: list[str], dropped_marks: str = ".,;") -> str:
     text = " ".join(words[:_MAX_SHOWN_WORDS])
-    text = text.rstrip(".,;") or text
+    text = text.rstrip(dropped_marks) or text
     if len(words) > _MAX_SHOWN_WORDS:
         text += " ..."
     return text or "(nothing)"
