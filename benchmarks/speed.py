@@ -29,6 +29,7 @@ from common import MINILM, machine, markdown, parser, race, read_corpus, read_ro
 from model2vec import StaticModel
 
 import sifted
+from sifted.embedder import state_of
 
 ACCENTED = str.maketrans("eaouc", "éàôüç")
 CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
@@ -158,6 +159,17 @@ def cases(data, scratch):
         calls = {"sifted": model.score, "`compare`": model.compare}
         return len(pairs), {x: partial(partial, call, left, right) for x, call in calls.items()}
 
+    def by_stage(folder, texts):
+        """A warm pass into an output that is in memory, beside only tokenizing and counting."""
+        pooling = state_of(sifted.load(folder / "sifted", threads=THREADS)).pooling
+        out = pooling.unit_vectors(texts)
+        counts = np.zeros(len(pooling.folded.cells), np.int64)
+        calls = {
+            "sifted": partial(pooling.unit_vectors, texts, out),
+            "tokenizing": partial(pooling.kernel.count, texts, counts, THREADS),
+        }
+        return len(texts), {name: partial(partial, call) for name, call in calls.items()}
+
     return {
         "`score`, pairs of STS-B and SICK": scoring,
         "WordPiece, first pass": lambda: against_peer(piece, texts),
@@ -174,6 +186,9 @@ def cases(data, scratch):
         "New process, WordPiece": lambda: new_process(piece),
         "New process, default table": lambda: new_process(default),
         "Two threads": lambda: against_itself(piece, texts, "one thread", alone),
+        "Stages, sentences": lambda: by_stage(piece, texts),
+        "Stages, sentences, int8": lambda: by_stage(small, texts),
+        "Stages, whole notes": lambda: by_stage(piece, notes),
         "The limit": lambda: against_itself(piece, texts, "filling the output", filling),
         "The limit, after a pause": lambda: paused(
             *against_itself(piece, texts, "filling the output", filling)

@@ -36,22 +36,26 @@ class Alphabet {
     // must not overlap. A known Letter never moves or changes, so `spell` needs no lock.
     template <class Ask> bool learn(const Text &text, Ask ask) {
         if (text.form == Text::Form::Ascii) return true;
-        std::vector<uint32_t> cluster{' '};
-        uint32_t node = ' ';
-        const auto skip = [&](Text::AsciiBlock block) { cluster.assign(1, node = block.back()); };
+        uint32_t node = ' ', cluster[LONGEST_CLUSTER] = {' '};
+        size_t size = 1;  // of the cluster
+        const auto skip = [&](Text::AsciiBlock block) {
+            cluster[0] = node = block.back(), size = 1;
+        };
         const auto learn_one = [&](uint32_t c) {
             Letter &known = letter(c);
             if (known.size == UNKNOWN && c >= FIRST_IDEOGRAPH && c <= LAST_IDEOGRAPH)
                 remember_ideographs(ask({FIRST_IDEOGRAPH}));
             if (known.size == UNKNOWN) remember(known, ask({c}));
             if (known.size != CONTEXTUAL) {
-                cluster.assign(1, node = c);
+                cluster[0] = node = c, size = 1;
                 return true;
             }
-            cluster.push_back(c);
+            if (size == LONGEST_CLUSTER) return false;
+            cluster[size++] = c;
             const uint32_t parent = std::exchange(node, clusters_.find(node, c));
-            if (node == clusters_.NO_NODE && cluster.size() <= LONGEST_CLUSTER) {
-                const std::optional<std::string> spelling = ask(cluster);
+            if (node == clusters_.NO_NODE) {
+                const std::optional<std::string> spelling =
+                    ask(std::vector(cluster, cluster + size));
                 node = clusters_.add(parent, c, [&](Letter &added) { remember(added, spelling); });
             }
             return node != clusters_.NO_NODE && clusters_[node].size != CONTEXTUAL;

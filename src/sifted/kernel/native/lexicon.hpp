@@ -58,12 +58,12 @@ class Lexicon {
         for (auto [token, id] : vocabulary) {
             if (!token.starts_with(prefix)) continue;
             token.remove_prefix(prefix.size());
-            if (letters_.size() + token.size() > UINT32_MAX)
-                throw std::invalid_argument("the vocabulary holds more than 4 GB of text");
+            if (token.size() > UINT32_MAX) throw std::invalid_argument("a token is over 4 GB long");
             const size_t at = locate(token);
-            slots_[at] = {uint32_t(letters_.size()), uint32_t(token.size()), id};
+            const bool is_short = token.size() <= SHORT;
+            slots_[at] = {is_short ? hash_of(token) : letters_.size(), uint32_t(token.size()), id};
             tags_[at] = tag_of(hash_of(token));
-            letters_ += token;
+            if (!is_short) letters_ += token;
             longest_ = std::max(longest_, token.size());
         }
     }
@@ -76,8 +76,11 @@ class Lexicon {
     size_t longest() const { return longest_; }
 
   private:
+    // No two texts of up to this many bytes have the same hash, so their letters need not be read.
+    static constexpr size_t SHORT = 7;
     struct Slot {
-        uint32_t start, size;
+        uint64_t key;  // a short token's hash, or else where the token starts in letters_
+        uint32_t size;
         Id id;
     };
 
@@ -88,8 +91,11 @@ class Lexicon {
         const uint64_t hash = hash_of(token);
         for (size_t at = (hash >> 32) * slots_.size() >> 32;; at = (at + 1) & (slots_.size() - 1)) {
             if (!tags_[at]) return at;
-            if (tags_[at] != tag_of(hash)) continue;
-            if (token == std::string_view(&letters_[slots_[at].start], slots_[at].size)) return at;
+            const Slot &slot = slots_[at];
+            if (tags_[at] != tag_of(hash) || slot.size != token.size()) continue;
+            if (slot.size <= SHORT ? slot.key == hash
+                                   : token == std::string_view(&letters_[slot.key], slot.size))
+                return at;
         }
     }
 
