@@ -98,10 +98,15 @@ def main():
         folder = Path(scratch)
         small = write_lines(folder / "small.txt", texts)
         large = write_lines(folder / "large.txt", with_variants(texts, 10))
-        add("sifted", len(texts), *run_sifted(small))
+        # The machine's speed drifts, so sifted's short run is timed on both sides of the peer's.
+        runs = [run_sifted(small), run_sifted(small)]
         if not arguments.no_semhash:
             write_model2vec("default", folder / "peer")
-            add("semhash", len(texts), *measure_process("-c", SEMHASH, small, folder / "peer"))
+            peer = measure_process("-c", SEMHASH, small, folder / "peer")
+        runs += [run_sifted(small), run_sifted(small)]
+        add("sifted", len(texts), *np.median(runs, axis=0))
+        if not arguments.no_semhash:
+            add("semhash", len(texts), *peer)
         add("sifted", 10 * len(texts), *run_sifted(large))
         ordinary = write_lines(folder / "ordinary.txt", texts[:CROWD_SIZE])
         add("sifted", CROWD_SIZE, *run_sifted(ordinary))

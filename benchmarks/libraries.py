@@ -23,7 +23,7 @@ def with_signs(vectors):
     index = SignIndex(vectors[training_sample(len(vectors), lists)], lists)
     codes = index.encode(vectors)
     index.add(codes)
-    return index.search(codes, 16)[1]
+    return index.search(codes, 16, threads=2)[1]
 
 
 def with_usearch(vectors):

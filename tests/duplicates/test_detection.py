@@ -9,7 +9,7 @@ from support import WORDS, records
 
 import sifted
 from sifted import SiftedError
-from sifted.duplicates import neighbours
+from sifted.duplicates import detection, neighbours
 
 A = "The wound is clean and dry."
 B = "Continue warfarin 1.5 mg every evening."
@@ -62,6 +62,23 @@ def test_groups(texts, groups):
     assert result.duplicate_of.tolist() == [
         -1 if keep else groups.index(group) for keep, group in zip(result.keep, groups, strict=True)
     ]
+
+
+@pytest.mark.usefixtures("search")
+@pytest.mark.parametrize("options", [{}, {"within": [0, 1] * 400}, {"reference": [B, A]}])
+def test_searching_ahead_of_the_hashing_gives_the_same_result(dedupe, monkeypatch, options):
+    doses = [B.replace("1.5", str(dose)) for dose in range(100)]
+    retyped = [text.replace(" mg", "mg") for text in [*doses, B]]
+    texts = [*doses, *retyped, *(text.upper() for text in doses), *(f"{A} {i}" for i in range(499))]
+    expected = dedupe(texts, **options)
+    monkeypatch.setattr(detection, "_MIN_TEXTS_TO_SEARCH_AHEAD", 0)
+    result = dedupe(texts, **options)
+    assert result.duplicate_of.tolist() == expected.duplicate_of.tolist()
+    assert result.conflict == expected.conflict
+    assert not result.keep.all()
+    assert (
+        "reference" in options or result.keep[result.changed_from[result.changed_from >= 0]].all()
+    )
 
 
 def test_a_changed_text_is_listed_once_and_starts_its_own_group(dedupe):

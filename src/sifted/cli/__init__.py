@@ -60,6 +60,8 @@ def _sifted(
 
 
 def main() -> None:
+    # Threads that search or write need the GIL often and briefly. By default each would wait 5 ms.
+    sys.setswitchinterval(0.0002)
     # Exit through an exception, as Ctrl-C does, so that unfinished outputs are removed.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if sys.stdout is None:  # closed by the caller

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -25,6 +26,9 @@ from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError
 from sifted.notes.lexicon import Rules
 from sifted.text.inputs import Texts, as_sequence, as_text
+
+# With this many texts, their neighbours are searched while their words are hashed.
+_MIN_TEXTS_TO_SEARCH_AHEAD = 20_000
 
 
 def dedupe(
@@ -120,26 +124,28 @@ class _Finder:
         self._model = model
         self._comparer = comparer
         self._options = options
-
-    def run(self) -> None:
         # A missing text says nothing about its row, so it is no copy of another missing text.
         rows = [row for row, text in enumerate(self._texts) if text and not text.isspace()]
-        repeats = self._repeats(rows)
-        rows = [row for row in rows if row not in repeats]
+        self._repeated = self._repeats(rows)
+        self._rows = [row for row in rows if row not in self._repeated]
+
+    def run(self) -> None:
         options = self._options
-        words = None
-        if options.merge != "overlap" and (options.merges_all_copies or options.lists_all_swaps):
-            words = WordHashes([self._texts[row] for row in rows], self._comparer)
-        copies = self._copies(rows, words) if words and options.merges_all_copies else {}
-        originals = [row for row in rows if row not in copies]
+        only_lists_changes = options.lists_all_swaps and not options.merges_neighbours
         if options.merge == "overlap":
-            self._match_overlaps(originals)
+            self._match_overlaps(self._rows)
+        elif only_lists_changes and len(self._rows) >= _MIN_TEXTS_TO_SEARCH_AHEAD:
+            self._match_neighbours(self._rows)  # the copies are found once the search is under way
         else:
-            self._match_neighbours(originals)
-        if words and options.lists_all_swaps:
-            self._match_swaps(rows, words, copies)
-        self._matches.add_copies(copies.items())
-        self._matches.add_copies(x for x in repeats.items() if x[0] >= self._first_input)
+            self._match_neighbours([row for row in self._rows if row not in self._copies])
+        if options.merge != "overlap" and options.lists_all_swaps:
+            self._match_swaps()
+        self._matches.add_copies(self._copies.items())
+        self._matches.add_copies(x for x in self._repeated.items() if x[0] >= self._first_input)
+
+    @cached_property
+    def _words(self) -> WordHashes:
+        return WordHashes([self._texts[row] for row in self._rows], self._comparer)
 
     def _repeats(self, rows: list[int]) -> dict[int, int]:
         """For each exact repeat, the first row with its text."""
@@ -151,9 +157,12 @@ class _Finder:
                 repeats[row] = first_row
         return repeats
 
-    def _copies(self, rows: list[int], words: WordHashes) -> dict[int, int]:
-        """For each copy, the row of its original."""
-        rows = _with_shared_hash(rows, words.rough_fingerprints())
+    @cached_property
+    def _copies(self) -> dict[int, int]:
+        """For each copy that merges whatever its cosine, the row of its original."""
+        if self._options.merge == "overlap" or not self._options.merges_all_copies:
+            return {}
+        rows = _with_shared_hash(self._rows, self._words.rough_fingerprints())
         fingerprints = {row: self._comparer.fingerprint(self._texts[row]) for row in rows}
         buckets = defaultdict(list)
         for row in _with_shared_hash(rows, np.fromiter(fingerprints.values(), np.int64)):
@@ -194,19 +203,27 @@ class _Finder:
         )
         for match in Grouping(search, self._comparer, options).matches(on_progress):
             row, representative = rows[match.row], rows[match.representative]
-            self._matches.add(match._replace(row=row, representative=representative))
+            if row in self._copies:
+                continue
+            if representative in self._copies:
+                self._add_changed(row, self._copies[representative])
+            else:
+                self._matches.add(match._replace(row=row, representative=representative))
 
-    def _match_swaps(self, rows: list[int], words: WordHashes, copies: Container[int]) -> None:
-        texts = [self._texts[row] for row in rows]
+    def _add_changed(self, row: int, earlier: int) -> None:
+        why = why_not_merged(self._comparer, self._options, self._texts[earlier], self._texts[row])
+        self._matches.add(Match(row, earlier, None, *why))
+
+    def _match_swaps(self) -> None:
+        rows = self._rows
         partitions = np.array([self._partitions[row] for row in rows], np.int64)
-        is_kept = [not (row in copies or self._matches.is_duplicate(row)) for row in rows]
-        first = first_with_one_swap(words, partitions, np.array(is_kept, bool))
+        is_kept = [not (row in self._copies or self._matches.is_duplicate(row)) for row in rows]
+        first = first_with_one_swap(self._words, partitions, np.array(is_kept, bool))
         reference_count = self._reference_count_among(rows)
         for i in np.flatnonzero(first < np.arange(len(rows))).tolist():
             is_target = reference_count is None or first[i] < reference_count <= i
             if is_target and rows[i] not in self._matches:
-                why = why_not_merged(self._comparer, self._options, texts[first[i]], texts[i])
-                self._matches.add(Match(rows[i], rows[first[i]], None, *why))
+                self._add_changed(rows[i], rows[first[i]])
 
     def _match_overlaps(self, rows: list[int]) -> None:
         options = self._options

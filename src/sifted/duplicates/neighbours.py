@@ -4,9 +4,11 @@ No vector is kept for a large input. Encoding a text again is about as quick as 
 """
 
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -120,20 +122,27 @@ class NeighbourSearch:
         yield from self._prefetched_pairs(index)
 
     def _prefetched_pairs(self, index: SignIndex) -> Iterator[tuple[range, Pairs]]:
-        """The next batch is searched, mostly without the GIL, while the caller handles this one."""
+        """Later batches are searched, mostly without the GIL, while the caller handles this one."""
         batches = list(_ranges(self.first_query, len(self.texts), _BATCH_SIZE))
-        if not batches:
-            return
-        threads = self.model.threads
-        with ThreadPoolExecutor(1) as background:
-            next_job = background.submit(self._pairs, index, batches[0], threads)
-            for i, rows in enumerate(batches):
-                job = next_job
-                if i + 1 < len(batches):
-                    next_job = background.submit(self._pairs, index, batches[i + 1], threads)
-                # Leave the caller a processor for as long as it is the slower of the two.
-                threads = max(1, self.model.threads - 1) if job.done() else self.model.threads
-                yield rows, job.result()
+        # With one pair for each text, the search can run any distance ahead in little memory.
+        lookahead = len(batches) if self.threshold is None else 1
+        is_behind = True
+
+        def search(rows: range) -> Pairs:
+            # Leave the caller a processor for as long as it is the slower of the two.
+            threads = self.model.threads if is_behind else max(1, self.model.threads - 1)
+            return self._pairs(index, rows, threads)
+
+        background = ThreadPoolExecutor(1)
+        submitted = (background.submit(search, rows) for rows in batches)
+        try:
+            jobs = deque(islice(submitted, lookahead))
+            for rows in batches:
+                jobs.extend(islice(submitted, 1))
+                is_behind = not jobs[0].done()
+                yield rows, jobs.popleft().result()
+        finally:
+            background.shutdown(cancel_futures=True)
 
     def _pairs(self, index: SignIndex, rows: range, threads: int) -> Pairs:
         candidates = self._candidates(index, rows, threads)

@@ -24,7 +24,7 @@ class WordHashes:
         # Neither hash depends on case, or on the punctuation around a word.
         bare_numbers = word_numbers()
         bare, _ = bare_numbers.number(
-            word.lower().lstrip("(").rstrip(").,;:") or word for word in numbers.words()
+            word.lower().lstrip('("').rstrip(').,;:"!?') or word for word in numbers.words()
         )
         hashes = [_hashes_of(word, comparer) for word in bare_numbers.words()]
         self._rough, self._plain = np.array(hashes, np.int64).reshape(-1, 2)[bare].T.copy()
