@@ -166,6 +166,10 @@ Denies:⏎- fever⏎Reports:⏎- «cough»
 Denies:⏎- fever⏎⏎«Cough» is worse.
 Denies:⏎fever⏎She has a «cough».
 A 3-day history of «cough».
+Hx of «fever» for a week with «night sweats» and «nausea».
+H/o «loose stools» x 3 days.
+A child with history of «swelling» of both ankles for about 4 days.
+Hx of «earache» for the past 2/52.
 History of present illness: «cough».
 History of asthma, presents with «cough».
 «Cough» started 2 months ago.
@@ -220,6 +224,12 @@ No effusion, possible «pneumonia».
 Used to «smoke».
 She was seen on the ward this morning by⏎the team and a plan was agreed. Previous⏎«DVT».
 History of «asthma» and «gout».
+History of «diabetes» for 10 years.
+History of «asthma» and «gout», and a cough for 3 days.
+History of «intubation» for 3 days in 2009.
+Past medical history of «pneumonia» for 2 weeks.
+S/p «antibiotics» for 7 days.
+PMH:⏎Hx of «delirium» for a week.
 h/o «DVT»
 Status post «appendectomy».
 He had an «MI» in 2009.

@@ -20,6 +20,8 @@ def split(text):
         ["Give 5 mg p.o. BID for 3 d. and review.", "No change."],
         ["She is not on p.o. Bactrim.", "Three days of i.v. Lasix 20 mg and no more."],
         ["He is not on p.o.", "Fever persists."],
+        ["No i.v. Heparin was given.", "No p.o. Lasix has been needed.", "No i.m. Toradol used."],
+        ["No p.o.", "Vomiting is worse.", "He is not on p.o.", "Lasix was given."],
         ["He was changed to p.o.", "He takes 5 mg p.o.", "Amylase is normal."],
         ["Low in vitamin D.", "She grew E. coli, e.g. Strain B.", "Treated."],
         ["Pain is 7.", "3 doses were given."],

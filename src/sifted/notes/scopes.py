@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from itertools import islice, takewhile
 from typing import NamedTuple, TypeAlias
 
+from sifted.notes.automaton import Automaton
 from sifted.notes.cues import (
     ABSENT,
     CLAUSE,
     HYPOTHETICAL,
+    PAST,
     PHRASE,
     POSSIBLE,
     PRESENT,
@@ -17,7 +19,7 @@ from sifted.notes.cues import (
     Marker,
 )
 from sifted.notes.lexicon import Lexicon
-from sifted.notes.patterns import START
+from sifted.notes.patterns import START, PatternParser
 from sifted.notes.signs import SPACED_DASH
 
 Tokens: TypeAlias = Sequence[str]
@@ -36,6 +38,11 @@ class Context(NamedTuple):
     after: Tokens
 
 
+def _automaton_of(lexicon: Lexicon, name: str, fillers: frozenset[str]) -> Automaton[str, bool]:
+    parser = PatternParser(lexicon.groups("word_sets"))
+    return Automaton(((parser.slots(x), name) for x in lexicon.words(name)), bool, fillers)
+
+
 class Scopes:
     def __init__(self, lexicon: Lexicon) -> None:
         self.scanner = CueScanner(lexicon)
@@ -51,6 +58,8 @@ class Scopes:
         self._phrase_ends = lexicon.word_set("phrase_ends")
         self._subject_positions = lexicon.word_set("subject_positions") | {START}
         self._subject_modifiers = lexicon.word_set("subject_modifiers")
+        self._plain_histories = _automaton_of(lexicon, "plain_histories", self.scanner.fillers)
+        self._short_durations = _automaton_of(lexicon, "short_durations", self.scanner.fillers)
 
     def cues_before(self, context: Context) -> CueRanges:
         """The cues before the span whose scope reaches it. The nearest of each status counts."""
@@ -82,7 +91,7 @@ class Scopes:
                 reaches = self._reaches_forward(status, end, markers[index + 1 :], context)
             else:
                 reaches = self._is_one_phrase(before[end:], reach)
-            if reaches:
+            if reaches and not (status == PAST and self._is_present_illness(start, end, context)):
                 reaching[status] = (start, end)
         return reaching
 
@@ -106,6 +115,15 @@ class Scopes:
 
     def overrides_section(self, status: str, before: Tokens) -> bool:
         return any(status in roles.overrides for _, _, roles in self.scanner.scan(before))
+
+    def _is_present_illness(self, cue_start: int, cue_end: int, context: Context) -> bool:
+        """Whether the cue is the "history of" in "history of fever for a week"."""
+        rest = [*context.before[cue_end:], *context.span, *context.after]
+        durations = self._short_durations.scan(rest[: 2 * MAX_PHRASE_TOKENS])
+        if not durations or not self._is_one_phrase(rest[: durations[0][0]], PHRASE):
+            return False
+        cue = context.before[cue_start:cue_end]
+        return (0, len(cue), True) in self._plain_histories.scan(cue)
 
     def _is_double_negative(self, before: Tokens, cue_start: int) -> bool:
         """Whether the cue is the "without" of "unable to walk without pain"."""

@@ -11,6 +11,7 @@ NUMBER_MARKER = re.compile(r"[\s,]*+[(#]?(\d{1,2})(?:\.\)?|\))\s++(?=\S)")
 
 _NEXT_WORD = re.compile(r"[\s,]*+[\"'(\[“‘]*+([^\W_]{0,30})(\.?)")
 _NAME_AND_NEXT_WORD = re.compile(r" ++[^\W\d_]{3,30}+ *+(?!:)([^\W\d_]{0,30})")
+_PREDICATE = re.compile(r"(?:(?:is|was|were|has|had|been|will|be)\s+)*+([^\W\d_]+)", re.IGNORECASE)
 _WORD_START = re.compile(r"[(\[/\",-]")
 _ADDRESS = re.compile(r"@|://|www\.")
 _DOTTED = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]{1,2}|q\.?\d+\.?h")
@@ -42,6 +43,7 @@ class StopClassifier:
         self._routes = lexicon.word_set("routes")
         self._before_routes = lexicon.word_set("before_routes")
         self._after_drugs = lexicon.word_set("after_drugs") | self._dosing_words
+        self._given_words = lexicon.word_set("given_words")
         self._before_initials = lexicon.word_set("before_initials")
         self._species = lexicon.word_set("species")
         self._lettered = lexicon.word_set("lettered")
@@ -67,18 +69,25 @@ class StopClassifier:
             return self._ends_before_number(words, bool(NUMBER_MARKER.match(text, after, end)))
         if following[:1].islower():
             return self._ends_before_lower_case(words, is_capitalised=text[start].isupper())
-        if self._is_route_before_drug(words, text, after, end):
+        if self._is_route_before_drug(words, text, start, after, end):
             return False
         return self._ends_before_capital(words)
 
-    def _is_route_before_drug(self, words: _Neighbours, text: str, after: int, end: int) -> bool:
+    def _is_route_before_drug(
+        self, words: _Neighbours, text: str, start: int, after: int, end: int
+    ) -> bool:
         """Tell "not on p.o. Bactrim." from "not on p.o. Fever persists."."""
         if words.word.lower() not in self._routes or words.following.lower() in self._starters:
             return False
         drug = _NAME_AND_NEXT_WORD.match(text, after, end)
         if not drug or words.previous.lower() not in self._before_routes:
             return False
-        return not drug[1] or drug[1].lower() in self._after_drugs
+        if not drug[1] or drug[1].lower() in self._after_drugs:
+            return True
+        # In "No i.v. Heparin was given", the route and the drug are the subject.
+        is_subject = len(text[start:after].split(None, 2)) == 2
+        predicate = _PREDICATE.match(text, drug.start(1), end)
+        return is_subject and predicate is not None and predicate[1].lower() in self._given_words
 
     def _neighbours(self, text: str, start: int, stop: int, after: int, end: int) -> _Neighbours:
         previous, word = words_before(text, start, stop)
