@@ -103,6 +103,10 @@ def test_mistakes_are_named(cli, sqlite):
     assert "needs a query" in cli("dedupe", sqlite, status=1).err
     assert "no such table" in cli("dedupe", sqlite, "--sql", ["SELECT * FROM x"], status=1).err
     assert "sqlite:///PATH" in cli("dedupe notes.db", *query, status=1).err
+    for address in ("clinic/s3cret@host", "clinic:s3cret@host/records"):
+        message = cli(f"dedupe {address} -o out.csv", *query, status=1).err
+        assert "dialect://user@host" in message
+        assert "s3cret" not in message
     assert "no database that" in cli("dedupe other://x/y", *query, status=1).err
     Path("notes.db").rename("notes.csv")
     assert "also an input" in cli("dedupe sqlite:///notes.csv -o notes.csv", *query, status=1).err

@@ -1,5 +1,6 @@
 """Detect an input file's format, and open it with the right reader."""
 
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -101,6 +102,11 @@ def _open_any(
 
         return query_table(path, options.sql)
     if options.sql:
+        if "@" in os.fspath(path) and not Path(path).exists():  # it may hold a password
+            raise SiftedError(
+                "An input is neither a file nor a database's URL. Write the URL as "
+                "dialect://user@host:port/name."
+            )
         warn(f"{path} is not a database's URL, so --sql is not used for it.")
     if Path(path).is_dir():
         return open_folder(Path(path), options.encoding, full_paths=full_paths)
