@@ -9,6 +9,7 @@ from support import WORDS, records
 
 import sifted
 from sifted import SiftedError
+from sifted.common import processes
 from sifted.duplicates import detection, neighbours
 
 A = "The wound is clean and dry."
@@ -246,3 +247,14 @@ def test_a_crowd_gets_one_pair_for_each_text_and_only_earlier_targets(model, mon
     assert len(set(pairs.rows)) == len(pairs.rows) > 880
     assert (pairs.neighbours < pairs.rows).all()
     assert not (pairs.neighbours % 2).any()
+
+
+def test_worker_processes_describe_changes_with_the_same_rules(monkeypatch):
+    texts = [f"Give {dose} {unit} of it tonight." for dose in range(60) for unit in ("mg", "puffs")]
+    texts += ["Take one zorp of the syrup daily.", "Take one blip of the syrup daily."]
+    texts += ["Stir the zorp in.", "Stir the blip in."]
+    options = {"model": sifted.Embedder(threads=2), "rules": {"units": ["zorp", "blip"]}}
+    expected = sifted.dedupe(texts, **options).difference
+    assert expected[-1] == "unit: zorp -> blip"
+    monkeypatch.setattr(processes, "_TASK_ITEMS", 5)
+    assert sifted.dedupe(texts, **options).difference == expected

@@ -1,4 +1,8 @@
-"""Approximate nearest neighbours and k-means, with FAISS."""
+"""Approximate nearest neighbours and k-means.
+
+Matrix products are left to NumPy where possible. FAISS's wheels bundle an old OpenBLAS, which is
+several times slower on processors that it does not know.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from sifted.common.arrays import Array, Float32s, Int64s
+from sifted.common.arrays import Array, Float32s, Int64s, unit_rows
 
 # How many rows to train on for each inverted list's centroid.
 TRAINING_ROWS_PER_LIST = 30
 _K_MEANS_ITERATIONS = 6
+_ROWS_PER_PRODUCT = 4096
 _BITS_PER_CODE = 4
 
 _this_thread = threading.local()
@@ -91,14 +96,23 @@ class ApproximateIndex:
 
 
 def k_means_centroids(sample: Float32s, count: int) -> Float32s:
-    """The centroids that spherical k-means finds, as `count` unit rows."""
+    """The centroids that spherical k-means finds, as `count` rows of length 1 or 0."""
+    centroids = sample[np.random.default_rng(0).choice(len(sample), count, len(sample) < count)]
+    parts = np.array_split(sample, 1 + len(sample) // _ROWS_PER_PRODUCT)
+    for _ in range(_K_MEANS_ITERATIONS):
+        labels = np.concatenate([(rows @ centroids.T).argmax(axis=1) for rows in parts])
+        order = np.argsort(labels, kind="stable")
+        used, starts = np.unique(labels[order], return_index=True)
+        centroids[used] = unit_rows(np.add.reduceat(sample[order], starts))
+    return centroids
+
+
+def nearest_centroids(rows: Float32s, centroids: Float32s, count: int) -> Int64s:
+    """The numbers of each row's `count` nearest centroids, nearest first."""
     import faiss
 
-    k_means = faiss.Kmeans(
-        sample.shape[1], count, niter=_K_MEANS_ITERATIONS, spherical=True, min_points_per_centroid=1
-    )
-    k_means.train(sample)
-    return np.asarray(k_means.centroids, np.float32)
+    nearest: Int64s = faiss.kmax(rows @ centroids.T, min(count, len(centroids)))[1]
+    return nearest
 
 
 def training_sample(count: int, lists: int) -> Int64s:

@@ -1,13 +1,14 @@
 """Apply a function to a stream of texts on all cores, in order and in bounded memory."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future
 from itertools import chain, islice
 from multiprocessing import current_process
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Text = TypeVar("Text", bound=Sized)  # a text, or several that belong together
 Result = TypeVar("Result")
 
 # A task is large enough to outweigh sending it, and small enough to keep every worker busy.
@@ -19,16 +20,17 @@ _MIN_PARALLEL_TASKS = 16
 
 
 def map_texts(
-    function: Callable[[list[str]], list[Result]],
+    function: Callable[[list[Text]], list[Result]],
     items: Iterable[Item],
-    text_of: Callable[[Item], str],
+    text_of: Callable[[Item], Text],
     workers: int,
+    length_of: Callable[[Text], int] = len,
 ) -> Iterator[tuple[list[Item], list[Result]]]:
     """Yield the items in batches, each with the function's results for its texts.
 
     Only the function and the texts are sent to the workers, so the items need not be picklable.
     """
-    tasks = _tasks(items, text_of)
+    tasks = _tasks(items, lambda item: length_of(text_of(item)))
     may_start_workers = workers > 1 and not current_process().daemon
     first_tasks = deque(islice(tasks, _MIN_PARALLEL_TASKS if may_start_workers else 0))
     is_small = len(first_tasks) < _MIN_PARALLEL_TASKS
@@ -55,12 +57,12 @@ def map_texts(
         executor.shutdown(kill_workers=True)
 
 
-def _tasks(items: Iterable[Item], text_of: Callable[[Item], str]) -> Iterator[list[Item]]:
+def _tasks(items: Iterable[Item], length_of: Callable[[Item], int]) -> Iterator[list[Item]]:
     task: list[Item] = []
     characters = 0
     for item in items:
         task.append(item)
-        characters += len(text_of(item))
+        characters += length_of(item)
         if characters >= _TASK_CHARACTERS or len(task) >= _TASK_ITEMS:
             yield task
             task = []

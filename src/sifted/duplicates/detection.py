@@ -14,7 +14,8 @@ from sifted.common.terminal import progress
 from sifted.comparison.copies import copies_among
 from sifted.comparison.difference import Comparer
 from sifted.comparison.rules import MergeRules
-from sifted.duplicates.grouping import Grouping, Match, why_not_merged
+from sifted.duplicates.describing import describe_changes
+from sifted.duplicates.grouping import UNDESCRIBED, Grouping, Match
 from sifted.duplicates.matches import Matches
 from sifted.duplicates.neighbours import NeighbourSearch
 from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
@@ -124,6 +125,7 @@ class _Finder:
         self._model = model
         self._comparer = comparer
         self._options = options
+        self._only_lists_changes = options.lists_all_swaps and not options.merges_neighbours
         # A missing text says nothing about its row, so it is no copy of another missing text.
         rows = [row for row, text in enumerate(self._texts) if text and not text.isspace()]
         self._repeated = self._repeats(rows)
@@ -131,15 +133,15 @@ class _Finder:
 
     def run(self) -> None:
         options = self._options
-        only_lists_changes = options.lists_all_swaps and not options.merges_neighbours
         if options.merge == "overlap":
             self._match_overlaps(self._rows)
-        elif only_lists_changes and len(self._rows) >= _MIN_TEXTS_TO_SEARCH_AHEAD:
+        elif self._only_lists_changes and len(self._rows) >= _MIN_TEXTS_TO_SEARCH_AHEAD:
             self._match_neighbours(self._rows)  # the copies are found once the search is under way
         else:
             self._match_neighbours([row for row in self._rows if row not in self._copies])
         if options.merge != "overlap" and options.lists_all_swaps:
             self._match_swaps()
+        describe_changes(self._matches, self._comparer, options, self._model.threads)
         self._matches.add_copies(self._copies.items())
         self._matches.add_copies(x for x in self._repeated.items() if x[0] >= self._first_input)
 
@@ -201,29 +203,35 @@ class _Finder:
             targets=np.arange(reference_count or len(rows)),
             first_query=reference_count or 0,
         )
-        for match in Grouping(search, self._comparer, options).matches(on_progress):
+        batches = search.batches(meanwhile=self._hash_ahead)
+        for match in Grouping(search, self._comparer, options).matches(batches, on_progress):
             row, representative = rows[match.row], rows[match.representative]
             if row in self._copies:
                 continue
             if representative in self._copies:
-                self._add_changed(row, self._copies[representative])
+                self._matches.add(Match(row, self._copies[representative], None, UNDESCRIBED))
             else:
-                self._matches.add(match._replace(row=row, representative=representative))
+                self._matches.add(Match(row, representative, match.similarity, match.conflict))
 
-    def _add_changed(self, row: int, earlier: int) -> None:
-        why = why_not_merged(self._comparer, self._options, self._texts[earlier], self._texts[row])
-        self._matches.add(Match(row, earlier, None, *why))
+    def _hash_ahead(self) -> None:
+        """Do the hashing now, if it does not depend on what the search will find."""
+        if self._only_lists_changes:
+            self._first_with_one_swap  # noqa: B018
 
-    def _match_swaps(self) -> None:
+    @cached_property
+    def _first_with_one_swap(self) -> Int64s:
         rows = self._rows
         partitions = np.array([self._partitions[row] for row in rows], np.int64)
         is_kept = [not (row in self._copies or self._matches.is_duplicate(row)) for row in rows]
-        first = first_with_one_swap(self._words, partitions, np.array(is_kept, bool))
+        return first_with_one_swap(self._words, partitions, np.array(is_kept, bool))
+
+    def _match_swaps(self) -> None:
+        rows, first = self._rows, self._first_with_one_swap
         reference_count = self._reference_count_among(rows)
         for i in np.flatnonzero(first < np.arange(len(rows))).tolist():
             is_target = reference_count is None or first[i] < reference_count <= i
             if is_target and rows[i] not in self._matches:
-                self._add_changed(rows[i], rows[first[i]])
+                self._matches.add(Match(rows[i], rows[first[i]], None, UNDESCRIBED))
 
     def _match_overlaps(self, rows: list[int]) -> None:
         options = self._options

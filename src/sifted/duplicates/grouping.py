@@ -1,17 +1,17 @@
 """Turn close pairs into groups. Each text joins an earlier representative or becomes one."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sifted.comparison.conflicts import PARAPHRASE_KINDS
-from sifted.comparison.difference import Comparer, Difference
-from sifted.duplicates.neighbours import NEAREST_COUNT, NeighbourSearch
+from sifted.comparison.difference import Comparer
+from sifted.duplicates.neighbours import NEAREST_COUNT, NeighbourSearch, Pairs
 from sifted.duplicates.options import MergeOptions
 
-# Reported for two copies whose cosine is below a threshold that the user gave.
-BELOW_THRESHOLD = "below threshold"
+# The conflict of a changed text until `describe_changes` has named it.
+UNDESCRIBED = "undescribed"
 
 
 class Match(NamedTuple):
@@ -55,31 +55,21 @@ class MergePolicy:
         return fingerprint
 
 
-def why_not_merged(comparer: Comparer, options: MergeOptions, old: str, new: str) -> Difference:
-    difference = comparer.difference(old, new)
-    may_be_copies = not options.merges_all_copies and (
-        comparer.fingerprint(old) == comparer.fingerprint(new)
-    )
-    if may_be_copies and comparer.are_copies(old, new):
-        return difference._replace(kind=BELOW_THRESHOLD)
-    return difference
-
-
 class Grouping:
     """Assigns the distinct texts of a neighbour search to groups, in order."""
 
     def __init__(self, search: NeighbourSearch, comparer: Comparer, options: MergeOptions) -> None:
         self._search = search
-        self._comparer = comparer
-        self._options = options
         self._texts = search.texts
         self._threshold = options.threshold
         self._policy = MergePolicy(search.texts, comparer, options)
         self._representative_of: dict[int, int] = {}  # only for texts that joined one
 
-    def matches(self, on_progress: Callable[[int], None]) -> Iterator[Match]:
+    def matches(
+        self, batches: Iterable[tuple[range, Pairs]], on_progress: Callable[[int], None]
+    ) -> Iterator[Match]:
         """Yield each duplicate or changed text, and report the size of each finished batch."""
-        for batch, pairs in self._search.batches():
+        for batch, pairs in batches:
             neighbours = pairs.neighbours.tolist()
             cosines = pairs.cosines.tolist()
             # The pairs of one row are consecutive.
@@ -93,7 +83,7 @@ class Grouping:
             on_progress(len(batch))
 
     def _assign(self, row: int, neighbours: list[int], cosines: list[float]) -> Match | None:
-        """Join the closest representative that is allowed, or else describe the difference."""
+        """Join the closest representative that is allowed, or else be changed from the closest."""
         candidates = self._close_representatives(row, neighbours, cosines)
         if not candidates:
             return None
@@ -104,8 +94,7 @@ class Grouping:
                 self._representative_of[row] = candidate
                 return Match(row, candidate, cosine)
         cosine, closest = candidates[0]
-        old, new = self._texts[closest], self._texts[row]
-        return Match(row, closest, cosine, *why_not_merged(self._comparer, self._options, old, new))
+        return Match(row, closest, cosine, UNDESCRIBED)
 
     def _close_representatives(
         self, row: int, neighbours: list[int], cosines: list[float]

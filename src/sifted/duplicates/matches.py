@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from sifted.duplicates.grouping import Match
+from sifted.duplicates.grouping import UNDESCRIBED, Match
 from sifted.duplicates.result import Duplicates
 from sifted.embedder import Embedder
 
@@ -26,6 +26,12 @@ class Matches:
 
     def __contains__(self, row: int) -> bool:
         return row in self._matches
+
+    def __getitem__(self, row: int) -> Match:
+        return self._matches[row]
+
+    def undescribed_rows(self) -> list[int]:
+        return [row for row, match in self._matches.items() if match.conflict == UNDESCRIBED]
 
     def add(self, match: Match) -> None:
         self._matches[match.row] = match

@@ -5,16 +5,17 @@ No vector is kept for a large input. Encoding a text again is about as quick as 
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
 from sifted.common.approximate import training_sample, use_threads
-from sifted.common.arrays import Array, Float32s, Int64s
+from sifted.common.arrays import Float32s, Int64s
 from sifted.duplicates.sign_index import SignIndex
 from sifted.embedder import Embedder
 
@@ -45,14 +46,6 @@ class Pairs(NamedTuple):
     cosines: Float32s
 
 
-class _Candidates(NamedTuple):
-    """The pairs that the approximate index proposes for one batch."""
-
-    queries: Float32s  # the batch's vectors
-    query_indices: Int64s  # for each pair, a row of `queries`
-    neighbours: Int64s  # for each pair, an earlier text
-
-
 @dataclass(frozen=True)
 class NeighbourSearch:
     """Pairs each text (a query) with the earlier texts (the targets) that are close to it.
@@ -73,13 +66,18 @@ class NeighbourSearch:
     targets: Int64s
     first_query: int = 0
 
-    def batches(self) -> Iterator[tuple[range, Pairs]]:
-        """Yield consecutive ranges of queries, each with its pairs."""
+    def batches(
+        self, meanwhile: Callable[[], object] = lambda: None
+    ) -> Iterator[tuple[range, Pairs]]:
+        """Yield consecutive ranges of queries, each with its pairs.
+
+        A large search calls `meanwhile` while another thread builds its index.
+        """
         query_count = max(len(self.texts) - self.first_query, _MIN_COUNTED_QUERIES)
         is_small = len(self.targets) * query_count <= _MAX_EXACT_COMPARISONS
         if is_small or len(self.targets) <= _MAX_EXACT_TARGETS:
             return self._exact()
-        return self._approximate()
+        return self._approximate(meanwhile)
 
     def _exact(self) -> Iterator[tuple[range, Pairs]]:
         vectors = self._encode(self.targets.tolist())
@@ -112,79 +110,80 @@ class NeighbourSearch:
             cutoffs[query] = max(min(highest[NEAREST_COUNT - 1], threshold), highest[-1])
         return cutoffs
 
-    def _approximate(self) -> Iterator[tuple[range, Pairs]]:
-        use_threads(self.model.threads)
-        count = len(self.targets)
-        lists = int(min(math.sqrt(count), count / _MIN_TEXTS_PER_LIST))
-        index = SignIndex(self._encode(self.targets[training_sample(count, lists)].tolist()), lists)
-        for rows in _ranges(0, self.first_query, _BATCH_SIZE):
-            index.add(index.encode(self._encode(self._targets_among(rows).tolist())))
-        yield from self._prefetched_pairs(index)
-
-    def _prefetched_pairs(self, index: SignIndex) -> Iterator[tuple[range, Pairs]]:
-        """Later batches are searched, mostly without the GIL, while the caller handles this one."""
+    def _approximate(self, meanwhile: Callable[[], object]) -> Iterator[tuple[range, Pairs]]:
+        """The search runs ahead, mostly without the GIL, while the caller handles its pairs."""
         batches = list(_ranges(self.first_query, len(self.texts), _BATCH_SIZE))
         # With one pair for each text, the search can run any distance ahead in little memory.
         lookahead = len(batches) if self.threshold is None else 1
-        is_behind = True
+        background = ThreadPoolExecutor(1)
+        stopped = Event()
+        index = background.submit(self._index, stopped)
 
         def search(rows: range) -> Pairs:
-            # Leave the caller a processor for as long as it is the slower of the two.
-            threads = self.model.threads if is_behind else max(1, self.model.threads - 1)
-            return self._pairs(index, rows, threads)
+            return self._pairs(index.result(), np.arange(rows.start, rows.stop))
 
-        background = ThreadPoolExecutor(1)
         submitted = (background.submit(search, rows) for rows in batches)
         try:
             jobs = deque(islice(submitted, lookahead))
+            meanwhile()
             for rows in batches:
                 jobs.extend(islice(submitted, 1))
-                is_behind = not jobs[0].done()
                 yield rows, jobs.popleft().result()
         finally:
+            stopped.set()
             background.shutdown(cancel_futures=True)
 
-    def _pairs(self, index: SignIndex, rows: range, threads: int) -> Pairs:
-        candidates = self._candidates(index, rows, threads)
-        cosines = self._exact_cosines(candidates)
+    def _index(self, stopped: Event) -> SignIndex:
+        from threadpoolctl import threadpool_limits
+
+        count = len(self.targets)
+        lists = int(min(math.sqrt(count), count / _MIN_TEXTS_PER_LIST))
+        sample = self._encode(self.targets[training_sample(count, lists)].tolist())
+
+        def encode(rows: range) -> Float32s:
+            if stopped.is_set():  # so that Ctrl-C need not wait for the whole index
+                raise CancelledError
+            return self._encode(rows)
+
+        batches = map(encode, _ranges(0, len(self.texts), _BATCH_SIZE))
+        # Leave the caller a processor. BLAS would keep them all busy, even between products.
+        threads = max(1, self.model.threads - 1)
+        use_threads(threads)
+        with threadpool_limits(threads, "blas"):
+            return SignIndex(sample, lists, batches, self.targets)
+
+    def _pairs(self, index: SignIndex, queries: Int64s) -> Pairs:
+        rows, neighbours = self._candidates(index, queries)
+        cosines = self._exact_cosines(rows, neighbours)
         close = cosines >= self.changed_threshold
-        pair_rows = rows.start + candidates.query_indices[close]
-        pairs = _sorted_pairs(pair_rows, candidates.neighbours[close], cosines[close])
+        pairs = _sorted_pairs(rows[close], neighbours[close], cosines[close])
         return _nearest(pairs) if self.threshold is None else pairs
 
-    def _candidates(self, index: SignIndex, rows: range, threads: int) -> _Candidates:
+    def _candidates(self, index: SignIndex, queries: Int64s) -> tuple[Int64s, Int64s]:
         """Search the index, and again more deeply where the last result may still be wanted."""
-        use_threads(threads)
-        queries = self._encode(rows)
-        codes = index.encode(queries)
-        index.add(codes.take(self._targets_among(rows) - rows.start))
-        query_indices = []
+        min_estimate = self.changed_threshold - _MAX_UNDERESTIMATE
+        rows = []
         neighbours = []
-        pending = np.flatnonzero(queries.any(axis=1))
         for depth in _SEARCH_DEPTHS:
-            estimates, numbers = index.search(codes.take(pending), depth, threads)
-            results = self.targets[numbers]
-            may_be_close = estimates >= self.changed_threshold - _MAX_UNDERESTIMATE
-            is_earlier = (numbers >= 0) & (results < rows.start + pending[:, None])
-            accepted = may_be_close & is_earlier
-            if self.threshold is None:  # later texts of the batch may have taken every place
-                may_have_more = may_be_close[:, -1] & ~accepted.any(axis=1)
-                accepted &= accepted.cumsum(axis=1) <= NEAREST_COUNT
-                accepted &= _may_be_nearest(estimates, accepted)
+            estimates, found = index.search(queries, depth, min_estimate, self.model.threads)
+            accepted = found >= 0
+            if self.threshold is None:
+                accepted &= estimates >= estimates[:, :1] - _MAX_UNDERESTIMATE
+                may_have_more = np.zeros(len(queries), bool)
             else:
                 may_have_more = estimates[:, -1] >= self.threshold - _MAX_UNDERESTIMATE
             search_again = may_have_more & (depth < MAX_NEIGHBOURS)
-            accepted &= ~search_again[:, None]
-            result_rows, ranks = np.nonzero(accepted)
-            query_indices.append(pending[result_rows])
-            neighbours.append(results[result_rows, ranks])
-            pending = pending[search_again]
-            if not len(pending):
+            positions, ranks = np.nonzero(accepted & ~search_again[:, None])
+            rows.append(queries[positions])
+            neighbours.append(found[positions, ranks])
+            queries = queries[search_again]
+            if not len(queries):
                 break
-        return _Candidates(queries, np.concatenate(query_indices), np.concatenate(neighbours))
+        return np.concatenate(rows), np.concatenate(neighbours)
 
-    def _exact_cosines(self, candidates: _Candidates) -> Float32s:
-        queries, query_indices, neighbours = candidates
+    def _exact_cosines(self, rows: Int64s, neighbours: Int64s) -> Float32s:
+        distinct_rows, query_indices = np.unique(rows, return_inverse=True)
+        queries = self._encode(distinct_rows.tolist())
         cosines = np.zeros(len(neighbours), np.float32)
         order = np.argsort(neighbours)  # so that texts are read in order, and encoded once
         for start in range(0, len(order), _RESCORING_BATCH_SIZE):
@@ -194,21 +193,12 @@ class NeighbourSearch:
             cosines[batch] = np.einsum("ij,ij->i", queries[query_indices[batch]], vectors[inverse])
         return cosines
 
-    def _targets_among(self, rows: range) -> Int64s:
-        return self.targets[slice(*np.searchsorted(self.targets, (rows.start, rows.stop)))]
-
     def _encode(self, rows: Sequence[int]) -> Float32s:
         return self.model.encode([self.texts[row] for row in rows])
 
 
 def _ranges(start: int, stop: int, size: int) -> Iterator[range]:
     return (range(first, min(first + size, stop)) for first in range(start, stop, size))
-
-
-def _may_be_nearest(estimates: Float32s, accepted: Array) -> Array:
-    best = np.where(accepted, estimates, -1).max(axis=1, keepdims=True)
-    may_be_nearest: Array = estimates >= best - _MAX_UNDERESTIMATE
-    return may_be_nearest
 
 
 def _nearest(pairs: Pairs) -> Pairs:

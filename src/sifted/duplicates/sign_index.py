@@ -1,70 +1,67 @@
-"""Candidates for near copies, by the signs of randomly rotated vectors (SimHash), with FAISS.
+"""Candidates for near copies, by the signs of randomly rotated vectors (SimHash).
 
 The share of signs in which two vectors differ estimates the angle between them. Counting bits is
 several times faster than product quantisation, and precise enough to find high cosines.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from collections.abc import Iterable
 
 import numpy as np
 
-from sifted.common.approximate import k_means_centroids
-from sifted.common.arrays import Array, Float32s, Int64s
+from sifted.common.approximate import k_means_centroids, nearest_centroids
+from sifted.common.arrays import Array, Float32s, Int64s, nonzero_rows
+from sifted.kernel import sign_search
+from sifted.linear.signs import BITS, ROW_BITS, SignLists, SignQueries
+from sifted.text.numbering import running_sum
 
-_BITS = 256
 _PROBES = 12  # inverted lists that are searched for each query
-
-
-class Codes(NamedTuple):
-    signs: Array
-    lists: Int64s  # for each vector, the nearest inverted lists, its own first
-
-    def take(self, rows: Int64s) -> "Codes":
-        return Codes(self.signs[rows], self.lists[rows])
+_COSINE_OF_DISTANCE = np.cos(np.linspace(0, np.pi, BITS + 1, dtype=np.float32))
 
 
 class SignIndex:
-    """Inverted lists of signs. Vectors are numbered in the order in which they are added."""
+    """Holds the signs of some rows, and finds the earlier rows that are close to each.
 
-    def __init__(self, sample: Float32s, list_count: int) -> None:
-        import faiss
+    Args:
+        sample: Vectors from which the centroids of the inverted lists are learned.
+        list_count: The number of inverted lists.
+        batches: The vectors of all the rows, in order.
+        targets: The sorted rows that may be found.
+    """
 
-        width = sample.shape[1]
-        self._hasher = faiss.IndexLSH(width, _BITS)
-        self._centroids = faiss.IndexFlatIP(width)
-        self._centroids.add(k_means_centroids(sample, list_count))
-        # The lists are chosen by the exact vectors, so FAISS's own quantiser stays empty.
-        self._index = faiss.IndexBinaryIVF(faiss.IndexBinaryFlat(_BITS), _BITS, list_count)
-        self._index.is_trained = True
-        self._index.nprobe = min(_PROBES, list_count)
+    def __init__(
+        self, sample: Float32s, list_count: int, batches: Iterable[Float32s], targets: Int64s
+    ) -> None:
+        self._centroids = k_means_centroids(sample, list_count)
+        self._rotation = _random_rotation(sample.shape[1])
+        codes = zip(*map(self._encode, batches), strict=True)
+        self._signs, self._probes, self._has_vector = map(np.concatenate, codes)
+        targets = targets[self._has_vector[targets]]
+        own_lists = self._probes[targets, 0]
+        rows = targets[np.argsort(own_lists, kind="stable")].astype(np.uint32)
+        starts = running_sum(np.bincount(own_lists, minlength=list_count))
+        self._lists = SignLists(self._signs[rows].T.copy(), rows, starts)
 
-    def encode(self, vectors: Float32s) -> Codes:
-        _, lists = self._centroids.search(vectors, self._index.nprobe)
-        return Codes(self._hasher.sa_encode(vectors), lists)
+    def _encode(self, vectors: Float32s) -> tuple[Array, Array, Array]:
+        signs = np.packbits(vectors @ self._rotation > 0, axis=1).view(np.uint64)
+        probes = nearest_centroids(vectors, self._centroids, _PROBES).astype(np.uint32)
+        return signs, probes, nonzero_rows(vectors)
 
-    def add(self, codes: Codes) -> None:
-        from faiss import swig_ptr
+    def search(
+        self, rows: Int64s, depth: int, min_estimate: float, threads: int = 1
+    ) -> tuple[Float32s, Int64s]:
+        """Estimated cosines and earlier rows, best first. Where there are too few, both are -1."""
+        too_far = int(np.count_nonzero(min_estimate <= _COSINE_OF_DISTANCE))
+        hits = np.full((len(rows), depth), too_far << ROW_BITS, np.int64)
+        limits = np.where(self._has_vector[rows], rows, 0)
+        queries = SignQueries(self._signs[rows], self._probes[rows], limits)
+        sign_search()(self._lists, queries, hits, threads)
+        distances, found = hits >> ROW_BITS, hits & (2**ROW_BITS - 1)
+        found[distances == too_far] = -1
+        return np.where(found < 0, -1, _COSINE_OF_DISTANCE.take(distances, mode="clip")), found
 
-        own_lists = codes.lists[:, 0].copy()
-        self._index.add_core(len(own_lists), swig_ptr(codes.signs), None, swig_ptr(own_lists))
 
-    def search(self, codes: Codes, depth: int, threads: int = 1) -> tuple[Float32s, Int64s]:
-        """Estimated cosines and numbers, best first. Where there are too few, both are -1."""
-        # Reading each list once for all its queries is twice as fast, but FAISS does that on one
-        # thread, and overruns a buffer if there are fewer queries than lists.
-        part_count = min(threads, len(codes.signs) // self._index.nlist)
-        self._index.per_invlist_search = part_count > 0
-        parts = np.array_split(np.arange(len(codes.signs)), max(part_count, 1))
-
-        def search_part(rows: Int64s) -> tuple[Array, Int64s]:
-            signs, lists = codes.take(rows)
-            distances, numbers = self._index.search_preassigned(signs, depth, lists, None)
-            return distances, numbers
-
-        with ThreadPoolExecutor(len(parts)) as pool:
-            others = pool.map(search_part, parts[1:])
-            found = [search_part(parts[0]), *others]
-        distances, numbers = map(np.concatenate, zip(*found, strict=True))
-        cosines = np.cos(np.arange(_BITS + 1, dtype=np.float32) * (np.pi / _BITS))
-        return cosines[distances.clip(0, _BITS)], numbers
+def _random_rotation(width: int) -> Float32s:
+    """A reproducible matrix of shape (width, BITS), with orthonormal rows or columns."""
+    noise = np.random.default_rng(0).normal(size=(max(width, BITS), min(width, BITS)))
+    orthonormal = np.linalg.qr(noise).Q.astype(np.float32)
+    return orthonormal if width >= BITS else orthonormal.T

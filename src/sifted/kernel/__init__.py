@@ -1,15 +1,18 @@
 """The encoding loop: tokenize a text, sum its tokens' rows, and scale the sum."""
 
 import os
+from collections.abc import Callable
 from functools import cache
 from typing import TypeAlias
 
+from sifted.common.arrays import Int64s
 from sifted.errors import warn
 from sifted.kernel.reference import ReferenceKernel
+from sifted.linear.signs import SignLists, SignQueries, improve_hits
 from sifted.text import Tokenizer
 from sifted.text.numbering import WordNumbers
 
-__all__ = ["Kernel", "available_threads", "kernel_for", "word_numbers"]
+__all__ = ["Kernel", "available_threads", "kernel_for", "sign_search", "word_numbers"]
 
 # The compiled kernels subclass the reference implementation, so it is also their common type.
 Kernel: TypeAlias = ReferenceKernel
@@ -32,6 +35,15 @@ def word_numbers() -> WordNumbers:
     except ImportError:
         return WordNumbers()
     return CompiledWordNumbers()
+
+
+def sign_search() -> Callable[[SignLists, SignQueries, Int64s, int], None]:
+    """`linear.signs.improve_hits`, compiled if the kernel is installed."""
+    try:
+        from sifted.kernel.compiled import compiled_improve_hits
+    except ImportError:
+        return improve_hits
+    return compiled_improve_hits
 
 
 def available_threads() -> int:

@@ -4,6 +4,7 @@ from typing import TypeAlias
 from sifted.common.arrays import Array, Int64s, TokenIds
 from sifted.kernel.compiled import Speller
 from sifted.linear.precision import Rows
+from sifted.linear.signs import SignLists, SignQueries
 from sifted.text.packed import PackedTexts
 
 Texts: TypeAlias = tuple[object, ...] | PackedTexts
@@ -36,5 +37,8 @@ def pool_ids(
 ) -> None: ...
 def match_words(
     unit_vectors: Array, words: TokenIds, offsets: Int64s, longest: int, out: Array, threads: int, /
+) -> None: ...
+def improve_hits(
+    lists: SignLists, queries: SignQueries, hits: Int64s, simd: str, threads: int, /
 ) -> None: ...
 def instruction_sets() -> list[str]: ...

@@ -12,6 +12,7 @@ from sifted.kernel import _native
 from sifted.kernel.reference import ReferenceKernel
 from sifted.linear.alignment import PairedTexts
 from sifted.linear.precision import Rows
+from sifted.linear.signs import SignLists, SignQueries
 from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.text.inputs import Batch, as_text
 from sifted.text.normalise import bounded_chunks, combines_with_previous, depends_on_neighbours
@@ -111,6 +112,12 @@ def fastest_kernel(tokenizer: Tokenizer) -> ReferenceKernel:
     base = base_tokenizer(tokenizer)
     has_native_tokenizer = isinstance(base, WordTokenizer) or base.family is not None
     return CompiledKernel(tokenizer) if has_native_tokenizer else CompiledSumKernel(tokenizer)
+
+
+def compiled_improve_hits(
+    lists: SignLists, queries: SignQueries, hits: Int64s, threads: int
+) -> None:
+    _native.improve_hits(lists, queries, hits, _instruction_set(), threads)
 
 
 def _ids_and_offsets(ids: bytes, offsets: bytes) -> tuple[TokenIds, Int64s]:

@@ -11,7 +11,7 @@ from pyspark.sql import functions as sql
 
 from sifted.comparison.difference import Comparer
 from sifted.comparison.rules import MergeRules
-from sifted.duplicates.grouping import why_not_merged
+from sifted.duplicates.describing import why_not_merged
 from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError

@@ -15,7 +15,7 @@ from pyspark import Broadcast
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from sifted.common.approximate import TRAINING_ROWS_PER_LIST, k_means_centroids, use_threads
+from sifted.common.approximate import TRAINING_ROWS_PER_LIST, k_means_centroids
 from sifted.common.arrays import Float32s, Int64s, top_k
 from sifted.comparison.difference import Comparer
 from sifted.comparison.rules import MergeRules
@@ -86,7 +86,6 @@ class PairSearch:
             return np.zeros((1, self.model.value.dimensions), np.float32)
 
         def k_means(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
-            use_threads(self.model.value.threads)
             sample = pyarrow.Table.from_batches(batches).sort_by("row")["text"]
             centroids = k_means_centroids(self.model.value.encode(sample), cell_count)
             yield pyarrow.record_batch({"centroid": [centroid.tobytes() for centroid in centroids]})

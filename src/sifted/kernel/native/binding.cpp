@@ -7,6 +7,7 @@
 #include "alignment.hpp"
 #include "bpe.hpp"
 #include "scanner.hpp"
+#include "signs.hpp"
 #include "treebank.hpp"
 #include "word_numbers.hpp"
 #include "wordpiece.hpp"
@@ -57,6 +58,16 @@ void pool_ids(nb::handle ids, nb::handle offsets, const Table &table, nb::handle
     });
 }
 
+void improve_hits(const nb::tuple &lists, const nb::tuple &queries, nb::handle hits,
+                  std::string_view simd, size_t threads) {
+    const SignSearch search(lists, queries, hits);
+    const size_t count = search.size(), parts = workers_for(64 * count, count, threads);
+    nb::gil_scoped_release released;
+    share(parts, parts, [&](size_t, size_t part, size_t end) {
+        search_signs(search, count * part / parts, count * end / parts, simd);
+    });
+}
+
 }  // namespace
 
 NB_MODULE(_native, module) {
@@ -77,6 +88,7 @@ NB_MODULE(_native, module) {
     module.def("bpe", scanner_of<Bpe, const std::vector<std::string_view> &>);
     module.def("pool_ids", pool_ids);
     module.def("match_words", match_words);
+    module.def("improve_hits", improve_hits);
     module.def("instruction_sets", [] {
         std::vector<std::string> names;
         for (const auto &[name, pool] : instruction_sets()) names.push_back(name);
