@@ -111,6 +111,7 @@ def nearest_centroids(rows: Float32s, centroids: Float32s, count: int) -> Int64s
     """The numbers of each row's `count` nearest centroids, nearest first."""
     import faiss
 
+    # This is twice as fast as `top_k`, whose order of ties is not needed here.
     nearest: Int64s = faiss.kmax(rows @ centroids.T, min(count, len(centroids)))[1]
     return nearest
 
