@@ -14,11 +14,11 @@ from common import machine, markdown, parser
 from scipy.optimize import minimize
 
 import sifted
-from sifted.adaptation.concordance import Concordance, words_of
-from sifted.adaptation.definitions import definitions_in
-from sifted.adaptation.long_forms import Features, LongFormFinder
-from sifted.comparison.rules import MergeRules
 from sifted.embedder import state_of
+from sifted.embedding.adaptation.concordance import Concordance, words_of
+from sifted.embedding.adaptation.definitions import definitions_in
+from sifted.embedding.adaptation.long_forms import Features, LongFormFinder
+from sifted.notes.comparison.rules import MergeRules
 
 WITHOUT_LIST = {"replace": ["clinical_abbreviations", "other_abbreviations"]}
 

@@ -18,8 +18,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 
 import sifted
-from sifted.evaluation.retrieval import measures_of
-from sifted.readers.judgements import read_judgements
+from sifted.io.readers.judgements import read_judgements
+from sifted.research.evaluation.retrieval import measures_of
 
 SETS = ("Cranfield", "NFCorpus", "MEDLINE", "MedQuAD")
 SEEDS = (0, 1, 2)

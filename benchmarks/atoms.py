@@ -7,8 +7,8 @@ from common import machine, markdown, parser
 from sklearn.decomposition import MiniBatchDictionaryLearning
 
 import sifted
-from sifted.discourse.sparse_coding import sparse_encode
-from sifted.vectors import load_table
+from sifted.embedding.vectors import load_table
+from sifted.research.discourse.sparse_coding import sparse_encode
 
 ATOMS = 2000
 SPARSITY = 5

@@ -97,7 +97,7 @@ def write_model2vec(source, folder):
     from model2vec import StaticModel
     from tokenizers import Tokenizer
 
-    from sifted.vectors import load_table
+    from sifted.embedding.vectors import load_table
 
     table = load_table(source, lowercase=False)
     tokenizer = Tokenizer.from_str(table.tokenizer.to_json())

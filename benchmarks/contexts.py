@@ -7,8 +7,8 @@ import numpy as np
 from common import machine, markdown, measure_process, parser, read_corpus, read_rows, write_lines
 
 import sifted
-from sifted.common.arrays import unit_rows
-from sifted.vectors import load_table
+from sifted.embedding.vectors import load_table
+from sifted.kernel.arrays import unit_rows
 
 STRENGTHS = {"least squares": 0, "ridge": None}
 

@@ -9,8 +9,8 @@ from common import STS7, machine, markdown, parser, read_rows
 from scipy.stats import spearmanr
 
 import sifted
-from sifted.files.wordlists import read_stop_words
-from sifted.vectors import load_table
+from sifted.embedding.vectors import load_table
+from sifted.io.files.wordlists import read_stop_words
 
 WORD = re.compile("[a-z]+")
 

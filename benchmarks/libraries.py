@@ -8,13 +8,13 @@ from common import machine, markdown, parser, read_corpus
 from usearch.index import Index
 
 import sifted
-from sifted.common.approximate import (
+from sifted.duplicates.sign_index import SignIndex
+from sifted.embedding.approximate import (
     ApproximateIndex,
     k_means_centroids,
     nearest_centroids,
     training_sample,
 )
-from sifted.duplicates.sign_index import SignIndex
 
 
 def with_faiss(vectors):

@@ -12,7 +12,7 @@ import numpy as np
 from common import machine, markdown, parser, read_corpus
 from gensim.models import Word2Vec
 
-from sifted.common.arrays import row_cosines
+from sifted.kernel.arrays import row_cosines
 
 RATIOS = [(1, 2), (2, 5), (5, 10), (10, 30)]
 PAIRS_PER_RATIO = 25

@@ -10,10 +10,10 @@ from common import MINILM, STS7, load_wordllama, machine, markdown, parser, repl
 from scipy.stats import spearmanr
 
 import sifted
-from sifted.linear.recipe import METHODS, method_settings
-from sifted.readers.inputs import ReadOptions
-from sifted.readers.pairs import read_scored_pairs
-from sifted.vectors import load_table
+from sifted.embedding.linear.recipe import METHODS, method_settings
+from sifted.embedding.vectors import load_table
+from sifted.io.readers.inputs import ReadOptions
+from sifted.io.readers.pairs import read_scored_pairs
 
 OTHERS = ["biosses", "mqp", "stsb-zh-test"]
 VARIANTS = [

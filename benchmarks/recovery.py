@@ -7,8 +7,8 @@ from pathlib import Path
 from common import MINILM, machine, markdown, parser, read_corpus, read_rows
 
 import sifted
-from sifted.recovery.plot import plot_recovery
-from sifted.vectors import load_table
+from sifted.embedding.vectors import load_table
+from sifted.research.recovery.plot import plot_recovery
 
 
 def trained(work, objective, examples, table):

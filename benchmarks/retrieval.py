@@ -16,8 +16,8 @@ from common import MINILM, machine, markdown, parser, read_rows
 from sentence_transformers import SentenceTransformer
 
 import sifted
-from sifted.evaluation.retrieval import measures_of
-from sifted.readers.judgements import read_judgements
+from sifted.io.readers.judgements import read_judgements
+from sifted.research.evaluation.retrieval import measures_of
 
 SETS = {"Cranfield": "cranfield", "NFCorpus": "nfcorpus", "MEDLINE": "medline"}
 SETS |= {"CISI": "cisi", "MedQuAD": "medquad"}

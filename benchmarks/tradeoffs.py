@@ -24,8 +24,8 @@ from scipy.stats import spearmanr
 from sentence_transformers import SentenceTransformer
 
 import sifted
-from sifted.common.arrays import row_cosines
-from sifted.vectors import load_table
+from sifted.embedding.vectors import load_table
+from sifted.kernel.arrays import row_cosines
 
 # Each has the model's settings, and the type of its vectors.
 OWN = {

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from browser import browser, visit  # noqa: F401
 from hypothesis import HealthCheck, settings
 from sources import postgres_programs, postgres_server
 from support import EXAMPLES, MINILM, ROOT, SHORTHAND, WORDS, write_glove
 
 import sifted
 from sifted.cli import run
-from sifted.vectors import load_table
+from sifted.embedding.vectors import load_table
 
 settings.register_profile(
     "seeded",

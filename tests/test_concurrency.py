@@ -8,7 +8,7 @@ import pytest
 from support import python
 
 from sifted import Embedder
-from sifted.model import state
+from sifted.embedding.model import state
 
 
 def test_concurrent_partial_fits_all_count(glove, corpus):
@@ -41,7 +41,7 @@ def test_concurrent_first_calls_solve_the_model_once(glove, monkeypatch):
 def test_faiss_runs_in_a_child_that_was_forked_after_it_ran():
     code = """
 import os, signal, faiss, numpy
-from sifted.common.approximate import use_threads
+from sifted.embedding.approximate import use_threads
 
 def search():
     use_threads(2)

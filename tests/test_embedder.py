@@ -10,7 +10,7 @@ from support import METHODS, WORDS, python
 import sifted
 from sifted import Embedder, SiftedError, SiftedWarning
 from sifted.embedder import state_of
-from sifted.text import inputs
+from sifted.kernel.batches import MAX_BATCH_TEXTS
 
 
 def test_rows_are_unit_float32(model, notes):
@@ -36,9 +36,9 @@ def test_compare_is_the_cosine(model, notes):
 
 
 def test_a_vector_is_the_same_bits_in_any_batch(model, notes, monkeypatch):
-    monkeypatch.setattr(state_of(model).kernel, "batch_size", inputs.MAX_BATCH_TEXTS)
+    monkeypatch.setattr(state_of(model).kernel, "batch_size", MAX_BATCH_TEXTS)
     alone = np.array([model.encode(note) for note in notes])
-    many = notes[::-1] * (inputs.MAX_BATCH_TEXTS // len(notes) + 2)
+    many = notes[::-1] * (MAX_BATCH_TEXTS // len(notes) + 2)
     assert np.array_equal(model.encode(many)[::-1][: len(notes)], alone)
 
 

@@ -17,8 +17,8 @@ import sifted
 from sifted.embedder import state_of
 from sifted.kernel import _native
 from sifted.kernel.compiled import CompiledKernel
-from sifted.linear.precision import OUTPUT_DTYPES, PRECISIONS, empty_output, quantise_table
-from sifted.text.packed import PackedTexts
+from sifted.kernel.packed import PackedTexts
+from sifted.kernel.precision import OUTPUT_DTYPES, PRECISIONS, empty_output, quantise_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sifted.SiftedWarning", "ignore::RuntimeWarning")
 

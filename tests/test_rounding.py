@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import PAIRS, SHORTHAND, python
 
-from sifted.common.arrays import top_k
+from sifted.kernel.arrays import top_k
 
 FITS = """
 import csv, json, sys, sifted

@@ -11,27 +11,34 @@ from typing import TYPE_CHECKING, Any, Never, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from sifted.common.arrays import Array, Float32s
-from sifted.common.locks import lock_of
+from sifted.embedding.linear.recipe import usable_settings
+from sifted.embedding.model import storage
+from sifted.embedding.model.data import Setup, describe
+from sifted.embedding.model.fitting import Frequencies, StopWords, build_background
+from sifted.embedding.model.pickling import pickled_values, unpickled_state
+from sifted.embedding.model.scoring import (
+    ALIGNMENT_SHARE,
+    WordMatches,
+    WordPairs,
+    blend,
+    pair_cosines,
+)
+from sifted.embedding.model.state import ModelState
+from sifted.embedding.model.tuning import checked_gold, tuned_fit
+from sifted.embedding.vectors import load_table
+from sifted.embedding.vectors.table import reduce_dimensions
 from sifted.errors import checked_int, suggest_choices
-from sifted.files.streams import PathLike
+from sifted.io.files.streams import PathLike
 from sifted.kernel import available_threads, kernel_for
-from sifted.linear.precision import checked_precision
-from sifted.linear.recipe import usable_settings
-from sifted.model import ModelState, Setup, storage
-from sifted.model.data import describe
-from sifted.model.fitting import Frequencies, StopWords, build_background
-from sifted.model.pickling import pickled_values, unpickled_state
-from sifted.model.scoring import ALIGNMENT_SHARE, WordMatches, WordPairs, blend, pair_cosines
-from sifted.model.tuning import checked_gold, tuned_fit
+from sifted.kernel.arrays import Array, Float32s
+from sifted.kernel.batches import Texts, aligned_pairs, as_sequence, check_aligned
+from sifted.kernel.precision import checked_precision
 from sifted.notes.lexicon import Lexicon, Rules
-from sifted.text.inputs import Texts, aligned_pairs, as_sequence, check_aligned
-from sifted.vectors import load_table
-from sifted.vectors.table import reduce_dimensions
+from sifted.runtime.locks import lock_of
 
 if TYPE_CHECKING:
-    from sifted.adaptation.glossary import Glossary
-    from sifted.adaptation.jargon import Terms
+    from sifted.embedding.adaptation.glossary import Glossary
+    from sifted.embedding.adaptation.jargon import Terms
 
 MAX_THREADS = 1024
 
@@ -185,7 +192,7 @@ class Embedder:
         >>> bool(model.adapt(pairs=pairs).compare(*pairs[0]) > before + 0.2)
         True
         """
-        from sifted.adaptation.adapt import adapted
+        from sifted.embedding.adaptation.adapt import adapted
 
         min_texts = checked_int("min_texts", min_texts)
         seed = checked_int("seed", seed, 0)
@@ -255,7 +262,7 @@ class Embedder:
         >>> round(float(model.compare("HTN", "hypertension")), 2)
         1.0
         """
-        from sifted.adaptation.terms import learn_terms
+        from sifted.embedding.adaptation.terms import learn_terms
 
         min_count = checked_int("min_count", min_count)
         with lock_of(self):

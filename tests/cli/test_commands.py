@@ -15,7 +15,7 @@ from scipy import stats
 from support import NOTES, PAIRS, WORDS, python, records, rows_of
 
 import sifted
-from sifted.readers import table
+from sifted.io.readers import table
 
 SIFTED = [sys.executable, "-m", "sifted"]
 

@@ -14,7 +14,7 @@ import pytest
 from support import NOTES, PAIRS
 
 import sifted
-from sifted.common import limits
+from sifted.runtime import limits
 
 resource = pytest.importorskip("resource")
 

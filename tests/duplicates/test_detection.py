@@ -9,8 +9,8 @@ from support import WORDS, records
 
 import sifted
 from sifted import SiftedError
-from sifted.common import processes
 from sifted.duplicates import detection, neighbours
+from sifted.runtime import processes
 
 A = "The wound is clean and dry."
 B = "Continue warfarin 1.5 mg every evening."

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from sifted.common.arrays import unit_rows
 from sifted.duplicates.sign_index import SignIndex
+from sifted.kernel.arrays import unit_rows
 
 
 def index_of(vectors, targets):

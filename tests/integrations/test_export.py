@@ -8,7 +8,7 @@ from support import ROOT, WORDS
 
 import sifted
 from sifted import Embedder, SiftedError, SiftedWarning
-from sifted.text import WordTokenizer
+from sifted.kernel.tokenizers import WordTokenizer
 
 HARD_TEXTS = [
     "  The PATIENT’S   “pain”\tdoesn't\nstop, [CLS] <s> [UNK] </s>",

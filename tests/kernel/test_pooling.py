@@ -13,23 +13,23 @@ from support import WORDS, python
 import sifted
 from sifted.kernel import _native
 from sifted.kernel.compiled import CompiledKernel, CompiledSumKernel
-from sifted.kernel.reference import ReferenceKernel
-from sifted.linear.precision import (
+from sifted.kernel.precision import (
     OUTPUT_DTYPES,
     PRECISIONS,
-    Rows,
+    FoldedRows,
     empty_output,
     quantise_table,
     quantise_vectors,
 )
-from sifted.text import WordTokenizer
+from sifted.kernel.reference import ReferenceKernel
+from sifted.kernel.tokenizers import WordTokenizer
 
 TOKENIZER = WordTokenizer(WORDS, lowercase=True)
 
 
 def pooled(kernel, texts, table, unit=True, threads=1):
     out = np.full((len(texts), table.shape[1]), np.nan, np.float32)
-    kernel.pool(texts, Rows(table), out, unit, threads)
+    kernel.pool(texts, FoldedRows(table), out, unit, threads)
     return out
 
 
@@ -148,12 +148,17 @@ def test_the_kernel_refuses_arrays_that_do_not_fit():
     table = random_table(len(WORDS), 4)
     out = np.zeros((1, 4), np.float32)
     with pytest.raises(ValueError, match="does not match"):
-        CompiledKernel(TOKENIZER).pool(["the"], Rows(table[:3]), out, True, 1)
+        CompiledKernel(TOKENIZER).pool(["the"], FoldedRows(table[:3]), out, True, 1)
     with pytest.raises(ValueError, match="wrong shape"):
-        CompiledKernel(TOKENIZER).pool(["the", "of"], Rows(table), out, True, 1)
+        CompiledKernel(TOKENIZER).pool(["the", "of"], FoldedRows(table), out, True, 1)
     with pytest.raises(ValueError, match="beyond the table"):
         _native.pool_ids(
-            np.uint32([99]), np.int64([0, 1]), _native.Table(Rows(table), "plain"), out, True, 1
+            np.uint32([99]),
+            np.int64([0, 1]),
+            _native.Table(FoldedRows(table), "plain"),
+            out,
+            True,
+            1,
         )
 
 

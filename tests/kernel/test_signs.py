@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from sifted.kernel import _native
-from sifted.linear.signs import BITS, ROW_BITS, SignLists, SignQueries, improve_hits
-from sifted.text.numbering import running_sum
+from sifted.kernel.numbering import running_sum
+from sifted.kernel.signs import BITS, ROW_BITS, SignLists, SignQueries, improve_hits
 
 LISTS = 7
 

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sifted.kernel.compiled import CompiledKernel
-from sifted.text import SubwordTokenizer, TermTokenizer, WordTokenizer
-from sifted.text.normalise import normalise
-from sifted.text.packed import PackedTexts
-from sifted.text.terms import Meaning
+from sifted.kernel.normalise import normalise
+from sifted.kernel.packed import PackedTexts
+from sifted.kernel.tokenizers import SubwordTokenizer, TermTokenizer, WordTokenizer
+from sifted.kernel.tokenizers.terms import Meaning
 
 FRAGMENTS = [
     *[
@@ -192,7 +192,7 @@ def test_word_ids_equal_those_of_the_python_tokenizer(lowercase, texts):
 def test_hindi_and_thai_are_normalised_without_python(subwords, monkeypatch):
     kernel, expected = subwords
     texts = ["मरीज़ को बुख़ार नहीं है, स्वास्थ्य ठीक है।", "ผู้ป่วยไม่มีไข้ น้ำหนักคงที่", "e\u0323\u0301"]
-    monkeypatch.setattr("sifted.kernel.compiled.Speller.text", None)
+    monkeypatch.setattr("sifted.kernel.compiled.KernelSpeller.text", None)
     assert ids_by_text(kernel, texts) == expected(texts)
 
 

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from support import WORDS
 
 from sifted import SiftedError
-from sifted.common.arrays import unit_rows
+from sifted.kernel.alignment import PairedTexts
+from sifted.kernel.arrays import unit_rows
 from sifted.kernel.compiled import CompiledKernel, CompiledWordNumbers
+from sifted.kernel.numbering import WordNumbers, running_sum
 from sifted.kernel.reference import ReferenceKernel
-from sifted.linear.alignment import PairedTexts
-from sifted.text import WordTokenizer
-from sifted.text.numbering import WordNumbers, running_sum
+from sifted.kernel.tokenizers import WordTokenizer
 
 TOKENIZER = WordTokenizer(WORDS, lowercase=True)
 NUMBERINGS = [WordNumbers, CompiledWordNumbers]

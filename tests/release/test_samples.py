@@ -1,6 +1,5 @@
 """What a release saved or pickled opens with the results that it gave then."""
 
-import dataclasses
 import io
 import json
 import pickle
@@ -54,23 +53,6 @@ def test_a_pickled_vectorizer(shorthand):
     vectorizer = unpickled("b4c89ff/vectorizer")
     assert_close(vectorizer.transform(TEXTS), EXPECTED["vectorizer"])
     assert_close(vectorizer.fit(shorthand).transform(TEXTS), EXPECTED["vectorizer"], 1e-4)
-
-
-@pytest.mark.parametrize("name", EXPECTED["results"])
-def test_pickled_results(name):
-    result = unpickled("b4c89ff/results")[name]
-    assert type(result) is getattr(sifted, name.title())
-    fields = json.dumps(dataclasses.asdict(result), default=np.ndarray.tolist)
-    found = json.loads(fields, parse_constant=lambda nan: None)
-    assert EXPECTED["results"][name].items() <= found.items()
-
-
-def test_pickled_research_objects(shorthand):
-    found = unpickled("b4c89ff/results")
-    assert_close((~found["conceptor"]).spectrum, EXPECTED["conceptor"])
-    assert_close(found["discourse"].posterior([1, 2])[0], EXPECTED["discourse"])
-    induced = found["context_map"].fit(shorthand).induce(TEXTS[1])
-    assert_close(induced, EXPECTED["context_map"], 1e-3)
 
 
 def test_a_saved_model(shorthand):

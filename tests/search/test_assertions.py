@@ -10,11 +10,11 @@ from support import EXAMPLES, records
 
 import sifted
 from sifted import Index, SiftedError
-from sifted.common import processes
+from sifted.io.index.database import Entry, _in_place
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.reader import reader_for
 from sifted.notes.unasserted import UnassertedWordFinder
-from sifted.search.database import Entry, _in_place
+from sifted.runtime import processes
 from sifted.search.entries import sentence_entries
 
 NOTES = {

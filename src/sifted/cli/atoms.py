@@ -5,12 +5,12 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import CorpusInputOptions, Json, Raw, VectorOptions, path
-from sifted.common.tables import TableStream
-from sifted.discourse.atoms import Atoms
 from sifted.errors import SiftedError
-from sifted.files.atomic import check_output
-from sifted.readers.urls import Input
-from sifted.writers.rows import write_table
+from sifted.io.files.atomic import check_output
+from sifted.io.readers.urls import Input
+from sifted.io.rows import TableStream
+from sifted.io.writers.rows import write_table
+from sifted.research.discourse.atoms import Atoms
 
 _COLUMNS = {"word": "string", "atom": "int64", "weight": "float64", "nearest": "string"}
 

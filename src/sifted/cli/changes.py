@@ -14,12 +14,12 @@ from sifted.cli.options import (
     input_argument,
     model_option,
 )
-from sifted.common.tables import TableStream
 from sifted.embedder import load
 from sifted.errors import SiftedError, pluralise
-from sifted.readers.urls import Input
-from sifted.reports.pages import check_page_output
-from sifted.writers.rows import check_row_output, json_line, write_table
+from sifted.io.readers.urls import Input
+from sifted.io.rows import TableStream
+from sifted.io.writers.pages import check_page_output
+from sifted.io.writers.rows import check_row_output, json_line, write_table
 
 _SHARED_TEXT_COLUMNS = {"text": "string", "patients": "int64", "use": "string"}
 _MAX_PRINTED_TEMPLATES = 20
@@ -70,11 +70,11 @@ def changes(
     as_json: Json = False,
 ) -> None:
     """Show what each of a patient's notes copies, changes, restores, adds and removes."""
-    from sifted.history.charts import Charts, ComparedNote
-    from sifted.history.tables import change_rows, check_same_columns, condensed_rows, read_notes
-    from sifted.history.templates import read_templates
-    from sifted.readers.dates import check_date_order
-    from sifted.reports.changes import ChangesReport
+    from sifted.charts.charts import Charts, ComparedNote
+    from sifted.charts.page import ChangesReport
+    from sifted.charts.tables import change_rows, check_same_columns, condensed_rows, read_notes
+    from sifted.charts.templates import read_templates
+    from sifted.io.dates import check_date_order
 
     if (drop_templates or templates) and not condensed:
         raise SiftedError("Template text is left out only of --condensed. Give that too.")

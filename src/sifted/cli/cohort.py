@@ -14,14 +14,14 @@ from sifted.cli.options import (
     input_argument,
     model_option,
 )
-from sifted.common.tables import TableStream
 from sifted.embedder import load
 from sifted.errors import SiftedError, pluralise
-from sifted.notes.cues import STATUSES
-from sifted.readers.urls import Input
-from sifted.reports.pages import check_page_output
-from sifted.search.stored import DocumentsOfIndex, are_indexes, texts_of
-from sifted.writers.rows import check_row_output, json_line, write_table
+from sifted.io.index.table import DocumentsOfIndex, are_indexes, texts_of
+from sifted.io.readers.urls import Input
+from sifted.io.rows import TableStream
+from sifted.io.writers.pages import check_page_output
+from sifted.io.writers.rows import check_row_output, json_line, write_table
+from sifted.notes.statuses import STATUSES
 
 _SUGGESTION_COLUMNS = {
     "finding": "string",
@@ -82,15 +82,15 @@ def cohort(
     as_json: Json = False,
 ) -> None:
     """Find every document or patient that has a finding, with the evidence."""
-    from sifted.reports.cohort import CohortReport
-    from sifted.search.cohorts.api import checked_workers
-    from sifted.search.cohorts.criteria import Criteria
-    from sifted.search.cohorts.documents import documents_in_files
-    from sifted.search.cohorts.findings import synonyms_of
-    from sifted.search.cohorts.scanning import scan
-    from sifted.search.cohorts.selection import Selection
-    from sifted.search.cohorts.suggestions import suggest_synonyms, with_given
-    from sifted.search.cohorts.tables import cohort_table
+    from sifted.cohorts.api import checked_workers
+    from sifted.cohorts.criteria import Criteria
+    from sifted.cohorts.documents import documents_in_files
+    from sifted.cohorts.findings import synonyms_of
+    from sifted.cohorts.page import CohortReport
+    from sifted.cohorts.scanning import scan
+    from sifted.cohorts.selection import Selection
+    from sifted.cohorts.suggestions import suggest_synonyms, with_given
+    from sifted.cohorts.tables import cohort_table
 
     if not (find or findings):
         raise SiftedError("There is no finding to look for. Give --find or --findings.")

@@ -14,16 +14,16 @@ from sifted.cli.options import (
     RowOutput,
     input_argument,
 )
-from sifted.common.arrays import Float32s
-from sifted.common.tables import Columns, ColumnType, TableStream, distinct_names
+from sifted.embedding.model.scoring import WordMatch
 from sifted.errors import pluralise
-from sifted.evaluation.similarity import find_zero_pairs, warn_of_zero_pairs
-from sifted.model.scoring import WordMatch
-from sifted.readers.columns import pair_columns
-from sifted.readers.corpus import Corpus, cells_as_texts
-from sifted.readers.inputs import open_table
-from sifted.readers.urls import Input
-from sifted.writers.rows import check_row_output, json_line, write_table
+from sifted.io.corpus import Corpus, cells_as_texts
+from sifted.io.readers.columns import pair_columns
+from sifted.io.readers.inputs import open_table
+from sifted.io.readers.urls import Input
+from sifted.io.rows import Columns, ColumnType, TableStream, distinct_names
+from sifted.io.writers.rows import check_row_output, json_line, write_table
+from sifted.kernel.arrays import Float32s
+from sifted.research.evaluation.similarity import find_zero_pairs, warn_of_zero_pairs
 
 # For --explain.
 _MAX_WORDS_SHOWN = 5

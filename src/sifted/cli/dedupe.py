@@ -15,17 +15,17 @@ from sifted.cli.options import (
     input_argument,
     path,
 )
-from sifted.comparison.rules import MergeRules
 from sifted.duplicates import detection
 from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
+from sifted.duplicates.page import write_report
 from sifted.duplicates.rows import kept_input_rows, result_rows, totals
 from sifted.errors import SiftedError, pluralise
-from sifted.readers.corpus import IdentifiedTexts, Records
-from sifted.readers.urls import Input
-from sifted.reports.duplicates import write_report
-from sifted.reports.pages import check_page_output
-from sifted.search.stored import ReferenceOfIndex, are_indexes, texts_of
-from sifted.writers.rows import check_row_output, check_rows_fit, json_line, write_table
+from sifted.io.corpus import IdentifiedTexts, Records
+from sifted.io.index.table import ReferenceOfIndex, are_indexes, texts_of
+from sifted.io.readers.urls import Input
+from sifted.io.writers.pages import check_page_output
+from sifted.io.writers.rows import check_row_output, check_rows_fit, json_line, write_table
+from sifted.notes.comparison.rules import MergeRules
 
 _MERGE_HELP = (
     "What to merge. safe: copies that differ only in how they are typed. meaning: paraphrases too. "

@@ -7,14 +7,14 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
-from sifted.common.arrays import Array
+from sifted.embedding.model.storage import check_destination
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.files.atomic import atomic_write, check_output, uninterrupted
-from sifted.linear.precision import checked_dtype
-from sifted.model.storage import check_destination
-from sifted.readers.urls import Input
-from sifted.writers.rows import json_line
-from sifted.writers.vectors import npy_writer, parquet_writer
+from sifted.io.files.atomic import atomic_write, check_output, uninterrupted
+from sifted.io.readers.urls import Input
+from sifted.io.writers.rows import json_line
+from sifted.io.writers.vectors import npy_writer, parquet_writer
+from sifted.kernel.arrays import Array
+from sifted.kernel.precision import checked_dtype
 
 
 def embed(

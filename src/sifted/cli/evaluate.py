@@ -21,17 +21,17 @@ from sifted.cli.options import (
     input_option,
     model_option,
 )
-from sifted.common.terminal import print_table, short_names
+from sifted.embedding.linear.correlation import Estimate
+from sifted.embedding.linear.recipe import method_settings
 from sifted.errors import SiftedError
-from sifted.evaluation import similarity
-from sifted.evaluation.grid import Grid, evaluate_grid, rows_of
-from sifted.linear.correlation import Estimate
-from sifted.linear.recipe import method_settings
-from sifted.readers.pairs import ScoredPairs, find_score_file, read_scored_pairs
-from sifted.readers.urls import Input
-from sifted.reports.plots import plot_methods
-from sifted.writers.figures import check_plot_output
-from sifted.writers.rows import json_line
+from sifted.io.readers.pairs import ScoredPairs, find_score_file, read_scored_pairs
+from sifted.io.readers.urls import Input
+from sifted.io.writers.figures import check_plot_output
+from sifted.io.writers.rows import json_line
+from sifted.research.evaluation import similarity
+from sifted.research.evaluation.grid import Grid, evaluate_grid, rows_of
+from sifted.research.plots import plot_methods
+from sifted.runtime.terminal import print_table, short_names
 
 
 def evaluate(

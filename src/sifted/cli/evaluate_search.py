@@ -8,20 +8,20 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.options import ModelOptions, TextInputOptions
-from sifted.common.terminal import print_table
 from sifted.errors import SiftedError
-from sifted.evaluation.retrieval import (
+from sifted.io.index.table import are_indexes
+from sifted.io.readers.judgements import beir_files, is_beir_folder, read_judgements, read_queries
+from sifted.io.readers.urls import Input
+from sifted.io.writers.rows import json_line
+from sifted.research.evaluation.retrieval import (
     SearchEvaluationRow,
     evaluate_search,
     temporary_index,
     titled_texts,
 )
-from sifted.readers.judgements import beir_files, is_beir_folder, read_judgements, read_queries
-from sifted.readers.urls import Input
+from sifted.runtime.terminal import print_table
 from sifted.search.index import Index
 from sifted.search.options import MODES, SearchOptions
-from sifted.search.stored import are_indexes
-from sifted.writers.rows import json_line
 
 
 def _search_option(help: str) -> Any:

@@ -6,7 +6,7 @@ import typer
 from sifted.cli.messages import tell
 from sifted.cli.options import EmbedderOptions, Json
 from sifted.integrations import export as exporting
-from sifted.writers.rows import json_line
+from sifted.io.writers.rows import json_line
 
 _OUTPUT_HELP = (
     "A new folder, by default MODEL-model2vec; or a .txt, .vec or .bin file in word2vec's format."

@@ -15,11 +15,11 @@ from sifted.cli.options import (
     input_argument,
     input_option,
 )
+from sifted.embedding.model.storage import check_destination
 from sifted.errors import SiftedError, pluralise
-from sifted.model.storage import check_destination
-from sifted.readers.pairs import read_pairs, read_scored_pairs
-from sifted.readers.urls import Input
-from sifted.writers.rows import json_line
+from sifted.io.readers.pairs import read_pairs, read_scored_pairs
+from sifted.io.readers.urls import Input
+from sifted.io.writers.rows import json_line
 
 
 def fit(

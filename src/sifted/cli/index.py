@@ -11,11 +11,11 @@ from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
 from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.readers.corpus import IdentifiedTexts
-from sifted.readers.urls import Input
+from sifted.io.corpus import IdentifiedTexts
+from sifted.io.index.state import is_index
+from sifted.io.readers.urls import Input
+from sifted.io.writers.rows import json_line
 from sifted.search.index import Index, check_new_folder, read_index
-from sifted.search.state import is_index
-from sifted.writers.rows import json_line
 
 
 def index(

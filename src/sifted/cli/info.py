@@ -5,16 +5,16 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import Json
-from sifted.common.terminal import printable
 from sifted.embedder import load, state_of
+from sifted.embedding.model.storage import verify
 from sifted.errors import SiftedError
-from sifted.evaluation.spectrum import spectrum_of
-from sifted.model.storage import verify
-from sifted.reports.plots import plot_spectrum
+from sifted.io.index.state import is_index
+from sifted.io.writers.figures import check_plot_output
+from sifted.io.writers.rows import json_line
+from sifted.research.evaluation.spectrum import spectrum_of
+from sifted.research.plots import plot_spectrum
+from sifted.runtime.terminal import printable
 from sifted.search.index import Index
-from sifted.search.state import is_index
-from sifted.writers.figures import check_plot_output
-from sifted.writers.rows import json_line
 
 
 def info(

@@ -2,8 +2,8 @@
 
 import sys
 
-from sifted.common.terminal import printable
-from sifted.readers.urls import without_passwords
+from sifted.io.readers.urls import without_passwords
+from sifted.runtime.terminal import printable
 
 
 def tell(message: str) -> None:

@@ -10,13 +10,13 @@ from typing import Annotated, Any
 import typer
 
 from sifted.embedder import Embedder, load
+from sifted.embedding.linear.recipe import METHODS
+from sifted.embedding.model.storage import verify
 from sifted.errors import SiftedError
-from sifted.linear.recipe import METHODS
-from sifted.model.storage import verify
-from sifted.readers.columns import corpus_columns
-from sifted.readers.corpus import Corpus, IdentifiedTexts
-from sifted.readers.inputs import FORMATS, ReadOptions, open_tables
-from sifted.readers.urls import Input, parse_input
+from sifted.io.corpus import Corpus, IdentifiedTexts
+from sifted.io.readers.columns import corpus_columns
+from sifted.io.readers.inputs import FORMATS, ReadOptions, open_tables
+from sifted.io.readers.urls import Input, parse_input
 
 VECTORS_HELP = "The token vectors: 'default', a hub name, a model folder or a vector file."
 FILES_HELP = (

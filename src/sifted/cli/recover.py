@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.options import CorpusInputOptions, Json, input_argument, model_option
-from sifted.common.terminal import print_table
-from sifted.readers.urls import Input
-from sifted.recovery import experiment
-from sifted.recovery.encoding_cache import cache_file
-from sifted.recovery.plot import plot_recovery
-from sifted.writers.figures import check_plot_output
-from sifted.writers.rows import json_line
+from sifted.io.readers.urls import Input
+from sifted.io.writers.figures import check_plot_output
+from sifted.io.writers.rows import json_line
+from sifted.research.recovery import experiment
+from sifted.research.recovery.encoding_cache import cache_file
+from sifted.research.recovery.plot import plot_recovery
+from sifted.runtime.terminal import print_table
 
 _ENCODER_HELP = (
     "A method, a saved model, a hub name, cls:NAME, mean:NAME, st:NAME, lstm, lstm:FILE, or "

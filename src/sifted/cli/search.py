@@ -8,16 +8,16 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import THREADS_HELP, Json, Raw, RowOutput, TextInputOptions
-from sifted.common.terminal import Highlighted, print_table, printable
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.notes.cues import STATUSES
-from sifted.readers.corpus import Records
+from sifted.io.corpus import Records
+from sifted.io.writers.rows import check_row_output, write_table
+from sifted.notes.statuses import STATUSES
+from sifted.runtime.terminal import Highlighted, print_table, printable
 from sifted.search.entries import LOCATION_FIELDS
 from sifted.search.filters import parse_filters
 from sifted.search.hits import Hits, hits_table, passage_columns
 from sifted.search.index import Index
 from sifted.search.options import MODES
-from sifted.writers.rows import check_row_output, write_table
 
 _MAX_SHOWN_METADATA = 40  # characters
 

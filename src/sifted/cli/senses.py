@@ -15,16 +15,16 @@ from sifted.cli.options import (
     TextInputOptions,
     input_argument,
 )
-from sifted.common.tables import TableStream
-from sifted.common.terminal import printable
-from sifted.discourse.atoms import Atoms
-from sifted.discourse.senses import Senses
 from sifted.errors import SiftedError, pluralise, suggest_choices, warn
-from sifted.readers.corpus import Records
-from sifted.readers.urls import Input
-from sifted.reports.plots import plot_senses
-from sifted.writers.figures import check_plot_output
-from sifted.writers.rows import check_row_output, json_line, write_table
+from sifted.io.corpus import Records
+from sifted.io.readers.urls import Input
+from sifted.io.rows import TableStream
+from sifted.io.writers.figures import check_plot_output
+from sifted.io.writers.rows import check_row_output, json_line, write_table
+from sifted.research.discourse.atoms import Atoms
+from sifted.research.discourse.senses import Senses
+from sifted.research.plots import plot_senses
+from sifted.runtime.terminal import printable
 
 _ROUTES = ("contexts", "atoms")
 # How many characters of an example are shown on each side of the word.

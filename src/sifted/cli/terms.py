@@ -14,13 +14,13 @@ from sifted.cli.options import (
     RowOutput,
     input_argument,
 )
-from sifted.common.tables import TableStream
 from sifted.errors import pluralise
-from sifted.readers.urls import Input
-from sifted.writers.rows import check_row_output, write_table
+from sifted.io.readers.urls import Input
+from sifted.io.rows import TableStream
+from sifted.io.writers.rows import check_row_output, write_table
 
 if TYPE_CHECKING:
-    from sifted.adaptation.jargon import Term
+    from sifted.embedding.adaptation.jargon import Term
 
 # The Arrow type of each of `Term`'s fields, in order.
 _FIELD_TYPES = ["string", "int64", "string", "string", "string", "float64", "bool", "string"]
@@ -40,7 +40,7 @@ def terms(
     as_json: Json = False,
 ) -> None:
     """List the local jargon. Save it with -o, review it, and pass it to `fit --glossary`."""
-    from sifted.adaptation.jargon import Term
+    from sifted.embedding.adaptation.jargon import Term
 
     check_row_output(output, [*files, glossary, *model_options.files])
     corpus = input_options.open(files)

@@ -4,12 +4,12 @@ import pickle
 from collections.abc import Callable
 from functools import lru_cache
 
-from sifted.common.processes import map_texts
-from sifted.common.terminal import progress
-from sifted.comparison.difference import Comparer, Difference
 from sifted.duplicates.grouping import Match
 from sifted.duplicates.matches import Matches
 from sifted.duplicates.options import MergeOptions
+from sifted.notes.comparison.difference import Comparer, Difference
+from sifted.runtime.processes import map_texts
+from sifted.runtime.terminal import progress
 
 # Reported for two copies whose cosine is below a threshold that the user gave.
 BELOW_THRESHOLD = "below threshold"

@@ -8,12 +8,6 @@ from itertools import compress
 
 import numpy as np
 
-from sifted.common.arrays import Int64s
-from sifted.common.tables import is_missing
-from sifted.common.terminal import progress
-from sifted.comparison.copies import copies_among
-from sifted.comparison.difference import Comparer
-from sifted.comparison.rules import MergeRules
 from sifted.duplicates.describing import describe_changes
 from sifted.duplicates.grouping import UNDESCRIBED, Grouping, Match
 from sifted.duplicates.matches import Matches
@@ -25,8 +19,14 @@ from sifted.duplicates.swaps import first_with_one_swap
 from sifted.duplicates.word_hashes import WordHashes
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError
+from sifted.io.rows import is_missing
+from sifted.kernel.arrays import Int64s
+from sifted.kernel.batches import Texts, as_sequence, as_text
+from sifted.notes.comparison.copies import copies_among
+from sifted.notes.comparison.difference import Comparer
+from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Rules
-from sifted.text.inputs import Texts, as_sequence, as_text
+from sifted.runtime.terminal import progress
 
 # With this many texts, their neighbours are searched while their words are hashed.
 _MIN_TEXTS_TO_SEARCH_AHEAD = 20_000

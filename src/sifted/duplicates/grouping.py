@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sifted.comparison.conflicts import PARAPHRASE_KINDS
-from sifted.comparison.difference import Comparer
 from sifted.duplicates.neighbours import NEAREST_COUNT, NeighbourSearch, Pairs
 from sifted.duplicates.options import MergeOptions
+from sifted.notes.comparison.conflicts import PARAPHRASE_KINDS
+from sifted.notes.comparison.difference import Comparer
 
 # The conflict of a changed text until `describe_changes` has named it.
 UNDESCRIBED = "undescribed"

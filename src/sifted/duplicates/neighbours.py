@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sifted.common.approximate import training_sample, use_threads
-from sifted.common.arrays import Float32s, Int64s
 from sifted.duplicates.sign_index import SignIndex
 from sifted.embedder import Embedder
+from sifted.embedding.approximate import training_sample, use_threads
+from sifted.kernel.arrays import Float32s, Int64s
 
 # A text is paired with this many of its nearest, if they reach the changed threshold,
 NEAREST_COUNT = 16

@@ -6,10 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from sifted.common.arrays import Int64s
-from sifted.common.memo import Memo
-from sifted.comparison.copies import stable_hash
-from sifted.text.normalise import normalise
+from sifted.kernel.arrays import Int64s
+from sifted.kernel.normalise import normalise
+from sifted.notes.comparison.copies import stable_hash
+from sifted.runtime.memo import Memo
 
 SHINGLE_WORDS = 5
 # Scripts without spaces (Thai and Lao, kana, Han) have a word for each character.

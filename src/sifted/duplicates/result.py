@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sifted.common.arrays import Float32s, Int64s, Mask
-from sifted.common.tables import Tabular, arrow_array, inferred_array
 from sifted.errors import SiftedError
-from sifted.text.inputs import Texts, as_sequence, as_text
+from sifted.io.rows import Tabular, arrow_array, inferred_array
+from sifted.kernel.arrays import Float32s, Int64s, Mask
+from sifted.kernel.batches import Texts, as_sequence, as_text
 
 if TYPE_CHECKING:
     import pyarrow

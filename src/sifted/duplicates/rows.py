@@ -5,11 +5,11 @@ from functools import partial
 from itertools import compress
 from typing import Any
 
-from sifted.common.arrays import Int64s
-from sifted.common.tables import Columns, ColumnType, TableStream
 from sifted.duplicates.result import Duplicates, rounded_cosines
-from sifted.readers.corpus import IdentifiedTexts, Records
-from sifted.readers.table import BATCH_ROWS
+from sifted.io.corpus import IdentifiedTexts, Records
+from sifted.io.readers.table import BATCH_ROWS
+from sifted.io.rows import Columns, ColumnType, TableStream
+from sifted.kernel.arrays import Int64s
 
 
 def result_rows(

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from sifted.common.approximate import k_means_centroids, nearest_centroids
-from sifted.common.arrays import Array, Float32s, Int64s, nonzero_rows
+from sifted.embedding.approximate import k_means_centroids, nearest_centroids
 from sifted.kernel import sign_search
-from sifted.linear.signs import BITS, ROW_BITS, SignLists, SignQueries
-from sifted.text.numbering import running_sum
+from sifted.kernel.arrays import Array, Float32s, Int64s, nonzero_rows
+from sifted.kernel.numbering import running_sum
+from sifted.kernel.signs import BITS, ROW_BITS, SignLists, SignQueries
 
 _PROBES = 12  # inverted lists that are searched for each query
 _COSINE_OF_DISTANCE = np.cos(np.linspace(0, np.pi, BITS + 1, dtype=np.float32))

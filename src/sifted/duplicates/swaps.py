@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sifted.common.arrays import Array, Int64s
-from sifted.comparison.copies import stable_hash
 from sifted.duplicates.word_hashes import WordHashes
+from sifted.kernel.arrays import Array, Int64s
+from sifted.notes.comparison.copies import stable_hash
 
 _MIN_WORDS = 2
 _MAX_WORDS = 60  # one word hardly moves the cosine of a longer text

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sifted.common.arrays import Int64s
-from sifted.comparison.copies import FINGERPRINT_RANGE, stable_hash
-from sifted.comparison.difference import Comparer
 from sifted.kernel import word_numbers
-from sifted.text.numbering import running_sum, take_lists
+from sifted.kernel.arrays import Int64s
+from sifted.kernel.numbering import running_sum, take_lists
+from sifted.notes.comparison.copies import FINGERPRINT_RANGE, stable_hash
+from sifted.notes.comparison.difference import Comparer
 
 _TEXTS_PER_BATCH = 16_384
 

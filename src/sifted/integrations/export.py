@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from sifted.common.arrays import Float32s, nonzero_rows
 from sifted.embedder import Embedder, state_of
+from sifted.embedding.model.state import ModelState
+from sifted.embedding.words.table_words import whole_words
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.files.atomic import atomic_write, publish, temporary_sibling
-from sifted.files.streams import PathLike
-from sifted.files.tensors import write_tensors
 from sifted.integrations.tokenizer_file import MAX_COMPOUNDS, export_tokenizer, is_compound
-from sifted.model import ModelState
-from sifted.text import Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
-from sifted.words.table_words import whole_words
+from sifted.io.files.atomic import atomic_write, publish, temporary_sibling
+from sifted.io.files.streams import PathLike
+from sifted.io.files.tensors import write_tensors
+from sifted.kernel.arrays import Float32s, nonzero_rows
+from sifted.kernel.tokenizers import Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 
 _WORD2VEC_SUFFIXES = (".txt", ".vec", ".bin")
 # An output with one of these was meant to be a file, so it is refused and not made a folder.

@@ -2,7 +2,7 @@
 
 from sifted.embedder import Embedder, load
 from sifted.errors import requires_extra
-from sifted.files.streams import PathLike
+from sifted.io.files.streams import PathLike
 
 with requires_extra("langchain"):
     from langchain_core.embeddings import Embeddings

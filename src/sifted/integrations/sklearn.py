@@ -8,11 +8,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from sifted.common.arrays import Array
 from sifted.embedder import Embedder, load
+from sifted.embedding.model.fitting import Frequencies, StopWords
 from sifted.errors import SiftedError
-from sifted.model.fitting import Frequencies, StopWords
-from sifted.text.inputs import Texts, as_sequence
+from sifted.kernel.arrays import Array
+from sifted.kernel.batches import Texts, as_sequence
 
 __all__ = ["SiftedVectorizer"]
 

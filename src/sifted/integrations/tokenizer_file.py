@@ -11,12 +11,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sifted.common.arrays import Float32s
-from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
-from sifted.text.normalise import REPLACEMENTS
-from sifted.text.terms import LETTER as TERM_LETTER
-from sifted.text.terms import whole_runs
-from sifted.text.words import CLITICS, JOINERS, LETTER
+from sifted.kernel.arrays import Float32s
+from sifted.kernel.normalise import REPLACEMENTS
+from sifted.kernel.tokenizers import (
+    SubwordTokenizer,
+    Tokenizer,
+    WordTokenizer,
+    base_tokenizer,
+    tokenizer_terms,
+)
+from sifted.kernel.tokenizers.terms import LETTER as TERM_LETTER
+from sifted.kernel.tokenizers.terms import whole_runs
+from sifted.kernel.tokenizers.words import CLITICS, JOINERS, LETTER
 
 # The content of a `tokenizer.json`, or one of its normalisation or pre-tokenization steps.
 Spec: TypeAlias = dict[str, Any]

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import TypeAlias
 
-from sifted.common.arrays import Int64s
 from sifted.errors import warn
+from sifted.kernel.arrays import Int64s
+from sifted.kernel.numbering import WordNumbers
 from sifted.kernel.reference import ReferenceKernel
-from sifted.linear.signs import SignLists, SignQueries, improve_hits
-from sifted.text import Tokenizer
-from sifted.text.numbering import WordNumbers
+from sifted.kernel.signs import SignLists, SignQueries, improve_hits
+from sifted.kernel.tokenizers import Tokenizer
 
 __all__ = ["Kernel", "available_threads", "kernel_for", "sign_search", "word_numbers"]
 

@@ -1,11 +1,11 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from sifted.common.arrays import Array, Int64s, TokenIds
+from sifted.kernel.arrays import Array, Int64s, TokenIds
 from sifted.kernel.compiled import Speller
-from sifted.linear.precision import Rows
-from sifted.linear.signs import SignLists, SignQueries
-from sifted.text.packed import PackedTexts
+from sifted.kernel.packed import PackedTexts
+from sifted.kernel.precision import Rows
+from sifted.kernel.signs import SignLists, SignQueries
 
 Texts: TypeAlias = tuple[object, ...] | PackedTexts
 

@@ -6,24 +6,30 @@ from functools import partial
 
 import numpy as np
 
-from sifted.common.arrays import Array, Float32s, Int64s, TokenIds
 from sifted.errors import SiftedError, suggest_choices
 from sifted.kernel import _native
+from sifted.kernel.alignment import PairedTexts
+from sifted.kernel.arrays import Array, Float32s, Int64s, TokenIds
+from sifted.kernel.batches import Batch, as_text
+from sifted.kernel.normalise import bounded_chunks, combines_with_previous, depends_on_neighbours
+from sifted.kernel.numbering import WordNumbers
+from sifted.kernel.packed import PackedTexts
+from sifted.kernel.precision import FoldedRows
 from sifted.kernel.reference import ReferenceKernel
-from sifted.linear.alignment import PairedTexts
-from sifted.linear.precision import Rows
-from sifted.linear.signs import SignLists, SignQueries
-from sifted.text import SubwordTokenizer, Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
-from sifted.text.inputs import Batch, as_text
-from sifted.text.normalise import bounded_chunks, combines_with_previous, depends_on_neighbours
-from sifted.text.numbering import WordNumbers
-from sifted.text.packed import PackedTexts
+from sifted.kernel.signs import SignLists, SignQueries
+from sifted.kernel.tokenizers import (
+    SubwordTokenizer,
+    Tokenizer,
+    WordTokenizer,
+    base_tokenizer,
+    tokenizer_terms,
+)
 
 # The words of longer texts are matched faster by a matrix product.
 _MAX_MATCHED_WORDS = 100
 
 
-class Speller:
+class KernelSpeller:
     """Normalises non-ASCII text for the C++ kernel, which calls these methods by name."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -74,7 +80,7 @@ class CompiledSumKernel(ReferenceKernel):
         texts.write_best_cosines(unit_vectors, long_pairs.tolist(), best)
         return best
 
-    def pool(self, texts: Batch, table: Rows, out: Array, unit: bool, threads: int) -> None:
+    def pool(self, texts: Batch, table: FoldedRows, out: Array, unit: bool, threads: int) -> None:
         ids, offsets = self.tokenize(texts)
         _native.pool_ids(ids, offsets, _native.Table(table, self.simd), out, unit, threads)
 
@@ -100,10 +106,10 @@ class CompiledKernel(CompiledSumKernel):
     def count(self, texts: Batch, counts: Int64s, threads: int) -> None:
         self._scanner.count(_immutable(texts), counts, threads)
 
-    def pool(self, texts: Batch, table: Rows, out: Array, unit: bool, threads: int) -> None:
+    def pool(self, texts: Batch, table: FoldedRows, out: Array, unit: bool, threads: int) -> None:
         self._scanner.pool(_immutable(texts), _native.Table(table, self.simd), out, unit, threads)
 
-    def single_text_encoder(self, table: Rows) -> Callable[[str], Array]:
+    def single_text_encoder(self, table: FoldedRows) -> Callable[[str], Array]:
         allocate = partial(np.empty, table.cells.shape[1], np.dtype(np.float32))
         return partial(self._scanner.pool_one, _native.Table(table, self.simd), allocate)
 
@@ -131,7 +137,7 @@ def _immutable(texts: Batch) -> tuple[object, ...] | PackedTexts:
 
 def _native_scanner(tokenizer: SubwordTokenizer | WordTokenizer, rows: int) -> _native.Scanner:
     ids = tokenizer.ids
-    speller = Speller(tokenizer)
+    speller = KernelSpeller(tokenizer)
     if isinstance(tokenizer, WordTokenizer):
         return _native.treebank(ids, rows, tokenizer.lowercase, speller)
     model = tokenizer.spec["model"]

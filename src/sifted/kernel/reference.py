@@ -5,11 +5,11 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from sifted.common.arrays import Array, Float32s, Int64s, TokenIds
-from sifted.linear.alignment import PairedTexts
-from sifted.linear.precision import Rows, quantise_vectors
-from sifted.text import Tokenizer
-from sifted.text.inputs import MAX_BATCH_TEXTS, Batch, as_text
+from sifted.kernel.alignment import PairedTexts
+from sifted.kernel.arrays import Array, Float32s, Int64s, TokenIds
+from sifted.kernel.batches import MAX_BATCH_TEXTS, Batch, as_text
+from sifted.kernel.precision import FoldedRows, quantise_vectors
+from sifted.kernel.tokenizers import Tokenizer
 
 # A long text is summed in chunks, because one float32 sum would round its later tokens away.
 MAX_TOKENS_PER_SUM = 4096
@@ -42,11 +42,11 @@ class ReferenceKernel:
         ids, _ = self.tokenize(texts)
         counts += np.bincount(ids, minlength=len(counts))
 
-    def single_text_encoder(self, table: Rows) -> Callable[[str], Array] | None:
+    def single_text_encoder(self, table: FoldedRows) -> Callable[[str], Array] | None:
         """A fast function from one text to its float32 unit vector, if this kernel has one."""
         return None
 
-    def pool(self, texts: Batch, table: Rows, out: Array, unit: bool, threads: int) -> None:
+    def pool(self, texts: Batch, table: FoldedRows, out: Array, unit: bool, threads: int) -> None:
         """Fill `out` (texts, d) with the sum of each text's rows of `table` (tokens, d).
 
         With `unit`, the sum is scaled to unit length; otherwise it is divided by the token count.

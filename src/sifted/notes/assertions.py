@@ -4,12 +4,20 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from sifted.notes.cues import ABSENT, HYPOTHETICAL, PAST, POSSIBLE, PRESENT, SOMEONE_ELSE, STATUSES
 from sifted.notes.lists import NO_PARENT
 from sifted.notes.patterns import END, START, TOKEN, fold
 from sifted.notes.reader import NoteReader
 from sifted.notes.scopes import Context
 from sifted.notes.signs import with_signs
+from sifted.notes.statuses import (
+    ABSENT,
+    HYPOTHETICAL,
+    PAST,
+    POSSIBLE,
+    PRESENT,
+    SOMEONE_ELSE,
+    STATUSES,
+)
 
 # For each status that holds, the start and end of its cue in the note.
 Cues: TypeAlias = dict[str, tuple[int, int]]

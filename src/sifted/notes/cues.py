@@ -3,21 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
-from sifted.errors import SiftedError, suggest_choices
 from sifted.notes.automaton import Automaton
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import PatternParser, Slot
-
-SOMEONE_ELSE = "someone else"
-ABSENT = "absent"
-HYPOTHETICAL = "hypothetical"
-POSSIBLE = "possible"
-PAST = "past"
-PRESENT = "present"
-# When several statuses hold, the first of them is reported.
-STATUSES = (SOMEONE_ELSE, ABSENT, HYPOTHETICAL, POSSIBLE, PAST, PRESENT)
-# With one of these, the note does not say that the patient has or had the finding.
-UNASSERTED = frozenset((SOMEONE_ELSE, ABSENT, HYPOTHETICAL))
+from sifted.notes.statuses import (
+    UNASSERTED,
+    check_status,
+)
 
 # How far a cue reaches.
 CLAUSE, PHRASE, WORD = "clause", "phrase", "word"
@@ -98,11 +90,6 @@ class CueScanner:
                 self.forward_triggers |= _triggers(slots)
             elif name in _BACKWARD_LISTS:
                 self.backward_triggers |= _triggers(slots)
-
-
-def check_status(status: object, *others: str) -> None:
-    if status not in (*STATUSES, *others):
-        raise SiftedError(f"There is no status {status!r}. {suggest_choices(status, STATUSES)}")
 
 
 def _entries(lexicon: Lexicon) -> Iterator[tuple[str, str, str]]:

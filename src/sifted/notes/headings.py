@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from sifted.notes.cues import check_status
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import TOKEN, PatternParser, fold
+from sifted.notes.statuses import check_status
 
 _DECORATION = re.compile(r"\([^()]*\)|[-*_#=\[\].:]")
 _CONJUNCTION = re.compile(r",? and |[/&,]", re.IGNORECASE)
@@ -46,6 +46,12 @@ class Headings:
             return bool(known)
         parts = _CONJUNCTION.split(label)  # "GI/GU"
         return len(parts) > 1 and all(heading_key(part) in known for part in parts)
+
+
+@lru_cache(maxsize=4096)
+def is_part_of(wanted: str, section: str) -> bool:
+    """Whether the section has all the wanted words, as "assessment and plan" has "plan"."""
+    return bool(section) and set(wanted.split()) <= set(section.split())
 
 
 @lru_cache(maxsize=4096)

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from sifted.errors import SiftedError, suggest_choices
-from sifted.files.streams import PathLike, Source
-from sifted.files.wordlists import read_stop_words
+from sifted.io.files.streams import PathLike, Source
+from sifted.io.files.wordlists import read_stop_words
 
 Rules: TypeAlias = PathLike | Mapping[str, Any]
 

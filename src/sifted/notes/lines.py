@@ -39,7 +39,7 @@ class Layout(NamedTuple):
     after_blank: bool = False
 
 
-class Passage(NamedTuple):
+class JoinedLines(NamedTuple):
     start: int  # after any list marker
     end: int
     layout: Layout
@@ -54,7 +54,7 @@ class LineGrouper:
         self._prose_words = lexicon.word_set("prose_words")
         self._titles = frozenset(f"{word}." for word in lexicon.words("leading_abbreviations"))
 
-    def passages(self, text: str) -> Iterator[Passage]:
+    def passages(self, text: str) -> Iterator[JoinedLines]:
         matches = [match for match in _LINE.finditer(text) if not match[0].isspace()]
         lines = [match[0].rstrip() for match in matches]
         adjacent = [text[a.end() : b.start()] in _SINGLE_BREAKS for a, b in pairwise(matches)]
@@ -70,7 +70,7 @@ class LineGrouper:
             bullet = None if first in signed else _BULLET.match(line)
             marker, number = _marker_of(bullet)
             start = matches[first].start() + (bullet.end() if bullet else 0)
-            yield Passage(start, match.end(), Layout(indent, marker, after_blank), number)
+            yield JoinedLines(start, match.end(), Layout(indent, marker, after_blank), number)
             first = index + 1
 
     def _wrap_width(self, lines: list[str]) -> int:

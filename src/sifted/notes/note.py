@@ -4,12 +4,12 @@ import numbers
 from dataclasses import dataclass
 from typing import Any
 
-from sifted.common.tables import RowList
 from sifted.errors import SiftedError
+from sifted.io.rows import RowList
+from sifted.kernel.batches import as_text
 from sifted.notes.assertions import Assertion, ParsedNote
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
-from sifted.text.inputs import as_text
 
 
 # Not frozen, which would make it four times as slow to create.

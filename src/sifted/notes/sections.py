@@ -3,11 +3,12 @@
 import re
 from typing import NamedTuple
 
-from sifted.notes.cues import ABSENT, SOMEONE_ELSE, CueScanner
+from sifted.notes.cues import CueScanner
 from sifted.notes.headings import Headings, heading_key
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.lines import Layout
 from sifted.notes.sentences import Span
+from sifted.notes.statuses import ABSENT, SOMEONE_ELSE
 
 _LABEL = re.compile(r"[*_\[]*+([^\W\d_][^:.!?;\n]{0,59}?)[*_\]]*+\s*:(?!\d|//)[*_]*+\s*+")
 # A known heading needs no colon: "PMH - asthma", "SH lives alone", "Family history None".

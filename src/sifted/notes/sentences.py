@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from sifted.notes.headings import Headings
 from sifted.notes.lexicon import Lexicon
-from sifted.notes.lines import Layout, LineGrouper, Passage
+from sifted.notes.lines import JoinedLines, Layout, LineGrouper
 from sifted.notes.stops import LOST_BREAK, NUMBER_MARKER, StopClassifier, words_before
 
 # A sentence's start and end, and the layout of the line or list item that it starts, if it does.
@@ -57,13 +57,13 @@ class SentenceSplitter:
         """Each sentence, without its list marker or the space around it."""
         spans: list[Span] = []
         if text[:2].isalpha() and not _LINE_BREAK.search(text):
-            self._split_passage(text, Passage(0, len(text), _LINE_START, 0), spans)
+            self._split_passage(text, JoinedLines(0, len(text), _LINE_START, 0), spans)
         else:
             for passage in self._lines.passages(text):
                 self._split_passage(text, passage, spans)
         return spans
 
-    def _split_passage(self, text: str, passage: Passage, spans: list[Span]) -> None:
+    def _split_passage(self, text: str, passage: JoinedLines, spans: list[Span]) -> None:
         """Append the passage's sentences to `spans`."""
         layout: Layout | None
         start, end, layout, number = passage

@@ -8,13 +8,14 @@ its result serves to choose candidates, and never as a status.
 import re
 from itertools import pairwise
 
-from sifted.common.memo import Memo
 from sifted.notes.assertions import ParsedNote
-from sifted.notes.cues import CLAUSE, PHRASE, PRESENT, UNASSERTED, Marker
+from sifted.notes.cues import CLAUSE, PHRASE, Marker
 from sifted.notes.patterns import END, START, TOKEN, fold
 from sifted.notes.reader import NoteReader
 from sifted.notes.scopes import MAX_PHRASE_TOKENS, Context, Scopes
 from sifted.notes.signs import SIGN_CHARACTERS, with_signs
+from sifted.notes.statuses import PRESENT, UNASSERTED
+from sifted.runtime.memo import Memo
 
 _HYPHEN_IN_WORD = re.compile(r"(?<=\w)-(?=\w)")
 _MAX_SENTENCE_LENGTH = 1000  # characters; the time grows with the square of it

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import tantivy
 
-from sifted.common.arrays import Float32s, Floats, Int64s, Mask
-from sifted.notes.cues import UNASSERTED
-from sifted.search.filters import Condition
+from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask
+from sifted.notes.statuses import UNASSERTED
+from sifted.search.filters import SqlCondition
 from sifted.search.keywords import queries
 from sifted.search.query import Query
 from sifted.search.slots import SlotSet
@@ -55,7 +55,7 @@ class CandidateFinder:
         self._are_all = True  # until a search within `find` is cut short
 
     def restrict(
-        self, condition: Condition | None, sections: tuple[str, ...], statuses: tuple[str, ...]
+        self, condition: SqlCondition | None, sections: tuple[str, ...], statuses: tuple[str, ...]
     ) -> None:
         """Allow only entries that pass the filters, as far as the index can tell unread."""
         snapshot, query = self._snapshot, self._query

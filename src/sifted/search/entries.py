@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sifted.common.tables import is_missing
 from sifted.errors import SiftedError
+from sifted.io.index.database import Entry
+from sifted.io.rows import is_missing
+from sifted.kernel.batches import Texts, as_text, batches
 from sifted.notes.sentences import sentence_id
-from sifted.search.database import Entry
 from sifted.search.filters import storable
-from sifted.text.inputs import Texts, as_text, batches
 
 Metadata: TypeAlias = Iterable[Mapping[str, Any] | None]
 

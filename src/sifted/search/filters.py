@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sifted.common.tables import is_missing
 from sifted.errors import SiftedError, suggest_choices, warn
+from sifted.io.rows import is_missing
 
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
 _EQUALITY_OPERATORS = ("=", "!=")
@@ -17,7 +17,7 @@ _OTHER_SPELLINGS = {"==": "=", "<>": "!="}
 _LOCALISED_NUMBER_OR_DATE = re.compile(r"-?\d[\d.]*,[\d.,]+|\d\d?[-./]\d\d?[-./]\d{2,4}")
 
 
-class Condition(NamedTuple):
+class SqlCondition(NamedTuple):
     """An SQL condition on the column `key` of the table `texts`."""
 
     sql: str
@@ -34,7 +34,7 @@ def field_values(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str, float 
                 yield storable(name), _as_text(item), _as_number(item)
 
 
-def condition_of(where: Mapping[str, Any], field_names: Sequence[str]) -> Condition:
+def condition_of(where: Mapping[str, Any], field_names: Sequence[str]) -> SqlCondition:
     """Translate the `where` of `Index.search` to SQL.
 
     Each name maps to a value, to a list of alternatives, or to a dict from operators to either.
@@ -58,7 +58,7 @@ def condition_of(where: Mapping[str, Any], field_names: Sequence[str]) -> Condit
                 f"key {membership} (SELECT key FROM fields WHERE name = ? AND {comparison})"
             )
             parameters += [name, *operands]
-    return Condition(" AND ".join(clauses) or "1", tuple(parameters))
+    return SqlCondition(" AND ".join(clauses) or "1", tuple(parameters))
 
 
 def _single_comparisons(comparisons: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:

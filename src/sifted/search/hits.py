@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sifted.common.tables import Columns, TableStream, Tabular, distinct_names, inferred_array
+from sifted.io.rows import Columns, TableStream, Tabular, distinct_names, inferred_array
 
 if TYPE_CHECKING:
     import pyarrow

@@ -8,25 +8,25 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from sifted.common.tables import Tabular
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
-from sifted.files.atomic import check_output, temporary_sibling
-from sifted.files.streams import PathLike
+from sifted.io.files.atomic import check_output, temporary_sibling
+from sifted.io.files.streams import PathLike
+from sifted.io.index.connection import ChangedWhileReading
+from sifted.io.index.database import Database
+from sifted.io.index.state import DATABASE_FILE, State, is_index, model_folder
+from sifted.io.index.table import entries_table
+from sifted.io.rows import Tabular
+from sifted.kernel.batches import Texts, as_sequence, as_text
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
-from sifted.search.connection import ChangedWhileReading
-from sifted.search.database import Database
 from sifted.search.entries import Metadata, new_documents, spellings_of_id
 from sifted.search.hits import Hits
 from sifted.search.options import SearchOptions
 from sifted.search.ranking import Search
 from sifted.search.snapshot import Snapshot
-from sifted.search.state import DATABASE_FILE, State, is_index, model_folder
-from sifted.search.stored import entries_table
 from sifted.search.transaction import changing
 from sifted.search.vector_store import VectorStore
-from sifted.text.inputs import Texts, as_sequence, as_text
 
 if TYPE_CHECKING:
     import pyarrow

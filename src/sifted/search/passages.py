@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sifted.common.arrays import Float32s
+from sifted.io.index.database import Entry
+from sifted.kernel.arrays import Float32s
 from sifted.notes.assertions import ParsedNote, status_of
-from sifted.notes.cues import ABSENT
+from sifted.notes.headings import is_part_of
 from sifted.notes.patterns import fold
-from sifted.search.cohorts.criteria import STRONGEST_FIRST, is_part_of
-from sifted.search.database import Entry
+from sifted.notes.statuses import ABSENT, STRONGEST_FIRST
 from sifted.search.keywords.analyser import Word, extra_terms_of, parts_of, pieces_in, run_together
 from sifted.search.keywords.queries import is_stop_word
 from sifted.search.query import Query

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from sifted.embedding.adaptation.senses import score_senses
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.cues import WORD, Marker
 from sifted.notes.lexicon import stop_words
 from sifted.notes.mentions import MentionFinder
 from sifted.notes.patterns import END, START, TOKEN, fold
 from sifted.notes.reader import NoteReader
-from sifted.search.senses import score_senses
 
 # A quoted phrase with an optional sign, or a signed word. A sign before a number is part of it.
 _OPERATOR = re.compile(

@@ -7,9 +7,10 @@ from itertools import islice, repeat
 import numpy as np
 
 from sifted.errors import SiftedError, suggest_choices
+from sifted.io.index.database import Entry
+from sifted.io.values import as_list
+from sifted.notes.statuses import checked_statuses
 from sifted.search.candidates import CandidateFinder, Candidates
-from sifted.search.cohorts.criteria import as_list, checked_statuses
-from sifted.search.database import Entry
 from sifted.search.filters import condition_of, field_values
 from sifted.search.hits import Hit, Hits
 from sifted.search.options import BY_DOCUMENT, SearchOptions

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sifted.common.arrays import Float32s, Floats, top_k, unit_rows
-from sifted.notes.cues import ABSENT, PRESENT, SOMEONE_ELSE, UNASSERTED
+from sifted.kernel.arrays import Float32s, Floats, top_k, unit_rows
+from sifted.notes.statuses import ABSENT, PRESENT, SOMEONE_ELSE, UNASSERTED
 from sifted.search.candidates import Candidates
 from sifted.search.keywords.analyser import parts_of
 from sifted.search.passages import JudgedMention, Reading

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sifted.common.arrays import Array, Int64s, Mask
+from sifted.kernel.arrays import Array, Int64s, Mask
 
 
 class SlotSet:

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from sifted.errors import warn
+from sifted.io.index.database import Database
+from sifted.io.index.state import State
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.reader import NoteReader, reader_for
-from sifted.search.database import Database
 from sifted.search.keywords.fields import Fields, fields_of_span
 from sifted.search.keywords.store import Keywords
 from sifted.search.slots import SlotSet
-from sifted.search.state import State
 from sifted.search.vector_store import VectorStore
 
 _MAX_REMEMBERED_FILTERS = 16

@@ -1,4 +1,4 @@
-"""`Change`: one write transaction on an index, which keeps all its files in step."""
+"""`Transaction`: one write transaction on an index, which keeps all its files in step."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,26 +8,26 @@ from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
-from sifted.common.arrays import Float32s
-from sifted.common.processes import map_texts
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError
+from sifted.io.index.database import Database, Entry
+from sifted.io.index.state import State, model_folder, remove_stale_files
+from sifted.kernel.arrays import Float32s
+from sifted.kernel.batches import batches
 from sifted.notes.lexicon import Lexicon, Rules
 from sifted.notes.reader import reader_of
-from sifted.search.database import Database, Entry
+from sifted.runtime.processes import map_texts
 from sifted.search.entries import NewDocument, sentence_entries
 from sifted.search.keywords.fields import fields_of_documents
 from sifted.search.keywords.store import KeywordDraft
 from sifted.search.snapshot import stored_fields
-from sifted.search.state import State, model_folder, remove_stale_files
 from sifted.search.vector_store import VectorStore
-from sifted.text.inputs import batches
 
 # A longer id might not fit in 64 bits, so automatic numbering does not continue from it.
 _MAX_NUMERIC_ID_DIGITS = 18
 
 
-class Change:
+class Transaction:
     """Make one with `changing`.
 
     Attributes:
@@ -120,7 +120,7 @@ class Change:
 @contextmanager
 def changing(
     folder: Path, database: Database, rules: Rules | None = None, *, compact: bool = False
-) -> Iterator[Change]:
+) -> Iterator[Transaction]:
     """Yield a change, and commit it unless the block raises. An index of format 1 is upgraded.
 
     Args:
@@ -137,7 +137,7 @@ def changing(
             database.compact()
         if compact or lexicon.rules != state.rules:
             state = replace(state, keywords=None, keyword_files={})
-        change = Change(folder, database, state, lexicon)
+        change = Transaction(folder, database, state, lexicon)
         try:
             if not state.keywords:
                 change.derive_keywords()

@@ -13,14 +13,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sifted.common.approximate import ApproximateIndex, training_sample, use_threads
-from sifted.common.arrays import Float32s, Int64s, top_k
 from sifted.embedder import Embedder, load
+from sifted.embedding.approximate import ApproximateIndex, training_sample, use_threads
 from sifted.errors import warn
-from sifted.files.atomic import publish, temporary_sibling
-from sifted.files.digests import content_hash, verified_path
+from sifted.io.files.atomic import publish, temporary_sibling
+from sifted.io.files.digests import content_hash, verified_path
+from sifted.io.index.state import State, damaged_file, model_folder, vector_file
+from sifted.kernel.arrays import Float32s, Int64s, top_k
 from sifted.search.slots import SlotSet
-from sifted.search.state import State, damaged_file, model_folder, vector_file
 
 # With fewer rows, an exact scan is fast enough.
 MIN_ROWS_FOR_FAISS = 50_000

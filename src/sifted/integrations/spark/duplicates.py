@@ -9,8 +9,6 @@ from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as sql
 
-from sifted.comparison.difference import Comparer
-from sifted.comparison.rules import MergeRules
 from sifted.duplicates.describing import why_not_merged
 from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
 from sifted.embedder import Embedder, state_of
@@ -24,6 +22,8 @@ from sifted.integrations.spark.workers import (
     column_of,
     text_column,
 )
+from sifted.notes.comparison.difference import Comparer
+from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Rules
 
 _ADDED_COLUMNS = ("group", "duplicate_of", "changed_from", "similarity", "difference", "keep")

@@ -8,11 +8,11 @@ import pyarrow
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as sql
 
-from sifted.comparison.copies import copies_among
-from sifted.comparison.difference import Comparer
-from sifted.comparison.rules import MergeRules
 from sifted.duplicates.swaps import masked_hashes
 from sifted.duplicates.word_hashes import WordHashes
+from sifted.notes.comparison.copies import copies_among
+from sifted.notes.comparison.difference import Comparer
+from sifted.notes.comparison.rules import MergeRules
 
 _Batches = Iterable[pyarrow.RecordBatch]
 

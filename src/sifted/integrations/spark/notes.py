@@ -11,20 +11,20 @@ from pyspark.sql import functions as sql
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import DataType, LongType, StringType, StructField, StructType
 
-from sifted.common.tables import arrow_array
-from sifted.comparison.rules import MergeRules
+from sifted.charts import api as history
+from sifted.cohorts.api import column_types
+from sifted.cohorts.criteria import Criteria
+from sifted.cohorts.documents import documents_in_columns
+from sifted.cohorts.findings import Findings, synonyms_of
+from sifted.cohorts.scanning import scan
+from sifted.cohorts.selection import CohortRow, PatientRow, Selection
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
-from sifted.history import api as history
 from sifted.integrations.spark.workers import broadcast_model, column_of, text_column
+from sifted.io.dates import sortable_dates
+from sifted.io.rows import arrow_array
+from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Lexicon, Rules
-from sifted.readers.dates import sortable_dates
-from sifted.search.cohorts.api import column_types
-from sifted.search.cohorts.criteria import Criteria
-from sifted.search.cohorts.documents import documents_in_columns
-from sifted.search.cohorts.findings import Findings, synonyms_of
-from sifted.search.cohorts.scanning import scan
-from sifted.search.cohorts.selection import CohortRow, PatientRow, Selection
 
 _Notes: TypeAlias = dict[str, list[Any]]  # the columns id, text, patient and order
 

@@ -15,14 +15,14 @@ from pyspark import Broadcast
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
 
-from sifted.common.approximate import TRAINING_ROWS_PER_LIST, k_means_centroids
-from sifted.common.arrays import Float32s, Int64s, top_k
-from sifted.comparison.difference import Comparer
-from sifted.comparison.rules import MergeRules
 from sifted.duplicates.grouping import MergePolicy
 from sifted.duplicates.neighbours import MAX_COSINES_IN_MEMORY, NEAREST_COUNT, NeighbourSearch
 from sifted.duplicates.options import MergeOptions
 from sifted.embedder import Embedder
+from sifted.embedding.approximate import TRAINING_ROWS_PER_LIST, k_means_centroids
+from sifted.kernel.arrays import Float32s, Int64s, top_k
+from sifted.notes.comparison.difference import Comparer
+from sifted.notes.comparison.rules import MergeRules
 
 _TEXTS_PER_CELL = 2000
 _MAX_CELLS = 16_384

@@ -12,16 +12,16 @@ from pyspark.sql.pandas.functions import arrow_udf
 from pyspark.util import PythonEvalType
 
 from sifted.embedder import Embedder, set_state, state_of
+from sifted.embedding.linear.correction import Correction
+from sifted.embedding.linear.statistics import Statistics
+from sifted.embedding.model.fitting import LocalPasses, fit_passes
 from sifted.integrations.spark.workers import (
     broadcast_fitted,
     broadcast_model,
     check_new_columns,
     text_column,
 )
-from sifted.linear.correction import Correction
-from sifted.linear.statistics import Statistics
-from sifted.model.fitting import LocalPasses, fit_passes
-from sifted.text.inputs import batches
+from sifted.kernel.batches import batches
 
 
 def fit(frame: DataFrame, column: str = "text", *, model: Embedder | None = None) -> Embedder:

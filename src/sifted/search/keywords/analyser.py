@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sifted.common.memo import Memo
 from sifted.notes.stems import stem
+from sifted.runtime.memo import Memo
 
 # The patterns below match a text's shape, in which one of these stands for each character.
 _LETTER, _DIGIT, _MARK, _UNSPACED, _JOINER, _POINT, _OTHER = "a0mu-. "

@@ -16,11 +16,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import tantivy
 
-from sifted.common.arrays import Floats, Int64s
 from sifted.errors import SiftedError
-from sifted.files.digests import content_hash
+from sifted.io.files.digests import content_hash
+from sifted.io.index.state import DATABASE_FILE, State, damaged_file
+from sifted.kernel.arrays import Floats, Int64s
 from sifted.search.keywords.fields import Fields
-from sifted.search.state import DATABASE_FILE, State, damaged_file
 
 SLOT, WORDS, UNASSERTED_WORDS, SECTIONS = "slot", "words", "unasserted", "sections"
 # The analyser has made the terms, so Tantivy only splits them at spaces.

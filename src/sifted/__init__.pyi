@@ -1,0 +1,31 @@
+from .charts.api import changes as changes
+from .cohorts.api import cohort as cohort
+from .cohorts.suggestions import suggest_synonyms as suggest_synonyms
+from .duplicates.detection import dedupe as dedupe
+from .duplicates.result import Duplicates as Duplicates
+from .embedder import Embedder as Embedder
+from .embedder import load as load
+from .embedding.adaptation.jargon import Term as Term
+from .embedding.linear.conceptor import Conceptor as Conceptor
+from .errors import SiftedError as SiftedError
+from .errors import SiftedWarning as SiftedWarning
+from .integrations.export import export as export
+from .notes.assertions import Assertion as Assertion
+from .notes.note import Note as Note
+from .notes.note import Sentence as Sentence
+from .research.discourse.atoms import Atom as Atom
+from .research.discourse.atoms import Atoms as Atoms
+from .research.discourse.context_map import ContextMap as ContextMap
+from .research.discourse.generative import DiscourseModel as DiscourseModel
+from .research.discourse.senses import Sense as Sense
+from .research.discourse.senses import Senses as Senses
+from .research.evaluation.grid import evaluate as evaluate
+from .research.evaluation.retrieval import evaluate_search as evaluate_search
+from .research.recovery.encoders import load_encoder as load_encoder
+from .research.recovery.encoders import train_encoder as train_encoder
+from .research.recovery.experiment import Recovery as Recovery
+from .research.recovery.experiment import recover as recover
+from .search.hits import Hit as Hit
+from .search.index import Index as Index
+
+__version__: str

@@ -1,0 +1,92 @@
+"""Read a note into lines, each under the line that it depends on.
+
+The note reader's lists give most parents. Comparing needs more, because a sentence such as
+"Negative" means nothing alone.
+"""
+
+import re
+from itertools import groupby
+
+from sifted.charts.lines import Line, LineWords
+from sifted.notes.assertions import ParsedNote
+from sifted.notes.comparison.numbers import is_number
+from sifted.notes.lists import NO_PARENT
+
+_HEADING_END = " \t:*_]-–—,."
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}(?:[ T]\d\d?:\d\d)?")
+_MAX_TITLE_WORDS = 5
+
+
+def lines_of(text: str, note: int, line_words: LineWords) -> list[Line]:
+    parsed = ParsedNote(text, line_words.reader)
+    lines: list[Line] = []
+    for index, (start, end, _) in enumerate(parsed.spans):
+        heading, parent = parsed.headings[index], parsed.parents[index]
+        sentence = text[start:end]
+        line = Line(line_words, note, index, start, sentence, sentence, heading.name)
+        line.source = note, start
+        if heading.name and heading.start == start:
+            line.body = _after_heading(sentence, heading.end - start)
+        if parent != NO_PARENT and lines[parent].body:
+            line.parent = lines[parent]
+        line.inherited = parsed.inherited_statuses(index)
+        lines.append(line)
+    row_starts = {line for line, span in zip(lines, parsed.spans, strict=True) if span[2]}
+    for _, section in groupby(lines, lambda line: line.section):
+        _add_parents([line for line in section if line.body], row_starts)
+    return lines
+
+
+def _after_heading(sentence: str, label_length: int) -> str:
+    """A minus after the colon stays: "ROS: - fever"."""
+    markup = len(sentence) - len(sentence.lstrip("*_[")) if label_length < len(sentence) else 0
+    rest = sentence[markup + label_length :]
+    before_colon, colon, value = rest.partition(":")
+    if colon and not before_colon.strip(_HEADING_END):
+        return value.lstrip(" \t\r\n*_,")
+    return rest.lstrip(_HEADING_END)
+
+
+def _add_parents(section: list[Line], row_starts: set[Line]) -> None:
+    """Put a value under its subject, a row under its title, and a list under its subheading."""
+    subheadings = _subheadings(section, row_starts)
+    subheading = title = subject = None
+    for line in section:
+        if line in subheadings:
+            subheading, title, subject = line, None, None
+            continue
+        if line in row_starts:
+            title = None
+        if subject and not line.subject and line.parent in (None, *subject.ancestors):
+            line.parent = subject  # "HIV", then "Negative"
+        elif title and line.parent in (None, *title.ancestors):
+            line.parent = title  # "Mother: asthma. Diabetes."
+        elif not line.parent:
+            line.parent = subheading
+        if line.subject:
+            subject = line
+            if line in row_starts and _is_title(line):
+                title = line
+
+
+def _is_title(line: Line) -> bool:
+    return 0 < len(line.field.split()) <= _MAX_TITLE_WORDS
+
+
+def _subheadings(section: list[Line], row_starts: set[Line]) -> set[Line]:
+    """The rows that head a list without a colon: "STOP taking", "Right eye", or a date."""
+    candidates = {line for line in section if line in row_starts and _may_be_subheading(line)}
+    # In "Warfarin⏎Stopped⏎Aspirin⏎Continue" they are values, and so one ends the section.
+    return set() if section and section[-1] in candidates else candidates
+
+
+def _may_be_subheading(line: Line) -> bool:
+    line_words, words = line.line_words, line.words
+    if _DATE.fullmatch(line.body):
+        return True
+    if len(words) > _MAX_TITLE_WORDS or line.body.endswith(".") or any(map(is_number, words)):
+        return False
+    if len(words) == 2 and words[0] in ("left", "right"):
+        return True
+    has_cue = not line_words.subheading_cues.isdisjoint(words)
+    return has_cue and line_words.subheading_words.issuperset(words)

@@ -1,0 +1,90 @@
+"""Findings and their synonyms, as users give them: in code, on the command line or in a file."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from sifted.errors import SiftedError
+from sifted.io.corpus import cells_as_texts
+from sifted.io.files.streams import PathLike
+from sifted.io.readers import names
+from sifted.io.readers.inputs import ReadOptions, open_table
+
+Findings: TypeAlias = (
+    str | Iterable[str] | Mapping[str, str | Iterable[str] | None] | os.PathLike[str]
+)
+Synonyms: TypeAlias = dict[str, list[str]]
+
+SEPARATOR = "|"
+_FINDING_COLUMNS = ("finding", "findings")
+_SYNONYM_COLUMNS = ("synonym", "synonyms")
+_YES = ("yes", "y", "true", "1", "x")
+_NO = ("no", "n", "false", "0", "")
+
+
+def synonyms_of(*given: Findings) -> Synonyms:
+    """Each finding's name with its synonyms. A str may be "name|synonym|synonym"."""
+    merged: Synonyms = {}
+    spellings: dict[str, str] = {}
+    for findings in given:
+        for line in _lines_of(findings):
+            name, *synonyms = [" ".join(phrase.split()) for phrase in line.split(SEPARATOR)]
+            if not name:
+                raise SiftedError(f"The finding {line!r} has no name. Give one, such as 'fever'.")
+            name = spellings.setdefault(name.casefold(), name)
+            merged.setdefault(name, []).extend(filter(None, synonyms))
+    return merged
+
+
+def _lines_of(findings: object) -> list[str]:
+    if isinstance(findings, str):
+        return [findings]
+    if isinstance(findings, os.PathLike):
+        return _read_findings(findings)
+    if isinstance(findings, Mapping):
+        return [
+            SEPARATOR.join(_lines_of([name, *_lines_of(synonyms or ())]))
+            for name, synonyms in findings.items()
+        ]
+    lines = list(findings) if isinstance(findings, Iterable) else [findings]
+    for line in lines:
+        if not isinstance(line, str):
+            raise SiftedError(f"A finding cannot be {line!r}. Give it in words, such as 'fever'.")
+    return list(map(str, lines))
+
+
+def _read_findings(path: PathLike) -> list[str]:
+    """From the columns `finding`, `synonym` and `use`, or else from a finding on each line."""
+    known = [*_FINDING_COLUMNS, *_SYNONYM_COLUMNS, "use"]
+    table = open_table(path, ReadOptions(), known, header_by_name=True)
+    header = list(map(names.normalise_name, table.columns))
+    if not set(header) & set(_FINDING_COLUMNS):
+        if set(header) & set(_SYNONYM_COLUMNS):
+            raise SiftedError(f"{table.name} has no column named finding. Add one.")
+        lines = [SEPARATOR.join(row) for row in _cells_of_plain_list(path)]
+    else:
+        lines = []
+        for cells in table.rows():
+            texts = (cells_as_texts(table, i, [cell])[0].strip() for i, cell in enumerate(cells))
+            row = list(zip(header, texts, strict=True))
+            phrases = [text for name, text in row if name in _FINDING_COLUMNS]
+            if _is_accepted(dict(row).get("use", "yes"), table.name):
+                phrases += [text for name, text in row if name in _SYNONYM_COLUMNS]
+            lines += [SEPARATOR.join(phrases)] if any(phrases) else []
+    if not lines:
+        raise SiftedError(f"{table.name} holds no findings. Write one on each line.")
+    return lines
+
+
+def _cells_of_plain_list(path: PathLike) -> list[list[str]]:
+    """Without a header, a row's first cell is a finding and any others are its synonyms."""
+    is_plain_text = os.fspath(path).lower().endswith(".txt")
+    table = open_table(path, ReadOptions(format="text" if is_plain_text else None, header=False))
+    rows = ([str(cell).strip() for cell in row if cell is not None] for row in table.rows())
+    return [row for row in rows if any(row)]
+
+
+def _is_accepted(use: str, file_name: str) -> bool:
+    if use.lower() not in (*_YES, *_NO):
+        raise SiftedError(f"{file_name} has {use!r} in the column use. Write yes or no.")
+    return use.lower() in _YES

@@ -1,1 +1,0 @@
-"""Helpers that several packages share: arrays, limits, result tables, progress and FAISS."""

@@ -1,0 +1,197 @@
+"""The page that `sifted dedupe --report` writes. Totals cover every row; lists are truncated."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from difflib import SequenceMatcher
+from itertools import groupby
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sifted.duplicates.options import MergeOptions
+from sifted.duplicates.result import Duplicates
+from sifted.io.corpus import Records
+from sifted.io.writers.pages import write_page
+from sifted.kernel.arrays import Int64s
+from sifted.notes.comparison.order import common_affix_lengths
+
+_MAX_GROUPS = 500
+_MAX_CHANGES = 2000
+_MAX_DOCUMENTS = 1000
+_MAX_IDS_PER_GROUP = 8
+_MAX_VARIANTS_PER_GROUP = 3
+_MAX_EXCERPT_WORDS = 80
+_CONTEXT_WORDS = 20  # shown before the first difference
+
+_BINS = 100  # one for each hundredth of cosine
+_BINS_PER_LABEL = 5
+_ROUNDING_MARGIN = 1e-4  # in bins, so that float32's 0.9 falls in bin 90
+
+
+# A text as runs of words, each with whether it differs from the other text.
+_Runs: TypeAlias = list[tuple[bool, str]]
+
+
+def write_report(
+    path: Path,
+    records: Records,
+    reference: Records,
+    result: Duplicates,
+    options: MergeOptions,
+) -> None:
+    """Write the page. Without a reference, pass `records` as `reference` too."""
+    if result.overlap is not None:  # the page then shows overlaps in place of cosines
+        result = replace(result, similarity=result.overlap)
+    duplicates_per_group = np.bincount(result.group[~result.keep], minlength=1)
+    kind_counts = Counter(filter(None, result.conflict))
+    document_label, documents = _copied_shares(records, result)
+    write_page(
+        path,
+        Path(__file__).parent,
+        total=len(records.texts),
+        duplicates=int(duplicates_per_group.sum()),
+        changed=kind_counts.total(),
+        has_reference=reference is not records,
+        options=options,
+        measure="cosine" if result.overlap is None else "overlap",
+        bins=list(_histogram(result, options.threshold)),
+        bins_per_label=_BINS_PER_LABEL,
+        group_count=int(np.count_nonzero(duplicates_per_group)),
+        groups=list(_largest_groups(records, reference, result, duplicates_per_group)),
+        kinds=kind_counts.most_common(),
+        changes=list(_closest_changes(records, reference, result, kind_counts)),
+        document_label=document_label,
+        document_count=len(documents),
+        documents=documents[:_MAX_DOCUMENTS],
+    )
+
+
+def _histogram(result: Duplicates, threshold: float) -> Iterator[dict[str, Any]]:
+    """Count the merged and the changed texts by their cosine with their representative."""
+    matched = ~np.isnan(result.similarity)
+    bins = (result.similarity[matched] * _BINS + _ROUNDING_MARGIN).astype(int)
+    bins = bins.clip(0, _BINS - 1)
+    merged = np.bincount(bins[~result.keep[matched]], minlength=_BINS)
+    changed = np.bincount(bins[result.keep[matched]], minlength=_BINS)
+    totals = merged + changed
+    tallest = max(totals.max(), 1)
+    lowest = min(int(threshold * _BINS) - 1, bins.min(initial=_BINS - 1))
+    for step in range(lowest - lowest % _BINS_PER_LABEL, _BINS):
+        yield {
+            "step": step,
+            "merged": int(merged[step]),
+            "changed": int(changed[step]),
+            # On a square-root scale, or the exact copies would flatten all the rest.
+            "height": round(100 * float(np.sqrt(totals[step] / tallest)), 1),
+        }
+
+
+def _largest_groups(
+    records: Records, reference: Records, result: Duplicates, duplicates_per_group: Int64s
+) -> Iterator[dict[str, Any]]:
+    by_size = np.argsort(-duplicates_per_group, kind="stable")[:_MAX_GROUPS].tolist()
+    largest = [group for group in by_size if duplicates_per_group[group]]
+    duplicate_rows: dict[int, list[int]] = defaultdict(list)
+    for row in np.flatnonzero(np.isin(result.group, largest) & ~result.keep).tolist():
+        duplicate_rows[int(result.group[row])].append(row)
+    for group in largest:
+        rows = duplicate_rows[group]
+        representative = int(result.duplicate_of[rows[0]])
+        text = reference.texts[representative]
+        distinct = dict.fromkeys([text, *(records.texts[row] for row in rows)])
+        # Texts that differ only in white space look alike. The first is the representative.
+        variants = list(dict.fromkeys(" ".join(variant.split()) for variant in distinct))[1:]
+        yield {
+            "size": len(rows) + 1,
+            "id": reference.ids[representative],
+            "text": text,
+            "ids": [records.ids[row] for row in rows[:_MAX_IDS_PER_GROUP]],
+            "variants": variants[:_MAX_VARIANTS_PER_GROUP],
+        }
+
+
+def _closest_changes(
+    records: Records, reference: Records, result: Duplicates, kind_counts: Counter[str]
+) -> Iterator[dict[str, Any]]:
+    quotas = _quotas(kind_counts)
+    rows = np.flatnonzero(result.changed_from >= 0)
+    for row in rows[np.argsort(-result.similarity[rows], kind="stable")].tolist():
+        kind = result.conflict[row]
+        if not quotas[kind]:
+            continue
+        quotas[kind] -= 1
+        representative = int(result.changed_from[row])
+        old, new = _highlight(reference.texts[representative].split(), records.texts[row].split())
+        yield {
+            "kind": kind,
+            "similarity": float(result.similarity[row]),
+            "old_id": reference.ids[representative],
+            "new_id": records.ids[row],
+            "old": old,
+            "new": new,
+        }
+
+
+def _quotas(kind_counts: Counter[str]) -> dict[str, int]:
+    """How many changes of each kind to list, so that a common kind does not push out a rare one."""
+    quotas: dict[str, int] = {}
+    remaining = _MAX_CHANGES
+    for kind, count in reversed(kind_counts.most_common()):
+        kinds_left = len(kind_counts) - len(quotas)
+        quotas[kind] = min(count, remaining // kinds_left)
+        remaining -= quotas[kind]
+    return quotas
+
+
+def _highlight(old: list[str], new: list[str]) -> tuple[_Runs, _Runs]:
+    """An excerpt of each text, from just before the first difference, with differences marked."""
+    prefix, _ = common_affix_lengths(old, new)
+    start = max(prefix - _CONTEXT_WORDS, 0)
+    stop = start + _MAX_EXCERPT_WORDS
+    old_plain = [word.lower().strip(".,;") for word in old[start:stop]]
+    new_plain = [word.lower().strip(".,;") for word in new[start:stop]]
+    blocks = SequenceMatcher(None, old_plain, new_plain, autojunk=False).get_matching_blocks()
+    old_unchanged = {block.a + i for block in blocks for i in range(block.size)}
+    new_unchanged = {block.b + i for block in blocks for i in range(block.size)}
+    return _excerpt(old, start, stop, old_unchanged), _excerpt(new, start, stop, new_unchanged)
+
+
+def _excerpt(words: list[str], start: int, stop: int, unchanged: set[int]) -> _Runs:
+    """`unchanged` has positions that count from `start`."""
+    flagged = [(i not in unchanged, word) for i, word in enumerate(words[start:stop])]
+    if start > 0:
+        flagged.insert(0, (False, "…"))
+    if len(words) > stop:
+        flagged.append((False, "…"))
+    runs = groupby(flagged, lambda pair: pair[0])
+    return [(differs, " ".join(word for _, word in run)) for differs, run in runs]
+
+
+def _copied_shares(records: Records, result: Duplicates) -> tuple[str, list[dict[str, Any]]]:
+    """The share of each document's characters that is copied or changed, most copied first.
+
+    Without `--sentences`, the values of `--within` take the place of documents. The name of the
+    column that was used is returned too.
+    """
+    columns = records.places or records.others
+    if not columns:
+        return "", []
+    label = next(iter(columns))
+    index_of: dict[str, int] = {}
+    documents = np.array(
+        [index_of.setdefault(str(name), len(index_of)) for name in columns[label]], np.int64
+    )
+    if not index_of:
+        return label, []
+    lengths = np.array([len(text) for text in records.texts])
+    text_counts = np.bincount(documents).tolist()
+    characters = np.maximum(np.bincount(documents, lengths), 1)
+    copied = (np.bincount(documents, lengths * ~result.keep) / characters).tolist()
+    changed = (np.bincount(documents, lengths * (result.changed_from >= 0)) / characters).tolist()
+    rows = [
+        {"name": name, "texts": text_counts[i], "copied": copied[i], "changed": changed[i]}
+        for name, i in index_of.items()
+    ]
+    return label, sorted(rows, key=lambda row: (-row["copied"], -row["changed"]))

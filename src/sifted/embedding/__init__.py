@@ -1,0 +1,1 @@
+"""Sentence embeddings: the linear methods, token tables, the model and its adaptation."""

@@ -1,0 +1,82 @@
+"""The format of an index, and its committed state, which names the files that are current."""
+
+import re
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from sifted.errors import SiftedError
+from sifted.io.files.manifest import SavedFormat
+
+INDEX_FORMAT = SavedFormat(
+    "index", 2, "The index {path} is damaged ({cause}). Copy it again, or build it anew."
+)
+DATABASE_FILE = "index.sqlite"
+# Only files with these names are ever removed from an index's folder.
+_GENERATED_FILE = re.compile(
+    r"model-\d+|vectors-\d+\.f32|lists-\d+(-\w+)?\.faiss|keywords-\d+|\..*\.part"
+)
+
+
+@dataclass(frozen=True)
+class State:
+    """The committed state of an index. The attribute names are keys of the saved JSON.
+
+    Attributes:
+        revision: Increases with each commit.
+        generation: Increases with each rebuild. It is part of the model's and vector file's names.
+        slots: How many rows of the vector file are committed. An interrupted writer may have left
+            more.
+        numbered: The highest numeric id so far. Texts without ids are numbered from the next one.
+        approximate: The name of the FAISS file, if any. It may lack the most recent slots.
+        keywords: The name of the keyword folder. Format 1 has none.
+        keyword_files: The hash of each file in that folder.
+        rules: The user's additions to the note reader's word lists, if any.
+    """
+
+    revision: int = 0
+    generation: int = 0
+    slots: int = 0
+    numbered: int = 0
+    approximate: str | None = None
+    keywords: str | None = None
+    keyword_files: dict[str, str] = field(default_factory=dict)
+    rules: dict[str, Any] | None = None
+
+    @property
+    def format_version(self) -> int:
+        return INDEX_FORMAT.version if self.keywords else 1
+
+
+def is_index(folder: Path) -> bool:
+    return (folder / DATABASE_FILE).is_file()
+
+
+def model_folder(folder: Path, state: State) -> Path:
+    return folder / f"model-{state.generation}"
+
+
+def vector_file(folder: Path, state: State) -> Path:
+    return folder / f"vectors-{state.generation}.f32"
+
+
+def remove_stale_files(folder: Path, state: State) -> None:
+    """Remove the files that this state does not use. The caller must hold the write lock."""
+    current = {model_folder(folder, state).name, vector_file(folder, state).name}
+    current |= {state.approximate or "", state.keywords or ""}
+    for path in folder.iterdir():
+        if path.name not in current and _GENERATED_FILE.fullmatch(path.name):
+            with suppress(OSError):  # Windows cannot remove a file that is still mapped
+                if path.is_dir():
+                    shutil.rmtree(path)
+                else:
+                    path.unlink()
+
+
+def damaged_file(folder: Path, name: str) -> SiftedError:
+    return SiftedError(
+        f"The index {folder} is damaged: {name} is missing, changed or cut short. "
+        "Its texts are whole, so `sifted index --rebuild` mends it."
+    )

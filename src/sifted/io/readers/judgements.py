@@ -1,0 +1,125 @@
+"""Read queries and relevance judgements ("qrels"), also in BEIR's layout."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+from sifted.errors import SiftedError, suggest_choices
+from sifted.io.corpus import IdentifiedTexts
+from sifted.io.files.streams import PathLike, Source
+from sifted.io.readers.inputs import ReadOptions, open_table
+from sifted.io.readers.names import normalise_name
+from sifted.io.rows import is_number
+
+# For each query's id, the relevance of each judged document's id.
+Judgements: TypeAlias = dict[str, dict[str, float]]
+
+_QUERY_NAMES = ("queryid", "qid", "query", "topic")
+_QUERY_ID_NAMES = ("queryid", "qid", "id", "topic")
+_QUERY_TEXT_NAMES = ("text", "query", "question")
+_DOCUMENT_NAMES = ("corpusid", "docid", "documentid", "docno", "document", "doc", "id")
+_RELEVANCE_NAMES = ("relevance", "score", "rel", "relevant", "grade", "label")
+_TREC_LINE = re.compile(r"\S+[ \t]+(?:0|Q0)[ \t]+\S+[ \t]+-?\d+\s*")
+
+
+class BeirFiles(NamedTuple):
+    corpus: Path
+    queries: Path
+    judgements: Path
+
+
+def is_beir_folder(path: PathLike) -> bool:
+    return Path(path, "corpus.jsonl").is_file() and Path(path, "queries.jsonl").is_file()
+
+
+def beir_files(folder: Path, split: str, judgements: Path | None) -> BeirFiles:
+    splits = {path.stem: path for path in sorted(folder.glob("qrels/*.tsv"))}
+    if judgements is None and split not in splits:
+        remedy = suggest_choices(split, splits) if splits else "Give the judgements with --qrels."
+        raise SiftedError(f"{folder} has no qrels/{split}.tsv. {remedy}")
+    return BeirFiles(folder / "corpus.jsonl", folder / "queries.jsonl", judgements or splits[split])
+
+
+def read_queries(path: Path, encoding: str | None = None) -> dict[str, str]:
+    """Each query's text by its id. In a file of one column, the ids are the row numbers."""
+    known = [*_QUERY_ID_NAMES, *_QUERY_TEXT_NAMES]
+    table = open_table(path, ReadOptions(encoding=encoding), known, header_by_name=True)
+    id_name = _first_named(table.columns, _QUERY_ID_NAMES)
+    text_name = _first_named(table.columns, _QUERY_TEXT_NAMES)
+    if table.columns == ["1", "2"]:  # it has no header
+        id_name, text_name = table.columns
+    if id_name is None and len(table.columns) > 1:
+        raise SiftedError(
+            f"{path}: cannot tell the queries' ids among {', '.join(table.columns)}. "
+            "Name the columns query_id and text."
+        )
+    records = IdentifiedTexts([table], [text_name] if text_name else [], id_name).records()
+    queries = dict(zip(map(_as_id, records.ids), records.texts, strict=True))
+    if len(queries) < len(records.texts):
+        raise SiftedError(f"Some queries of {path} have the same id. Make the ids distinct.")
+    return queries
+
+
+def _first_named(columns: Sequence[str], choices: Sequence[str]) -> str | None:
+    return next((x for name in choices for x in columns if normalise_name(x) == name), None)
+
+
+def read_judgements(path: Path, encoding: str | None = None) -> Judgements:
+    """Read a table of query, document and relevance, or TREC's four columns.
+
+    Without a column of relevance, every row is relevant.
+    """
+    judgements: Judgements = {}
+    for query, document, relevance in _rows(path, encoding):
+        if query in (None, "") and document in (None, ""):
+            continue
+        if not is_number(relevance):
+            raise SiftedError(
+                f"{path} gives the document {document!r} the relevance {relevance!r}. "
+                "Give a number, with 0 for not relevant."
+            )
+        grade = float(str(relevance).replace(",", "."))
+        judgements.setdefault(_as_id(query), {})[_as_id(document)] = grade
+    return judgements
+
+
+def _rows(path: Path, encoding: str | None) -> Iterator[Sequence[Any]]:
+    if path.suffix.lower() not in (".parquet", ".xlsx"):
+        source = Source(path, encoding)
+        if all(map(_TREC_LINE.fullmatch, islice(filter(str.strip, source.lines()), 1))):
+            return _trec_rows(source)
+    known = [*_QUERY_NAMES, *_DOCUMENT_NAMES, *_RELEVANCE_NAMES]
+    table = open_table(path, ReadOptions(encoding=encoding), known, header_by_name=True)
+    names = list(map(normalise_name, table.columns))
+    query, document, relevance = (
+        next((names.index(name) for name in choices if name in names), None)
+        for choices in (_QUERY_NAMES, _DOCUMENT_NAMES, _RELEVANCE_NAMES)
+    )
+    if table.columns in (["1", "2"], ["1", "2", "3"]):  # it has no header
+        query, document, relevance = 0, 1, 2 if len(names) == 3 else None
+    if query is None or document is None or (relevance is None and len(names) > 2):
+        raise SiftedError(
+            f"{path}: cannot tell the judgements' columns among {', '.join(table.columns)}. "
+            "Name them query_id, doc_id and relevance."
+        )
+    return (
+        (row[query], row[document], 1 if relevance is None else row[relevance])
+        for row in table.rows()
+    )
+
+
+def _trec_rows(source: Source) -> Iterator[Sequence[str]]:
+    for line in filter(str.strip, source.lines()):
+        fields = line.split()
+        if len(fields) != 4:
+            raise SiftedError(
+                f"{source.name} has the line {line.strip()[:60]!r}. In TREC's format, each has "
+                "a query, 0, a document and a relevance."
+            )
+        yield fields[0], fields[2], fields[3]
+
+
+def _as_id(value: object) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()

@@ -1,0 +1,51 @@
+"""Familiar column names, and a test for cells that hold prose."""
+
+import re
+from collections.abc import Iterable
+
+from sifted.io.rows import is_number
+
+# All names are in the normalised form that `normalise_name` returns.
+TEXT = ("text", "texts", "sentence", "sentences", "notetext", "note", "notes", "content", "body")
+PAIRS = (
+    ("sentence1", "sentence2"),
+    ("sentencea", "sentenceb"),
+    ("text1", "text2"),
+    ("texta", "textb"),
+    ("1string", "2string"),
+    ("question1", "question2"),
+    ("word1", "word2"),
+    ("s1", "s2"),
+    ("left", "right"),
+)
+PAIR_SIDES = ("question", "answer", "query", "document", "term", "word", "synonym")
+# In order of preference. `compare` keeps an input file's "score" column as "input_score".
+GOLD = ("inputscore", "gold", "score", "relatednessscore", "similarity", "quality", "label")
+ENTAILMENT = ("premise", "hypothesis")
+LABEL = ("entailmentjudgment", "goldlabel", "label")
+ID = "id"
+TERM = ("term", "abbreviation", "abbr", "acronym", "shorthand", "shortform", "word", "code")
+EXPANSION = ("expansion", "meaning", "definition", "longform", "description")
+# The names that mark a row as a header in any file.
+FAMILIAR = {ID, *TEXT, *GOLD, *(name for pair in PAIRS for name in pair)}
+
+MAX_NAME_CHARACTERS = 1000
+
+
+def normalise_name(name: str) -> str:
+    """Normalise a column name, so that "Sentence 1", "sentence_1" and " SENTENCE1" are equal."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def known_names(user_names: Iterable[str]) -> set[str]:
+    """The familiar names plus the user's, normalised. Column numbers are left out."""
+    return FAMILIAR | {normalise_name(name) for name in user_names if not name.isdecimal()}
+
+
+def is_prose(cell: object) -> bool:
+    """Whether a cell has three or more words, ends a sentence, or is in a script without spaces."""
+    if not isinstance(cell, str) or is_number(cell):
+        return False
+    if len(cell) > MAX_NAME_CHARACTERS:
+        return True
+    return len(cell.split()) > 2 or bool(re.search(r"\w\w[.!?]$|[\u0e00-\ud7af]{5}", cell))

@@ -1,0 +1,49 @@
+"""A table for a source that is slow to read, or that may change: it is read once, to disk."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from sifted.io.files.spool import Spool
+from sifted.io.files.streams import progress_label
+from sifted.io.readers.table import ColumnarTable, batch_columns
+from sifted.io.rows import Columns, inferred_array
+from sifted.runtime.terminal import progress
+
+if TYPE_CHECKING:
+    import pyarrow
+
+
+class SpooledTable(ColumnarTable):
+    def __init__(self, name: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        super().__init__(name)
+        self.columns = list(columns)
+        self.row_count = 0
+        # For each column, one value of each type that occurs in it.
+        self._examples: list[dict[type, Any]] = [{} for _ in columns]
+        self._spool = Spool(map(self._noted, batch_columns(iter(rows), range(len(columns)))))
+
+    def _noted(self, batch: Columns) -> Columns:
+        self.row_count += len(batch[0])
+        for examples, values in zip(self._examples, batch, strict=True):
+            examples.update(zip(map(type, values), values, strict=True))
+        return batch
+
+    def batches(self, columns: Sequence[int], activity: str | None = None) -> Iterator[Columns]:
+        with progress(progress_label(activity, self.name), len(self._spool)) as report:
+            for done, batch in enumerate(self._spool, 1):
+                yield [batch[column] for column in columns]
+                report(done)
+
+    def arrow_type(self, column: int) -> pyarrow.DataType:
+        """A column of mixed, nested or decimal values has the type string."""
+        import pyarrow
+
+        examples = [value for value in self._examples[column].values() if value is not None]
+        if {type(value) for value in examples} == {int, float}:
+            return pyarrow.float64()
+        if len(examples) != 1 or isinstance(examples[0], Decimal | list | dict):
+            return pyarrow.string()
+        return inferred_array(examples).type

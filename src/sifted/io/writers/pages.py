@@ -1,0 +1,45 @@
+"""Render a self-contained web page from a template and its script."""
+
+import base64
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from sifted.errors import SiftedError
+from sifted.io.files.atomic import atomic_write, check_output
+from sifted.io.files.streams import PathLike
+from sifted.runtime.terminal import printable
+
+_MAX_DISPLAYED_CHARACTERS = 500
+
+
+def check_page_output(path: Path, inputs: Iterable[PathLike | None]) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise SiftedError(f"The report is a web page. End {path} in .html.")
+    check_output(path, inputs)
+
+
+def write_page(path: Path, folder: Path, **values: Any) -> None:
+    """Fill in the folder's page.html. Values are escaped, and only its page.js may run."""
+    import jinja2
+
+    loader = jinja2.FileSystemLoader(folder)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["thousands"] = "{:,}".format
+    environment.filters["text"] = _display_text
+    script = (folder / "page.js").read_text(encoding="utf-8")
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    page = environment.get_template("page.html").render(
+        script=script, script_hash=script_hash, **values
+    )
+    with atomic_write(path) as draft:
+        draft.write_bytes(page.encode())
+
+
+def _display_text(value: object) -> str:
+    text = str(value)
+    shown = printable(text[:_MAX_DISPLAYED_CHARACTERS])
+    return f"{shown} …" if len(text) > _MAX_DISPLAYED_CHARACTERS else shown

@@ -1,1 +1,0 @@
-"""Web pages and charts of results."""

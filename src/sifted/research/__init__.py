@@ -1,0 +1,1 @@
+"""The model of discourse, the word recovery test, and evaluation."""

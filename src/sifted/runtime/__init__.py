@@ -1,0 +1,1 @@
+"""What every package needs as it runs: size limits, locks, caches, workers and the terminal."""

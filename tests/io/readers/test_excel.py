@@ -1,0 +1,118 @@
+"""Reading workbooks written by XlsxWriter, which imitates Excel, and by openpyxl."""
+
+import datetime
+
+import openpyxl
+import pytest
+from support import NOTES, rows_of
+
+from sifted import SiftedError, SiftedWarning
+from sifted.io.readers.inputs import ReadOptions, open_table
+
+xlsxwriter = pytest.importorskip("xlsxwriter")
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yy"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
+def read(path, **options):
+    table = open_table(path, ReadOptions(**options))
+    return [table.columns, *map(list, table.rows())]
+
+
+def test_cells_are_read_as_they_are_shown(tmp_path):
+    path = tmp_path / "a.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        zeros = book.add_format({"num_format": "000"})
+        sheet.write_row(0, 0, ["id", "text", "more"])
+        sheet.write(1, 0, 7, zeros)
+        sheet.write_row(1, 1, ['two\r\nlines, "quoted"', 4.5])
+        sheet.write_row(2, 0, ["008", "NA", True])
+        sheet.write_row(3, 0, [9.0, None])
+        sheet.write(3, 2, datetime.date(2024, 2, 1), book.add_format({"num_format": "dd/mm/yy"}))
+        sheet.write_formula(4, 1, '="a"&"b"', None, "ab")
+        sheet.write_blank(50, 9, None, zeros)
+    expected = [
+        ["id", "text", "more"],
+        ["007", 'two\r\nlines, "quoted"', "4.5"],
+        ["008", "NA", "TRUE"],
+        ["9", "", "2024-02-01"],
+        ["", "ab", ""],
+    ]
+    assert read(path) == read(path.rename(tmp_path / "piped")) == expected
+
+
+def test_titles_and_other_sheets_give_warnings(tmp_path):
+    rows = [["id", "text"], ["1", "a"]]
+    path = workbook(tmp_path / "a.xlsx", Blank=[], May=rows, June=[["Notes"], [], *rows])
+    with pytest.warns(SiftedWarning, match="read the sheet 'May', and not 'June'"):
+        assert read(path) == rows
+    with pytest.warns(SiftedWarning, match="1 row above the header"):
+        assert read(path, sheet="June") == rows
+    with pytest.raises(SiftedError, match="Did you mean 'June'"):
+        read(path, sheet="Jun")
+
+
+def test_one_column_keeps_its_empty_rows(tmp_path):
+    rows = [["text"], ["a, b\nc"], [""], ["d"]]
+    assert read(workbook(tmp_path / "a.xlsx", only=rows)) == rows
+
+
+def test_a_formula_that_was_never_computed_gives_a_warning(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["id", "text"], [1, "a"], [2, "=B2"]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(SiftedWarning, match="1 formula without a saved value"):
+        assert read(tmp_path / "a.xlsx")[2] == ["2", ""]
+
+
+def test_a_workbook_gives_the_same_result_as_a_csv(cli, tmp_path):
+    rows = rows_of(NOTES)
+    workbook(tmp_path / "a.xlsx", notes=[list(rows[0]), *(list(row.values()) for row in rows)])
+    assert cli("dedupe a.xlsx").out == cli("dedupe", NOTES).out
+
+
+@pytest.mark.parametrize(
+    ("number_format", "shown"),
+    [
+        ("000-00-0000", "001-23-4567"),
+        (r"000\-00\-0000", "001-23-4567"),
+        ('"MRN"00000000', "MRN01234567"),
+        ("00-00", "12345-67"),
+        ("0.00", "1234567"),
+    ],
+)
+def test_an_id_is_read_as_its_format_shows_it(tmp_path, number_format, shown):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "text"])
+        sheet.write(1, 0, 1234567, book.add_format({"num_format": number_format}))
+    assert read(tmp_path / "a.xlsx")[1][0] == shown
+
+
+def test_a_typed_escape_stays_as_it_was_typed(tmp_path):
+    rows = [["text"], ["a_x000D_b"], ["a\rb"], ["x005F_"]]
+    assert read(workbook(tmp_path / "a.xlsx", only=rows)) == rows
+
+
+def test_kept_rows_keep_their_types_and_formats(cli, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["id", "text", "day", "share", "seen", "code"])
+    book.active.append([7, "No fever.", datetime.datetime(2026, 3, 1), 0.25, True, "007"])
+    book.active["A2"].number_format = "000"
+    book.active["D2"].number_format = "0%"
+    book.save(tmp_path / "a.xlsx")
+    cli("dedupe a.xlsx --keep-only -o out.xlsx")
+    written = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    cells = [[(x.value, x.number_format) for x in sheet[2]] for sheet in (book.active, written)]
+    assert cells[0] == cells[1]
+    cli("index a.xlsx -o index")
+    assert cli("cohort index --find fever --status all").out.splitlines()[1].startswith("007\t")
