@@ -1,9 +1,11 @@
-"""Describes sifted's public names and commands as JSON. Run it to record a release's."""
+"""Describes sifted's public names and commands. Run it to record those that the manual shows."""
 
 import dataclasses
 import importlib
 import inspect
 import json
+import re
+from pathlib import Path
 
 import typer.main
 
@@ -72,11 +74,23 @@ def commands():
     return described
 
 
+def is_in_manual(name, entry, manual):
+    """A class of results is shown by its fields, and not by how it is made."""
+    if name.endswith(".__init__"):
+        return f"{name.partition('.')[0]}(" in manual
+    is_positional = name.startswith("argument") or (isinstance(entry, dict) and entry["required"])
+    last = name.rpartition(".")[2]
+    return is_positional or last in OPERATORS or re.search(rf"(?<![\w-]){last}(?![\w-])", manual)
+
+
 if __name__ == "__main__":
+    pages = [Path("README.md"), *Path("docs").glob("*.md")]
+    manual = " ".join(page.read_text(encoding="utf-8") for page in pages)
     for group, owners in {
         "names": {x: names_in(x) for x in MODULES},
         "commands": commands(),
     }.items():
         for owner, entries in owners.items():
             for name, entry in entries.items():
-                print(json.dumps([group, owner, name, entry]))
+                if is_in_manual(name, entry, manual):
+                    print(json.dumps([group, owner, name, entry]))

@@ -8,6 +8,8 @@ import pytest
 import surface
 from support import run_example
 
+import sifted
+
 # Their examples need a Spark session, so tests/integrations/test_spark.py runs them.
 SPARK = "sifted.integrations.spark"
 
@@ -41,6 +43,8 @@ def test_parameters_are_documented_and_there_is_an_example(name):
     if inspect.isclass(call) and issubclass(call, Exception):
         return
     listed = " ".join(re.findall(r"^ +([*\w, ]+):", docstring, re.MULTILINE))
+    if call is sifted.Duplicates:  # only `dedupe` makes one
+        return
     parameters = {parameter[0] for parameter in surface.parameters_of(call)} - {"self"}
     assert parameters <= set(re.findall(r"\w+", listed))
 

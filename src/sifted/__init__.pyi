@@ -1,7 +1,7 @@
 from .charts.api import changes as changes
 from .cohorts.api import cohort as cohort
 from .cohorts.suggestions import suggest_synonyms as suggest_synonyms
-from .duplicates.detection import dedupe as dedupe
+from .duplicates.api import dedupe as dedupe
 from .duplicates.result import Duplicates as Duplicates
 from .embedder import Embedder as Embedder
 from .embedder import load as load
@@ -10,6 +10,7 @@ from .embedding.linear.conceptor import Conceptor as Conceptor
 from .errors import SiftedError as SiftedError
 from .errors import SiftedWarning as SiftedWarning
 from .integrations.export import export as export
+from .io.rows import Rows as Rows
 from .notes.assertions import Assertion as Assertion
 from .notes.note import Note as Note
 from .notes.note import Sentence as Sentence

@@ -18,7 +18,7 @@ from sifted.embedding.model.fitting import Frequencies, StopWords, build_backgro
 from sifted.embedding.model.pickling import pickled_values, unpickled_state
 from sifted.embedding.model.scoring import (
     ALIGNMENT_SHARE,
-    WordMatches,
+    WordMatch,
     WordPairs,
     blend,
     pair_cosines,
@@ -38,7 +38,8 @@ from sifted.runtime.locks import lock_of
 
 if TYPE_CHECKING:
     from sifted.embedding.adaptation.glossary import Glossary
-    from sifted.embedding.adaptation.jargon import Terms
+    from sifted.embedding.adaptation.jargon import Term
+    from sifted.io.rows import RowList
 
 MAX_THREADS = 1024
 
@@ -239,7 +240,7 @@ class Embedder:
         discover: bool = True,
         min_count: int = 5,
         rules: Rules | None = None,
-    ) -> Terms:
+    ) -> RowList[Term]:
         """Find local jargon and give it vectors in this model. Other words keep theirs.
 
         Args:
@@ -345,7 +346,7 @@ class Embedder:
             scores = tuning.calibration(scores)
         return _shaped_like_input(scores, left, right)
 
-    def explain(self, left: str, right: str) -> WordMatches:
+    def explain(self, left: str, right: str) -> RowList[WordMatch]:
         """List the words that carry one pair's score, the highest weight first.
 
         Args:

@@ -33,7 +33,7 @@ class _MovedModuleImporter:
     def exec_module(self, module: ModuleType) -> None:
         former = max(filter(module.__name__.startswith, _MOVED), key=len)
         current = import_module(module.__name__.replace(former, _MOVED[former], 1))
-        vars(module)["__getattr__"] = lambda name: getattr(current, _RENAMED.get(name, name))
+        vars(module)["__getattr__"] = lambda name: getattr(current, _RENAMED.get(name) or name)
 
 
 def install() -> None:

@@ -289,7 +289,7 @@ def test_notes_of_one_date_are_named():
         ({"within": ["a"]}, "a value for each"),
         ({"within": "ab"}, "a value for each"),
         ({"within": ["a", None]}, "1 has no patient"),
-        ({"within": [["a"], ["a"]]}, "a name, a number"),
+        ({"column": "text"}, "Pass the whole table"),
         ({"order": [1, float("nan")]}, "1 has no date"),
         ({"templates": "Thanks."}, "in a list"),
     ],

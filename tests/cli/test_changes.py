@@ -37,6 +37,7 @@ def test_rows_and_condensed_notes(cli):
         "end": 20,
         "source": "p1",
         "patient": "p",
+        "date": "03/04/2025",
     }
     assert "9 notes of 3 patients. Sentences: 12 copied, 3 changed, 3 restored" in done.err
     rows = read("short.csv")

@@ -80,7 +80,7 @@ def test_a_section_that_no_mention_is_in_gives_a_warning():
         ({"by": "patient"}, "a value for each text"),
         ({"by": [*PATIENTS, "p9"]}, "more values of by"),
         ({"order": DATES}, "Give by too"),
-        ({"by": PATIENTS, "order": ["01/02/2025"] * 5}, "a date as 2025-09-01"),
+        ({"by": PATIENTS, "order": ["01/02/2025"] * 5}, "ambiguous. Give --date-order"),
         ({"workers": 0}, "workers cannot be 0"),
     ],
 )
@@ -108,7 +108,9 @@ def test_the_evidence_of_a_huge_sentence_is_near_the_mention():
 
 def test_the_command_gives_the_rows_of_the_function(cli, visits):
     done = cli("cohort visits.csv --find pneumonia --json")
-    assert records(done.out) == sifted.cohort(TEXTS, "pneumonia", ids=IDS).to_arrow().to_pylist()
+    assert (
+        records(done.out) == sifted.cohort(Path("visits.csv"), "pneumonia").to_arrow().to_pylist()
+    )
     assert (
         "pneumonia: 3 of 5 documents. Mentions: 1 present, 1 past, 2 possible, 1 absent."
         in done.err

@@ -152,7 +152,7 @@ def test_texts_are_compared_with_the_reference_and_not_with_each_other(drifting_
 def test_within_compares_only_texts_with_equal_values(dedupe):
     texts = [A, A, A.lower(), B, B]
     patients = ["x", "y", "x", float("nan"), float("nan")]
-    assert dedupe(texts, within=patients).group.tolist() == [1, 2, 1, 3, 3]
+    assert dedupe(texts, within=patients).group.tolist() == [1, 2, 1, 3, 4]
     result = dedupe(texts, within=patients, reference=[B, A], reference_within=["x", "y"])
     assert result.duplicate_of.tolist() == [-1, 1, -1, -1, -1]
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from support import EXAMPLES
 
-from sifted import Duplicates
+from sifted.duplicates.matches import MatchArrays
 from sifted.duplicates.options import MergeOptions
-from sifted.duplicates.page import write_report
-from sifted.io.corpus import Records
+from sifted.duplicates.page import write_copies_page
+from sifted.io.records import Records
 
 
 def test_totals_highlights_and_filters(cli, visit):
@@ -65,16 +65,17 @@ def test_a_million_rows_make_a_small_page(visit, tmp_path):
     conflicts = ["", "", "number", "number"] * (len(rows) // 4)
     conflicts[-1] = "side"
     similarity = np.where(position, 0.8 + 0.2 * (1 - rows / len(rows)), np.nan).astype(np.float32)
-    result = Duplicates(
+    result = MatchArrays(
         duplicate_of=np.where(position == 1, representative, -1),
         changed_from=np.where(position > 1, representative, -1),
         similarity=similarity,
         conflict=conflicts,
         difference=conflicts,
         group=np.cumsum(position != 1),
+        overlap=None,
     )
-    write_report(
-        tmp_path / "r.html", records, records, result, MergeOptions.checked("safe", 0.9, None)
+    write_copies_page(
+        tmp_path / "r.html", [], records, records, result, MergeOptions.checked("safe", 0.9, None)
     )
     assert (tmp_path / "r.html").stat().st_size < 3_000_000
     page = visit(tmp_path / "r.html")

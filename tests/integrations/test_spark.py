@@ -4,10 +4,10 @@ import os
 import shutil
 import sys
 import uuid
-from dataclasses import astuple
 from itertools import pairwise
 
 import numpy as np
+import pyarrow
 import pytest
 from support import EXAMPLES, python, rows_of, run_example
 
@@ -163,38 +163,55 @@ def test_a_reference_gives_the_single_machine_result(spark, model, options):
 
 @pytest.fixture(scope="module")
 def ward(spark):
-    """The example ward's columns, and its DataFrame. Only one date shows that the day is first."""
+    """The example ward as a table and as a DataFrame. Only one date shows that the day is first."""
     rows = sorted(rows_of(EXAMPLES / "synthetic-ward.csv"), key=lambda row: row["id"])
     for row in rows:
         row["written"] = "/".join(reversed(row["date"].split("-")))
     rows[0]["patient"] += " "
     rows[-1]["written"] = "31/12/2030"
-    columns = {name: [row[name] for row in rows] for name in rows[0]}
-    return columns, spark.createDataFrame(rows).repartition(3)
+    return pyarrow.Table.from_pylist(rows), spark.createDataFrame(rows).repartition(3)
 
 
 def same_rows(frame, local):
     assert local
-    return sorted(map(repr, map(tuple, frame.collect()))) == sorted(repr(astuple(x)) for x in local)
+    rows = [row.asDict() for row in frame.collect()]
+    return sorted(map(repr, rows)) == sorted(map(repr, local.to_arrow().to_pylist()))
 
 
 def test_a_cohort_gives_the_single_machine_rows(ward):
     notes, frame = ward
     options = {"findings": ["pneumonia", "fever"], "status": "all", "without": ["cellulitis"]}
-    local = sifted.cohort(notes["text"], ids=notes["id"], **options)
+    local = sifted.cohort(notes, **options)
     assert same_rows(on_spark.cohort(frame, **options), local)
-    local = sifted.cohort(
-        notes["text"], ids=notes["id"], by=notes["patient"], order=notes["date"], **options
-    )
-    assert same_rows(on_spark.cohort(frame, by="patient", order="date", **options), local)
+    options |= {"by": "patient", "order": "written"}
+    assert same_rows(on_spark.cohort(frame, **options), sifted.cohort(notes, **options))
+
+
+@pytest.mark.parametrize(
+    ("kind", "patients"),
+    [("string", ["8.0", " 8", "", "nan", None]), ("double", [1e7, 1e7, float("nan"), None, None])],
+)
+@pytest.mark.filterwarnings("ignore:.*had no patient")
+def test_patients_and_dates_follow_the_rules_of_one_machine(spark, model, kind, patients):
+    dates = [1012025, 31122024, 1012025, 1012025, 1012025]
+    rows = [(i, *cells, "A", "Fever.") for i, cells in enumerate(zip(patients, dates, strict=True))]
+    frame = spark.createDataFrame(rows, f"id long, mrn {kind}, seen long, ward string, text string")
+    found = on_spark.cohort(frame, ["fever"], by="mrn", order="seen").collect()
+    assert sorted((row.first_id, row.last_id) for row in found) == [(1, 0), (2, 2), (3, 3), (4, 4)]
+    kept = on_spark.dedupe(frame, model=model, within=["mrn", "ward"]).where("keep").collect()
+    assert sorted(row.id for row in kept) == [0, 2, 3, 4]
+
+
+def test_timestamps_come_back_as_they_were(spark):
+    frame = spark.sql("select 1 id, 'p' mrn, timestamp'2025-01-05 10:30' seen, 'Fever.' text")
+    (row,) = on_spark.changes(frame, within="mrn", order="seen").collect()
+    assert (row.patient, row.date) == ("p", frame.first().seen)
 
 
 def test_changes_give_the_single_machine_rows(ward, tmp_path):
     notes, frame = ward
     (tmp_path / "rules.toml").write_text("")
-    local = sifted.changes(
-        notes["text"], ids=notes["id"], within=notes["patient"], order=notes["written"]
-    )
+    local = sifted.changes(notes, within="patient", order="written")
     found = on_spark.changes(
         frame, within="patient", order="written", rules=tmp_path / "rules.toml"
     )

@@ -45,7 +45,7 @@ def test_duplicates_give_the_rows_of_the_command(cli, tmp_path):
     (tmp_path / "in.csv").write_text("id,text\n" + "".join(map("{},{}\n".format, "abcd", COPIES)))
     printed = records(cli("dedupe in.csv --json").out)
     table = sifted.dedupe(COPIES).to_arrow(COPIES, ids=list("abcd"))
-    assert table.drop_columns("conflict").to_pylist() == printed
+    assert table.to_pylist() == printed
     assert table["conflict"].to_pylist() == ["", "", "number", ""]
 
 

@@ -17,6 +17,7 @@ TEXTS = EXPECTED["texts"]
 PICKLED_MODELS = [
     *(f"977482c/{name}" for name in ("tuned", "unfitted")),
     *(f"b4c89ff/{name}" for name in ("tuned", "unfitted", "terms", "int8", "ngrams")),
+    "37c3410/terms",
 ]
 
 
@@ -42,15 +43,17 @@ def assert_is_whole(model, expected, shorthand):
 @pytest.mark.parametrize("pickled_again", [False, True])
 def test_pickled_models(name, pickled_again, shorthand):
     release, kind = name.split("/")
-    expected = json.loads((SAVED / release / "expected.json").read_text())["models"][kind]
+    results = SAVED / release.replace("37c3410", "b4c89ff") / "expected.json"
+    expected = json.loads(results.read_text())["models"][kind]
     model = unpickled(name)
     assert_is_whole(
         pickle.loads(pickle.dumps(model)) if pickled_again else model, expected, shorthand
     )
 
 
-def test_a_pickled_vectorizer(shorthand):
-    vectorizer = unpickled("b4c89ff/vectorizer")
+@pytest.mark.parametrize("release", ["b4c89ff", "37c3410"])
+def test_a_pickled_vectorizer(release, shorthand):
+    vectorizer = unpickled(f"{release}/vectorizer")
     assert_close(vectorizer.transform(TEXTS), EXPECTED["vectorizer"])
     assert_close(vectorizer.fit(shorthand).transform(TEXTS), EXPECTED["vectorizer"], 1e-4)
 
@@ -79,7 +82,8 @@ def test_a_trained_encoder_saved_or_pickled():
     name = f"lstm:{RELEASE / 'encoder.safetensors'}"
     saved = sifted.load_encoder(name, vectors=RELEASE / "words.txt")
     assert_close(saved.encode(TEXTS), EXPECTED["encoder"])
-    assert_close(unpickled("b4c89ff/encoder").encode(TEXTS), EXPECTED["encoder"])
+    for release in ("b4c89ff", "37c3410"):
+        assert_close(unpickled(f"{release}/encoder").encode(TEXTS), EXPECTED["encoder"])
 
 
 @pytest.mark.parametrize("name", PICKLED_MODELS)

@@ -10,12 +10,12 @@ from support import EXAMPLES, records
 
 import sifted
 from sifted import Index, SiftedError
-from sifted.io.index.database import Entry, _in_place
+from sifted.io.index.entries import Entry
+from sifted.io.index.migration import guessed_document
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.reader import reader_for
 from sifted.notes.unasserted import UnassertedWordFinder
 from sifted.runtime import processes
-from sifted.search.entries import sentence_entries
 
 NOTES = {
     "denied": "No chest pain.",
@@ -288,10 +288,10 @@ def test_deleting_a_sentence_leaves_the_statuses_of_the_others(tmp_path, model, 
 def test_format_1_keeps_a_blank_line_between_sentences():
     note = "Negative for:\nfever\ncough\n\nRash on arm."
     spans = [(x.start, x.end) for x in sifted.Note(note).sentences]
-    assert _in_place(list(sentence_entries(Entry("1", None, note, {}), spans))) == note
+    assert guessed_document(list(Entry("1", None, note, {}).sentences(spans))) == note
 
 
 def test_an_index_takes_its_own_texts_and_refuses_a_missing_bound(index):
-    assert index.add(index) * 2 == len(index)
+    assert index.add(list(index)) * 2 == len(index)
     with pytest.raises(SiftedError, match="missing value"):
         index.search("pain", where={"patient": {"<": float("nan")}})

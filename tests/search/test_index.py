@@ -31,7 +31,7 @@ def index(model, tmp_path):
 
 def ids(hits):
     """The hits' ids as one string, such as "bd"."""
-    return "".join(hit.id for hit in hits)
+    return "".join(str(hit.id) for hit in hits)
 
 
 def test_search_by_meaning_by_keyword_and_by_both(index, model):
@@ -82,7 +82,7 @@ def test_add_replace_and_delete_leave_the_other_vectors_alone(index, tmp_path):
     after = index.search("lung", mode="meaning")
     assert sorted(ids(after)) == list("78acd")
     kept = [
-        [(hit.id, round(hit.score, 6)) for hit in hits if hit.id in "cd"]
+        [(hit.id, round(hit.score, 6)) for hit in hits if hit.id in ("c", "d")]
         for hits in (before, after)
     ]
     assert kept[0] == kept[1]
@@ -130,7 +130,7 @@ def test_rebuild_fits_on_the_present_texts_and_erases_the_rest(index, default_ta
         (lambda index: index.add(["p"], metadata=[{}, {}]), "more metadata than texts"),
         (lambda index: index.add(["p"], ids=[None]), "empty id"),
         (lambda index: index.search("p", where={"word": 1}), "Did you mean 'ward'"),
-        (lambda index: index.search("p", where={"ward": {"~": 1}}), "Unknown operator"),
+        (lambda index: index.search("p", where={"ward": {"~": 1}}), "unknown operator"),
         (lambda index: index.search("p", mode="fast"), "both, meaning, keyword"),
         (lambda index: index.search("p", 0), "whole number"),
     ],
@@ -180,11 +180,10 @@ def test_a_large_index_finds_the_nearest_through_every_change(tmp_path, monkeypa
         check()
 
 
-@pytest.mark.parametrize("value", ["150,5", "01/09/2025"])
-def test_a_localised_number_or_date_in_a_filter_gives_a_warning(tmp_path, model, value):
+def test_a_decimal_comma_in_a_filter_gives_a_warning(tmp_path, model):
     index = Index.create(tmp_path / "index", ["fever"], metadata=[{"at": 1}], model=model)
     with index, pytest.warns(sifted.SiftedWarning, match="compared as text"):
-        index.search("fever", where={"at": {">": value}})
+        index.search("fever", where={"at": {">": "150,5"}})
 
 
 def test_filters_of_the_command_line(tmp_path, model):

@@ -67,7 +67,7 @@ KILL_SCRIPT = """
 import os, sys, sifted
 from sifted.search import vector_store
 vector_store.MIN_ROWS_FOR_FAISS = 150
-index, calls = sifted.Index(sys.argv[1]), 0
+Index, calls = sifted.Index, 0
 WRITERS = ("transaction.py", "store.py", "state.py", "connection.py")
 def count(frame, event, _):
     global calls
@@ -77,14 +77,19 @@ def count(frame, event, _):
         if calls == int(sys.argv[3]):
             os._exit(9)
 sys.setprofile(count)
+index = Index(sys.argv[1])
 eval(sys.argv[2])
 print(calls)
 """
 
 
+def format_of(folder):
+    with closing(sqlite3.connect(folder / "index.sqlite")) as database:
+        return database.execute("PRAGMA user_version").fetchone()[0]
+
+
 def state_of(folder):
-    with Index(folder) as index:
-        return index.info()["index_format_version"], all_hits(folder)
+    return format_of(folder), all_hits(shutil.copytree(folder, f"{folder}-copy"))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +98,7 @@ def state_of(folder):
         "index.add(['tennis', 'squash'], ids=[1, 'new'])",
         "index.delete(range(20, 60))",
         "index.rebuild()",
-        "index.upgrade()",
+        "'a conversion'",
     ],
 )
 def test_a_kill_at_any_point_leaves_a_committed_state(small_index, tmp_path, change):
@@ -105,7 +110,7 @@ def test_a_kill_at_any_point_leaves_a_committed_state(small_index, tmp_path, cha
     with Index(small_index) as index:
         index.delete(range(2, 20))
     original = small_index
-    if "upgrade" in change:
+    if "conversion" in change:
         original = shutil.copytree(SAVED / "1-index-hashed", tmp_path / "format-1")
     folder, done = run(0)
     before, after = state_of(original), state_of(folder)
@@ -167,12 +172,15 @@ def without_write_access(folder, *arguments):
             path.chmod(path.stat().st_mode | 0o200)
 
 
-@pytest.mark.parametrize("format_version", [1, 2])
-def test_a_read_only_index_can_be_searched(tmp_path, format_version):
-    folder = shutil.copytree(SAVED / "1-index-hashed", tmp_path / "an index?#")
-    if format_version == 2:
-        with Index(folder) as index:
-            index.upgrade()
+def test_a_read_only_index_of_format_1_says_to_copy_it(tmp_path):
+    folder = shutil.copytree(SAVED / "1-index-hashed", tmp_path / "index")
+    assert "Copy it" in without_write_access(folder, "search", folder, "tennis").stderr
+    assert format_of(folder) == 1
+
+
+@pytest.mark.parametrize("name", ["2-index", "3-index"])
+def test_a_read_only_index_can_be_searched(tmp_path, name):
+    folder = shutil.copytree(SAVED / name, tmp_path / "an index?#")
     files = {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
     done = without_write_access(folder, "search", folder, "tennis", "--where", "ward=B", "--json")
     assert records(done.stdout)[0]["id"] == "note#2", done.stderr
@@ -199,7 +207,7 @@ def test_a_reader_without_locks_reads_again_if_a_writer_overtakes_it(small_index
 
     reader = Index(small_index)
     reader.close()
-    reader._database._connections._is_writable = False
+    reader._database._connections.is_writable = False
     assert read_index(reader, count_and_let_a_writer_in) == 201
     assert counts == [200, 201]
 
@@ -229,28 +237,29 @@ def test_a_deleted_sentence_leaves_the_stored_document_too(tmp_path, model):
     assert b"Zzyzx" not in (tmp_path / "index/index.sqlite").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["1-index-hashed", "b4c89ff/index"])
-def test_an_upgrade_keeps_every_entry_and_result_and_a_search_does_not_upgrade(tmp_path, name):
-    def content():
-        queries = ("numb feet", "no pain", "tennis")
-        return index.to_arrow(), [index.search(x, mode=y) for x in queries for y in MODES]
-
-    with Index(shutil.copytree(SAVED / name, tmp_path / "index")) as index:
-        before = content()
-        assert index.info()["index_format_version"] == 1
-        index.upgrade()
-        assert index.info()["index_format_version"] == 2
-        assert content() == before
-
-
-def test_a_failed_change_does_not_upgrade(tmp_path):
-    folder = shutil.copytree(SAVED / "1-index-hashed", tmp_path / "index")
-    with Index(folder) as index, pytest.raises(SiftedError, match="twice"):
-        index.add(["a", "b"], ids=[1, 1])
+@pytest.mark.parametrize("name", ["1-index", "1-index-hashed", "b4c89ff/index"])
+def test_format_1_is_converted_when_it_is_opened_and_keeps_every_entry(tmp_path, name):
+    folder = shutil.copytree(SAVED / name, tmp_path / "index")
     with closing(sqlite3.connect(folder / "index.sqlite")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)
-        assert database.execute("SELECT count(*) FROM words('tennis')").fetchone()[0] > 0
-    assert not list(folder.glob("keywords-*"))
+        stored = database.execute("SELECT id, text FROM texts ORDER BY slot").fetchall()
+    vectors = (folder / "vectors-0.f32").read_bytes()
+    with Index(folder) as index:
+        assert [(row["id"], row["text"]) for row in index.to_arrow().to_pylist()] == stored
+    assert (format_of(folder), (folder / "vectors-0.f32").read_bytes()) == (3, vectors)
+
+
+def test_format_2_is_converted_by_a_change_but_not_by_a_search_or_a_failed_change(tmp_path):
+    def content():
+        return index.to_arrow(), [index.search("tennis", mode=mode) for mode in MODES]
+
+    folder = shutil.copytree(SAVED / "2-index", tmp_path / "index")
+    with Index(folder) as index:
+        before = content()
+        with pytest.raises(SiftedError, match="twice"):
+            index.add(["a", "b"], ids=[1, 1])
+        assert format_of(folder) == 2
+        index.upgrade()
+        assert (format_of(folder), content()) == (3, before)
 
 
 @pytest.mark.parametrize("name", ["index.sqlite", "vectors-0.f32", "model-0/sifted.json"])
@@ -275,18 +284,15 @@ def test_a_newer_format_is_refused(small_index):
         Index(small_index)
 
 
-def test_a_faiss_file_without_a_hash_is_ignored_until_the_next_write(tmp_path, monkeypatch):
+def test_a_faiss_file_without_a_hash_is_written_again(tmp_path, monkeypatch):
     monkeypatch.setattr(vector_store, "MIN_ROWS_FOR_FAISS", 50)
     with Index(shutil.copytree(ROOT / "tests/saved/1-index", tmp_path / "index")) as index:
-        with pytest.warns(sifted.SiftedWarning, match="from an earlier sifted"):
-            before = index.search("tennis", 3, mode="meaning")
-        index.add([])
-        assert index.search("tennis", 3, mode="meaning") == before
+        assert index.search("tennis", 1, mode="meaning")[0].score == pytest.approx(1)
     (lists,) = (tmp_path / "index").glob("*.faiss")
     assert lists.name.count("-") == 2
 
 
-@pytest.mark.parametrize("name", ["1-index", "1-index-hashed", "2-index"])
+@pytest.mark.parametrize("name", ["1-index", "1-index-hashed", "2-index", "3-index"])
 def test_indexes_of_every_format_version_still_work(tmp_path, name):
     with Index(shutil.copytree(ROOT / "tests/saved" / name, tmp_path / "index")) as index:
         assert len(index) == 61

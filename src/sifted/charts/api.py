@@ -1,80 +1,109 @@
 """`changes`, and its result."""
 
-from __future__ import annotations
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
-from collections.abc import Iterable
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any
-
-from sifted.charts.charts import Change, Charts
+from sifted.charts.charts import Change, Charts, ComparedNote
+from sifted.charts.page import write_chart_page
+from sifted.charts.templates import read_templates
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
-from sifted.io.rows import Tabular, arrow_array, inferred_array
-from sifted.kernel.batches import Texts, as_sequence, as_text
+from sifted.io.corpus import ColumnNames, Corpus, NamesOrValues
+from sifted.io.dates import DateOrder, check_date_order
+from sifted.io.files.streams import PathLike
+from sifted.io.input_rows import InputRows
+from sifted.io.rows import RowList, Rows
+from sifted.io.sources import Notes
+from sifted.io.writers.rows import Output
 from sifted.notes.lexicon import Rules
 
-if TYPE_CHECKING:
-    import pyarrow
 
-_ARROW_TYPES: dict[object, str] = {str: "string", int: "int64"}
-# Each column's Arrow type, or "" where it has that of the user's ids or patients.
-COLUMN_TYPES = {field.name: _ARROW_TYPES.get(field.type, "") for field in fields(Change)}
-
-
-class Changes(list[Change], Tabular):
-    """A list of rows.
+class Changes(RowList[Change]):
+    """The rows of `changes`, by patient and date.
 
     Attributes:
         condensed: For each text, in the order given, what is left without its copied text.
         saved: The share of the characters that this saves.
         templates: The template sentences that were left out too.
+        counts: The number of `patients`, of `notes`, and of sentences with each kind of change.
     """
 
-    condensed: list[str]
-    saved: float
-    templates: list[str]
+    def __init__(
+        self, corpus: Corpus, charts: Charts, templates: list[str], output: PathLike | Output | None
+    ) -> None:
+        super().__init__(Change, inputs=corpus.paths)
+        self._fields = corpus.fields_of(Change)
+        self._corpus, self._charts = corpus, charts
+        self._compared: list[list[ComparedNote]] = []  # each patient's notes, for the page
+        self.templates = templates
+        self.condensed = [""] * len(charts.notes)
+        self._collect(self._rows(keeps_notes=output is None), output)
+        characters = sum(len(note.text) for note in charts.notes)
+        self.saved = (characters - sum(map(len, self.condensed))) / max(characters, 1)
+        self.counts = {"patients": len(charts.rows), "notes": len(charts.notes), **charts.counts}
 
-    def to_arrow(self) -> pyarrow.Table:
-        """The rows as an Arrow table."""
-        import pyarrow
+    def _rows(self, *, keeps_notes: bool) -> Iterator[Change]:
+        for chart in self._charts.compared(self.templates):
+            if keeps_notes:
+                self._compared.append(chart)
+            for note in chart:
+                self.condensed[note.row] = note.condensed
+                yield from note.changes
 
-        columns = {}
-        for name, kind in COLUMN_TYPES.items():
-            values = [getattr(row, name) for row in self]
-            array_type = pyarrow.type_for_alias(kind) if kind else None
-            columns[name] = arrow_array(values, array_type) if kind else inferred_array(values)
-        return pyarrow.table(columns)
+    def condensed_rows(self) -> Rows:
+        """The input's own rows, by patient and date, with the condensed notes as their texts."""
+        order = [row for chart in self._charts.rows for row in chart]
+        return InputRows(self._corpus, order, self.condensed)
+
+    def report(self, path: PathLike) -> None:
+        """Write a web page for reviewing each patient's chart. It quotes the notes whole."""
+        if len(self._compared) < len(self._charts.rows):
+            raise SiftedError(
+                "The rows were written, and not kept. For a report, leave out output."
+            )
+        write_chart_page(Path(path).expanduser(), self._inputs, self._charts, self._compared)
 
 
 def changes(
-    texts: Texts,
+    texts: Notes,
     *,
-    within: Iterable[Any] | None = None,
-    order: Iterable[Any] | None = None,
+    column: ColumnNames = None,
+    id_column: str | None = None,
+    within: NamesOrValues = None,
+    order: NamesOrValues = None,
     ids: Iterable[Any] | None = None,
-    date_order: str | None = None,
-    templates: bool | Iterable[str] = False,
+    date_order: DateOrder = None,
+    templates: bool | Iterable[str | bool] | os.PathLike[str] = False,
     model: Embedder | None = None,
     rules: Rules | None = None,
+    output: PathLike | Output | None = None,
 ) -> Changes:
     """Label each sentence of each patient's notes as copied, changed, restored, new or removed.
 
     Args:
-        texts: The notes: any iterable of str, or a column.
-        within: The patient of each note. By default, all are one patient's.
-        order: A date or number for each note. By default, the notes are in order.
-        ids: An id for each note. By default, its position from 0.
+        texts: The notes: a list or column of texts, a pandas, Polars or Arrow table, a `Path`, or
+            an `Index`.
+        column, id_column: For a table, the names of those columns, if they are not familiar.
+        within: The patient: one or more names of columns, or a value for each note. By default a
+            table's patient column, or else all the notes are one patient's.
+        order: The date or number of each note, given in the same way. By default a table's date
+            column, or else the notes are in order.
+        ids: An id for each note. By default the id column, a pandas index, or the row number.
         date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2025.
-        templates: Sentences to leave out of the condensed notes. With True, those that several
-            patients share and that have only administrative words.
+        templates: Sentences to leave out of the condensed notes, or the `Path` of a file of them.
+            True, also among the sentences, stands for those that several patients share and that
+            have only administrative words.
         model: Its vectors help to find the sentence that another replaces. By default, the
             default table, unfitted.
         rules: A TOML file or a dict that extends or replaces the word lists.
+        output: A file to write the rows to as they are found. The result then holds no rows.
 
     Returns:
         A list of rows, by patient and date: the note's `id`, `section`, `change`, `text`, `before`,
-        `difference`, `start`, `end`, the `source` note's id and the `patient`. The list's
-        `condensed` has each note without its copied text, and `saved` the share that this saves.
+        `difference`, `start`, `end`, the `source` note's id, the `patient` and any `date`. The
+        list's `condensed` has each note without its copied text, and `report(path)` writes a page.
 
     >>> import sifted
     >>> notes = ["Warfarin 2 mg daily. No bleeding.", "Warfarin 5 mg daily. No bleeding."]
@@ -84,26 +113,13 @@ def changes(
     """
     if isinstance(templates, str):
         raise SiftedError("templates takes True, or a list of sentences. Put this one in a list.")
-    notes = list(map(as_text, as_sequence(texts)))
-    given = {"ids": ids, "within": within, "order": order}
-    note_ids, patients, dates = (_column(name, x, len(notes)) for name, x in given.items())
-    charts = Charts(notes, note_ids or range(len(notes)), patients, dates, date_order, model, rules)
-    result = Changes()
-    result.templates = charts.proposed_templates() if templates is True else list(templates or ())
-    result.condensed = [""] * len(notes)
-    for _, compared in charts.compared(result.templates):
-        for note in compared:
-            result += note.changes
-            result.condensed[note.row] = note.condensed
-    result.saved = charts.saved_share
-    return result
-
-
-def _column(name: str, values: Any, count: int) -> list[Any] | None:
-    if values is None:
-        return None
-    if not isinstance(values, str) and isinstance(values, Iterable):
-        column = [value.as_py() if hasattr(value, "as_py") else value for value in values]
-        if len(column) == count:
-            return column
-    raise SiftedError(f"There are {count:,} texts. Give {name} as a list with a value for each.")
+    check_date_order(date_order)
+    if isinstance(templates, os.PathLike):
+        templates = read_templates(Path(templates))
+    corpus = Corpus(texts, column, id_column, ids=ids, within=within, order=order)
+    charts = Charts(corpus, date_order, model, rules)
+    given = [templates] if isinstance(templates, bool) else list(templates)
+    left_out = [text for text in given if isinstance(text, str)]
+    if True in given:
+        left_out += charts.proposed_templates()
+    return Changes(corpus, charts, left_out, output)

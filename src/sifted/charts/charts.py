@@ -1,7 +1,7 @@
 """Sort notes into patients' charts, and compare each chart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,11 +10,14 @@ from typing import Any, NamedTuple
 from sifted.charts.condensing import condensed, kept_lines
 from sifted.charts.labelling import labelled_notes
 from sifted.charts.lines import CHANGED, CHANGES, COPIED, NEW, REMOVED, Line, LineWords
-from sifted.charts.templates import SharedTexts, TemplateMatcher, shared_texts
+from sifted.charts.templates import SharedText, TemplateMatcher, shared_texts
 from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.io.dates import sortable_dates
-from sifted.io.rows import is_missing
+from sifted.io.corpus import Corpus
+from sifted.io.dates import DateOrder, sortable_dates
+from sifted.io.records import Date, Id, Patient, Record
+from sifted.io.rows import RowList
+from sifted.io.values import as_list, patient_of
 from sifted.notes.comparison.difference import Comparer
 from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Rules
@@ -26,7 +29,7 @@ from sifted.runtime.terminal import progress
 class Change:
     """A sentence of a note, or one that the note has removed. docs/changes.md has each field."""
 
-    id: Any
+    id: Id
     section: str
     change: str
     text: str
@@ -34,8 +37,9 @@ class Change:
     difference: str
     start: int
     end: int
-    source: Any
-    patient: Any
+    source: Id
+    patient: Patient
+    date: Date = None
 
 
 class Origin(NamedTuple):
@@ -55,52 +59,43 @@ class Charts:
     """Notes by patient and date.
 
     Attributes:
-        rows: For each patient, the positions of the notes in the input, oldest first.
+        notes: The notes, in the order of the input.
+        rows: For each patient, the positions of their notes, oldest first.
         counts: The number of sentences of each kind of change that `compared` has given so far.
-        saved_characters: How much shorter their condensed notes are.
     """
 
     def __init__(
-        self,
-        texts: Sequence[str],
-        ids: Sequence[Any],
-        patients: Sequence[Any] | None,
-        dates: Sequence[Any] | None,
-        date_order: str | None,
-        model: Embedder | None,
-        rules: Rules | None,
+        self, corpus: Corpus, date_order: DateOrder, model: Embedder | None, rules: Rules | None
     ) -> None:
-        self.texts, self.ids, self.dates = texts, ids, dates
-        self.rows = _rows_by_patient(patients, ids)
-        if dates is not None:
-            self._sort(sortable_dates(dates, ids, date_order))
+        corpus.group_names = corpus.group_names or as_list(corpus.patient_name)
+        self.notes = list(corpus.records())
+        self.rows = _rows_by_patient(self.notes, corpus)
+        if corpus.date_name:
+            self._sort(date_order)
         self.counts = Counter(dict.fromkeys(CHANGES, 0))
-        self.saved_characters = 0
+        rules = corpus.rules if rules is None else rules
         glossary = state_of(model).glossary() if model else {}
         self._line_words = LineWords(Comparer(MergeRules(rules, glossary)), reader_for(rules))
         # An unfitted model makes each chart's result independent of the other patients.
         self._model = model or Embedder()
 
-    @property
-    def saved_share(self) -> float:
-        return self.saved_characters / max(sum(map(len, self.texts)), 1)
-
     @cached_property
-    def shared_texts(self) -> SharedTexts:
-        charts = ([self.texts[row] for row in rows] for rows in self.rows.values())
+    def shared_texts(self) -> RowList[SharedText]:
+        charts = ([self.notes[row].text for row in rows] for rows in self.rows)
         return shared_texts(charts, self._line_words)
 
     def proposed_templates(self) -> list[str]:
         return [shared.text for shared in self.shared_texts if shared.use == "yes"]
 
-    def compared(self, templates: Iterable[str]) -> Iterator[tuple[Any, list[ComparedNote]]]:
-        """Yield each patient, with the notes in order."""
+    def compared(self, templates: Iterable[str]) -> Iterator[list[ComparedNote]]:
+        """Yield each patient's notes, in order."""
         is_template = TemplateMatcher(templates, self._line_words).is_template
         done = 0
-        with progress("Comparing notes", len(self.texts)) as show_progress:
-            for patient, rows in self.rows.items():
-                notes = []
-                texts = [self.texts[row] for row in rows]
+        with progress("Comparing notes", len(self.notes)) as show_progress:
+            for rows in self.rows:
+                chart = []
+                patient = patient_of(self.notes[rows[0]].patient)
+                texts = [self.notes[row].text for row in rows]
                 all_lines = labelled_notes(texts, self._line_words, self._model)
                 for row, text, (lines, sentences) in zip(rows, texts, all_lines, strict=True):
                     kept = kept_lines(lines, is_template)
@@ -109,24 +104,24 @@ class Charts:
                     note = ComparedNote(row, [], [], context, shortened)
                     for line in sentences:
                         self._add_changes(note, line, patient, rows)
-                    notes.append(note)
+                    chart.append(note)
                     self.counts.update(change.change for change in note.changes)
-                    self.saved_characters += len(text) - len(note.condensed)
                     done += 1
                     show_progress(done)
-                yield patient, notes
+                yield chart
 
     def _add_changes(self, note: ComparedNote, line: Line, patient: Any, rows: list[int]) -> None:
         """Add the line, and those that were removed after it."""
+        own = self.notes[note.row]
 
         def add(
             change: str, text: str, before: str, difference: str, source: tuple[int, int] | None
         ) -> None:
             origin = source and Origin(rows[source[0]], source[1])
-            source_id = self.ids[origin.row] if origin else None
+            source_id = self.notes[origin.row].id if origin else None
             place = (line.end - len(text), line.end)
             fields = (line.section, change, text, before, difference, *place, source_id, patient)
-            note.changes.append(Change(self.ids[note.row], *fields))
+            note.changes.append(Change(own.id, *fields, own.date))
             note.origins.append(origin)
 
         replaced = line.before if line.change != COPIED else None
@@ -136,14 +131,16 @@ class Charts:
         for gone in line.removed_after:
             add(REMOVED, "", gone.text, "", gone.source)
 
-    def _sort(self, dates: list[Any]) -> None:
+    def _sort(self, date_order: DateOrder) -> None:
+        notes = self.notes
+        dates = sortable_dates([x.date for x in notes], [x.id for x in notes], date_order)
         ties = []
-        for rows in self.rows.values():
+        for rows in self.rows:
             rows.sort(key=dates.__getitem__)
             ties += [
-                (self.ids[a], self.ids[b])
+                (notes[a].id, notes[b].id)
                 for a, b in pairwise(rows)
-                if dates[a] == dates[b] and self.texts[a] != self.texts[b]
+                if dates[a] == dates[b] and notes[a].text != notes[b].text
             ]
         if ties:
             warn(
@@ -153,17 +150,12 @@ class Charts:
             )
 
 
-def _rows_by_patient(patients: Sequence[Any] | None, ids: Sequence[Any]) -> dict[Any, list[int]]:
-    if patients is None:
-        return {None: list(range(len(ids)))}
+def _rows_by_patient(notes: list[Record], corpus: Corpus) -> list[list[int]]:
+    if not corpus.group_names and corpus.has_unread_columns:
+        warn("No column is named like a patient's, so all notes are taken as one's. Give within.")
     rows = defaultdict(list)
-    for row, patient in enumerate(patients):
-        if not isinstance(patient, Hashable):
-            raise SiftedError(
-                f"The patient of the note {ids[row]!r} is {patient!r}. Give a name, a number or a "
-                "tuple."
-            )
-        if is_missing(patient) or not str(patient).strip():
-            raise SiftedError(f"The note {ids[row]!r} has no patient. Give it one.")
-        rows[patient.strip() if isinstance(patient, str) else patient].append(row)
-    return dict(rows)
+    for row, note in enumerate(notes):
+        if corpus.group_names and note.group is None:
+            raise SiftedError(f"The note {note.id!r} has no patient. Give it one.")
+        rows[note.group].append(row)
+    return list(rows.values())

@@ -1,16 +1,19 @@
-"""The page that `sifted changes --report` writes. A browser reads one patient's data at a time."""
+"""The page for reviewing charts. A browser reads one patient's data at a time."""
 
 import json
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from sifted.charts.charts import Change, Charts, ComparedNote, Origin
 from sifted.charts.lines import CHANGES, COPIED, REMOVED
+from sifted.io.files.streams import PathLike
+from sifted.io.records import Record
+from sifted.io.values import cell_text
 from sifted.io.writers.pages import write_page
 
 # Gives the position of a note in its chart, and of a sentence in that note.
@@ -20,67 +23,59 @@ _WORD_OR_SPACE = re.compile(r"\s+|\w+(?:[.,/]\d+)*|.")
 _MAX_COMPARED_PIECES = 600  # a longer sentence is shown as replaced whole
 
 
-class ChangesReport:
-    def __init__(self, charts: Charts) -> None:
-        self._charts = charts
-        self._patients: list[dict[str, Any]] = []
+def write_chart_page(
+    path: Path, inputs: Sequence[PathLike], charts: Charts, compared: list[list[ComparedNote]]
+) -> None:
+    patients = [_patient(charts.notes, chart) for chart in compared]
+    values = {"patients": patients, "notes": len(charts.notes), "counts": charts.counts}
+    write_page(path, inputs, Path(__file__).parent, **values)
 
-    def add(self, patient: Any, notes: list[ComparedNote]) -> None:
-        places = {
-            note.row: (position, [x.end for x in note.changes if x.change != REMOVED])
-            for position, note in enumerate(notes)
-        }
 
-        def locate(origin: Origin) -> tuple[int, int]:
-            position, ends = places[origin.row]
-            return position, min(bisect_right(ends, origin.start), len(ends) - 1)
+def _patient(records: list[Record], chart: list[ComparedNote]) -> dict[str, Any]:
+    places = {
+        note.row: (position, [x.end for x in note.changes if x.change != REMOVED])
+        for position, note in enumerate(chart)
+    }
 
-        data = json.dumps(
-            [self._note(note, locate) for note in notes],
-            ensure_ascii=False,
-            separators=(",", ":"),
-        )
-        # With "<" escaped, no text can end the element that holds the data.
-        data = data.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
-        self._patients.append({"name": patient, "notes": len(notes), "data": data})
+    def locate(origin: Origin) -> tuple[int, int]:
+        position, ends = places[origin.row]
+        return position, min(bisect_right(ends, origin.start), len(ends) - 1)
 
-    def write(self, path: Path) -> None:
-        charts = self._charts
-        write_page(
-            path,
-            Path(__file__).parent,
-            patients=self._patients,
-            notes=len(charts.texts),
-            counts=charts.counts,
-        )
+    notes = [_note(records[note.row], note, locate) for note in chart]
+    data = json.dumps(notes, ensure_ascii=False, separators=(",", ":"))
+    # With "<" escaped, no text can end the element that holds the data.
+    data = data.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
+    group = records[chart[0].row].group
+    name = ", ".join(group) if isinstance(group, tuple) else group or "all notes"
+    return {"name": name, "notes": len(chart), "data": data}
 
-    def _note(self, note: ComparedNote, locate: _Locator) -> dict[str, Any]:
-        charts = self._charts
-        counts = Counter(change.change for change in note.changes)
-        return {
-            "id": str(charts.ids[note.row]),
-            "date": "" if charts.dates is None else str(charts.dates[note.row]),
-            "counts": {kind: counts[kind] for kind in CHANGES if counts[kind]},
-            "sentences": list(self._sentences(note, locate)),
-        }
 
-    def _sentences(self, note: ComparedNote, locate: _Locator) -> Iterator[list[Any]]:
-        """For each: the text before it, its change, its text, its source, whether it is context
-        that must not be folded, and how it differs from what it replaces.
-        """
-        text = self._charts.texts[note.row]
-        end = 0
-        for change, origin in zip(note.changes, note.origins, strict=True):
-            source = origin and locate(origin)
-            gap = text[end : change.start].replace("\r\n", "\n")
-            shown = change.text or " ".join(change.before.split())
-            sentence: list[Any] = [gap, change.change, shown, source, change.end in note.context]
-            if change.text and change.before and change.change != COPIED:
-                sentence += [change.difference, _edits(change)]
-            yield sentence
-            end = change.end
-        if text[end:].strip():
-            yield [text[end:], "", "", None]
+def _note(record: Record, note: ComparedNote, locate: _Locator) -> dict[str, Any]:
+    counts = Counter(change.change for change in note.changes)
+    return {
+        "id": str(record.id),
+        "date": cell_text(record.date),
+        "counts": {kind: counts[kind] for kind in CHANGES if counts[kind]},
+        "sentences": list(_sentences(record.text, note, locate)),
+    }
+
+
+def _sentences(text: str, note: ComparedNote, locate: _Locator) -> Iterator[list[Any]]:
+    """For each: the text before it, its change, its text, its source, whether it is context that
+    must not be folded, and how it differs from what it replaces.
+    """
+    end = 0
+    for change, origin in zip(note.changes, note.origins, strict=True):
+        source = origin and locate(origin)
+        gap = text[end : change.start].replace("\r\n", "\n")
+        shown = change.text or " ".join(change.before.split())
+        sentence: list[Any] = [gap, change.change, shown, source, change.end in note.context]
+        if change.text and change.before and change.change != COPIED:
+            sentence += [change.difference, _edits(change)]
+        yield sentence
+        end = change.end
+    if text[end:].strip():
+        yield [text[end:], "", "", None]
 
 
 def _edits(change: Change) -> list[tuple[str, str]]:

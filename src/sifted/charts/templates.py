@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sifted.charts.lines import Line, LineWords
 from sifted.charts.outline import lines_of
-from sifted.errors import SiftedError
-from sifted.io.readers.columns import column_named, text_column
+from sifted.io.readers.columns import text_column
 from sifted.io.readers.inputs import ReadOptions, open_table
+from sifted.io.readers.names import first_named
 from sifted.io.rows import RowList
+from sifted.io.values import is_accepted
 
 MIN_PATIENTS = 3
-_YES, _NO = ("yes", "y", "true", "1", "x"), ("no", "n", "false", "0", "", "none")
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,7 @@ class SharedText:
     use: str
 
 
-class SharedTexts(RowList[SharedText]):
-    row_type = SharedText
-
-
-def shared_texts(charts: Iterable[Sequence[str]], line_words: LineWords) -> SharedTexts:
+def shared_texts(charts: Iterable[Sequence[str]], line_words: LineWords) -> RowList[SharedText]:
     """The sentences of several patients. Those that are proposed as templates come first."""
     lexicon, comparer = line_words.reader.lexicon, line_words.comparer
     cues = lexicon.word_set("template_cues")
@@ -48,24 +44,16 @@ def shared_texts(charts: Iterable[Sequence[str]], line_words: LineWords) -> Shar
         words = set(line_words.words(text))
         is_template = words <= allowed and not cues.isdisjoint(words)
         shared.append(SharedText(text, patients[form], "yes" if is_template else "no"))
-    return SharedTexts(sorted(shared, key=lambda x: (x.use != "yes", -x.patients, x.text)))
+    return RowList(SharedText, sorted(shared, key=lambda x: (x.use != "yes", -x.patients, x.text)))
 
 
 def read_templates(path: Path) -> list[str]:
     """The texts of a file, or those whose `use` is yes if it has that column."""
     table = open_table(path, ReadOptions(), ["text", "use"])
     text = text_column(table, None)
-    if "use" not in map(str.lower, map(str.strip, table.columns)):
-        return [str(row[text]) for row in table.rows() if row[text]]
-    use = column_named(table, "use")
-    templates = []
-    for row in table.rows():
-        answer = str(row[use]).strip().lower()
-        if answer not in _YES + _NO:
-            raise SiftedError(f"{path} has the use {row[use]!r}. Write yes or no.")
-        if answer in _YES and row[text]:
-            templates.append(str(row[text]))
-    return templates
+    use = first_named(table.columns, ["use"])
+    rows = (row for row in table.rows() if use is None or is_accepted(row[use], table.name))
+    return [str(row[text]) for row in rows if row[text]]
 
 
 class TemplateMatcher:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 import sifted
 from sifted.cli.messages import tell
@@ -27,7 +27,21 @@ _COMMAND_GROUPS = {
 }
 
 
-class _Command(TyperCommand):
+class _PlainFlags:
+    def get_params(self, ctx: Any) -> list[Any]:
+        """The help shows no type after a flag, as it takes no value."""
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for parameter in parameters:
+            if getattr(parameter, "is_flag", False):
+                parameter.metavar = ""
+        return parameters
+
+
+class _Group(_PlainFlags, TyperGroup):
+    pass
+
+
+class _Command(_PlainFlags, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Warn of an option that takes one value and was given several."""
         _, _, given = self.make_parser(ctx).parse_args(list(args))
@@ -41,7 +55,7 @@ class _Command(TyperCommand):
 def build_app(first_argument: str = "") -> typer.Typer:
     """If the argument names a command, only that one is imported, so that it starts sooner."""
     context_settings = {"help_option_names": ["-h", "--help"]}
-    app = typer.Typer(add_completion=False, context_settings=context_settings)
+    app = typer.Typer(cls=_Group, add_completion=False, context_settings=context_settings)
     app.callback(invoke_without_command=True)(_sifted)
     group_of = {name: group for group, names in _COMMAND_GROUPS.items() for name in names}
     for name in [first_argument] if first_argument in group_of else group_of:

@@ -4,21 +4,19 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import CorpusInputOptions, Json, Raw, VectorOptions, path
+from sifted.cli.options import CorpusInputOptions, Json, Raw, VectorOptions, option_in, path
 from sifted.errors import SiftedError
 from sifted.io.files.atomic import check_output
+from sifted.io.readers.table import batch_columns
 from sifted.io.readers.urls import Input
-from sifted.io.rows import TableStream
-from sifted.io.writers.rows import write_table
+from sifted.io.rows import RowStream
+from sifted.io.writers.rows import Output
 from sifted.research.discourse.atoms import Atoms
 
 _COLUMNS = {"word": "string", "atom": "int64", "weight": "float64", "nearest": "string"}
 
 
-def _fit_option(help: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(
-        *names, help=help, show_default=False, rich_help_panel="Fitting", **settings
-    )
+_fit_option = option_in("Fitting")
 
 
 def atoms(
@@ -69,7 +67,7 @@ def atoms(
     if output:
         fitted.save(output)
     if words or not output:
-        write_table(None, _atom_table(fitted, words, as_json), as_json=as_json, raw=raw)
+        _atom_table(fitted, words, as_json).write(Output(None, raw, as_json))
     summary = (
         f"{len(fitted.dictionary):,} atoms, {fitted.noisy.sum():,} of them noisy, leave "
         f"{fitted.error:.1%} of the squared norm of {len(fitted.words):,} words"
@@ -79,7 +77,7 @@ def atoms(
     tell(summary)
 
 
-def _atom_table(fitted: Atoms, words: list[str] | None, as_json: bool) -> TableStream:
+def _atom_table(fitted: Atoms, words: list[str] | None, as_json: bool) -> RowStream:
     """A row for each atom of each word or, without words, for every atom."""
     if words:
         listed = [(word, atom) for word in words for atom in fitted.of(word)]
@@ -89,4 +87,4 @@ def _atom_table(fitted: Atoms, words: list[str] | None, as_json: bool) -> TableS
     for word, atom in listed:
         nearest = atom.words if as_json else " ".join(atom.words)
         rows.append([word, atom.number, round(atom.weight, 3), nearest])
-    return TableStream.of_rows(_COLUMNS, rows)
+    return RowStream(_COLUMNS.items(), batch_columns(iter(rows), range(len(_COLUMNS))))

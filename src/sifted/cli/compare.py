@@ -7,21 +7,19 @@ import typer
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     InputOptions,
-    Json,
     ModelOptions,
+    OutputOptions,
     PairColumns,
-    Raw,
-    RowOutput,
     input_argument,
 )
 from sifted.embedding.model.scoring import WordMatch
 from sifted.errors import pluralise
-from sifted.io.corpus import Corpus, cells_as_texts
+from sifted.io.arrow import Columns, ColumnType
 from sifted.io.readers.columns import pair_columns
 from sifted.io.readers.inputs import open_table
+from sifted.io.readers.texts import ColumnTexts, cells_as_texts
 from sifted.io.readers.urls import Input
-from sifted.io.rows import Columns, ColumnType, TableStream, distinct_names
-from sifted.io.writers.rows import check_row_output, json_line, write_table
+from sifted.io.rows import RowStream
 from sifted.kernel.arrays import Float32s
 from sifted.research.evaluation.similarity import find_zero_pairs, warn_of_zero_pairs
 
@@ -34,27 +32,25 @@ def compare(
     pairs: Annotated[Input, input_argument("A file with two texts in each row.")],
     model_options: ModelOptions,
     input_options: InputOptions,
-    output: RowOutput = None,
+    output: OutputOptions,
     column: PairColumns = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the words that match, and those that do not.")
     ] = False,
-    raw: Raw = False,
-    as_json: Json = False,
 ) -> None:
     """Give each pair of texts a similarity (the cosine) and a score."""
-    check_row_output(output, [pairs, *model_options.files])
+    output.check([pairs, *model_options.files])
     table = open_table(pairs, input_options, column or (), has_columns=True)
     text_columns = pair_columns(table, column or ())
     left_column, right_column = text_columns
     all_columns = range(len(table.columns))
-    model = model_options.load_or_fit(Corpus([(table, text_columns)]))
+    model = model_options.load_or_fit(ColumnTexts([(table, text_columns)]))
 
     added: dict[str, ColumnType] = {"similarity": "float64", "score": "float64"}
     if explain:
         added |= {"matched": "string", "unmatched": "string"}
     input_names = [f"input_{name}" if name.lower() in added else name for name in table.columns]
-    names = distinct_names([*input_names, *added])
+    names = [*input_names, *added]
     types: list[ColumnType] = [partial(table.arrow_type, position) for position in all_columns]
     types += added.values()
     pair_count = 0
@@ -75,12 +71,11 @@ def compare(
                 results.append([_unmatched_words(words) for words in explanations])
             yield [*batch, *results]
 
-    result = TableStream(list(zip(names, types, strict=True)), batches())
-    write_table(output, result, as_json=as_json, raw=raw)
-    if output:
-        if as_json:
-            print(json_line({"output": str(output), "pairs": pair_count, "zero_pairs": zero_pairs}))
-        tell(f"Wrote {pluralise(pair_count, 'pair')} to {output}")
+    result = RowStream(zip(names, types, strict=True), batches(), [pairs])
+    result.write(output)
+    output.summarise({"output": str(output.path), "pairs": pair_count, "zero_pairs": zero_pairs})
+    if output.path:
+        tell(f"Wrote {pluralise(pair_count, 'pair')} to {output.path}")
     warn_of_zero_pairs(zero_pairs, pair_count)
 
 

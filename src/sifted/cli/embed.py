@@ -42,7 +42,7 @@ def embed(
     if saves_model:
         check_destination(model_folder)
     texts = input_options.open(files)
-    model = model_options.load_or_fit(texts.corpus)
+    model = model_options.load_or_fit(texts)
     template = model.encode([], dtype=dtype)  # gives the writer the vectors' width and type
     row_count = 0
     zero_rows = 0

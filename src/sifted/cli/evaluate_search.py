@@ -3,13 +3,11 @@
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
-
-from sifted.cli.options import ModelOptions, TextInputOptions
+from sifted.cli.options import ModelOptions, TextInputOptions, option_in
 from sifted.errors import SiftedError
-from sifted.io.index.table import are_indexes
+from sifted.io.index.state import is_index
 from sifted.io.readers.judgements import beir_files, is_beir_folder, read_judgements, read_queries
 from sifted.io.readers.urls import Input
 from sifted.io.writers.rows import json_line
@@ -23,9 +21,7 @@ from sifted.runtime.terminal import print_table
 from sifted.search.index import Index
 from sifted.search.options import MODES, SearchOptions
 
-
-def _search_option(help: str) -> Any:
-    return typer.Option(help=help, show_default=False, rich_help_panel="Search")
+_search_option = option_in("Search")
 
 
 @dataclass(frozen=True)
@@ -81,7 +77,7 @@ def print_search_evaluation(
 def _index_of(
     corpus: list[Input], input_options: TextInputOptions, model_options: ModelOptions
 ) -> AbstractContextManager[Index]:
-    if not are_indexes(corpus):
+    if not any(is_index(Path(path)) for path in corpus):
         ids, texts = titled_texts(input_options.open(corpus))
         return temporary_index(ids, texts, model_options.load_or_fit(texts))
     if len(corpus) > 1 or model_options.any_given:

@@ -1,7 +1,4 @@
 import copy
-from collections.abc import Iterator
-from itertools import tee
-from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,11 +8,11 @@ from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
 from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.io.corpus import IdentifiedTexts
 from sifted.io.index.state import is_index
 from sifted.io.readers.urls import Input
+from sifted.io.sources import Files
 from sifted.io.writers.rows import json_line
-from sifted.search.index import Index, check_new_folder, read_index
+from sifted.search.index import Index, check_new_folder, corpus_to_index, read_index
 
 
 def index(
@@ -43,16 +40,18 @@ def index(
     """
     if not (files or delete or rebuild or upgrade):
         raise SiftedError("There is nothing to do. Give files, --delete, --rebuild or --upgrade.")
-    source = input_options.open(files, full_paths=True) if files else None
-    added = 0
-    replaced = 0
-    deleted = 0
+    reading: dict[str, Any] = {"sentences": input_options.sentences, "rules": input_options.rules}
+    source = None
+    if files:
+        notes = Files(files, input_options)
+        source = corpus_to_index(notes, input_options.column, input_options.id_column, **reading)
+    added = replaced = deleted = 0
     if source and not (is_index(output) or delete or rebuild):
         check_new_folder(output)
-        model = model_options.load_or_fit(source.corpus)
+        model = model_options.load_or_fit(source)
         if adapt:
-            adapt_and_tell(model, source.corpus)
-        opened = Index.create(output, model=model, **_add_arguments(source))
+            adapt_and_tell(model, source)
+        opened = Index.create(output, source, model=model, **reading)
         added = len(opened)
     else:
         opened = Index(output, threads=model_options.threads, timeout=wait)
@@ -64,9 +63,9 @@ def index(
         new_model = model_options.build() if model_options.any_given else None
         if source:  # add first, so that bad input stops the command before any change
             count_before = len(opened)
-            added = opened.add(**_add_arguments(source))
+            added = opened.add(source, **reading)
             replaced = max(count_before + added - len(opened), 0)
-            if source.numbered:
+            if source.is_numbered:
                 tell("These texts have no ids, so they are added as new ones.")
         deleted = opened.delete(delete) if delete else 0
         if delete and deleted < len(set(delete)):
@@ -93,19 +92,3 @@ def index(
     counts = {"added": added - replaced, "replaced": replaced, "deleted": deleted}
     changes = ", ".join(f"{count:,} {change}" for change, count in counts.items() if count)
     tell(f"{output} now holds {pluralise(entry_count, 'text')} ({changes or 'the same ones'})")
-
-
-def _add_arguments(source: IdentifiedTexts) -> dict[str, Any]:
-    """The keyword arguments of `Index.add`, as iterators that share one pass over the files."""
-
-    def rows() -> Iterator[dict[str, Any]]:
-        for batch in source.documents("Indexing", others=None):
-            for row, text in enumerate(batch.texts):
-                metadata = {name: cells[row] for name, cells in batch.others.items()}
-                yield {"texts": text, "metadata": metadata, "ids": batch.ids[row]}
-
-    names = ["texts", "metadata"] if source.numbered else ["texts", "metadata", "ids"]
-    arguments: dict[str, Any] = {"sentences": source.sentences, "rules": source.rules}
-    for name, stream in zip(names, tee(rows(), len(names)), strict=True):
-        arguments[name] = map(itemgetter(name), stream)
-    return arguments

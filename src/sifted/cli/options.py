@@ -13,10 +13,14 @@ from sifted.embedder import Embedder, load
 from sifted.embedding.linear.recipe import METHODS
 from sifted.embedding.model.storage import verify
 from sifted.errors import SiftedError
-from sifted.io.corpus import Corpus, IdentifiedTexts
+from sifted.io.corpus import Corpus
 from sifted.io.readers.columns import corpus_columns
 from sifted.io.readers.inputs import FORMATS, ReadOptions, open_tables
+from sifted.io.readers.texts import ColumnTexts
 from sifted.io.readers.urls import Input, parse_input
+from sifted.io.sources import Files
+from sifted.io.writers.rows import Output, json_line
+from sifted.notes.reader import reader_for
 
 VECTORS_HELP = "The token vectors: 'default', a hub name, a model folder or a vector file."
 FILES_HELP = (
@@ -27,16 +31,20 @@ METHOD_HELP = f"The method: one of {', '.join(METHODS)}. By default, auto."
 THREADS_HELP = "The number of threads. By default, one for each processor."
 
 
-def model_option(help: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Model")
+def option_in(panel: str) -> Callable[..., Any]:
+    """A function that makes options for one panel of the help, given their help and names."""
+
+    def option(help: str, *names: str, show_default: bool = False, **settings: Any) -> Any:
+        return typer.Option(
+            *names, help=help, show_default=show_default, rich_help_panel=panel, **settings
+        )
+
+    return option
 
 
-def _method_option(help: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Method settings")
-
-
-def input_option(help: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Input")
+model_option = option_in("Model")
+input_option = option_in("Input")
+_method_option = option_in("Method settings")
 
 
 def input_argument(help: str = FILES_HELP) -> Any:
@@ -61,10 +69,10 @@ Raw = Annotated[
     bool,
     typer.Option("--raw", help="Do not escape text that a spreadsheet would run as a formula."),
 ]
-RowOutput = Annotated[
-    Path | None,
-    typer.Option("--output", "-o", help="Write to a .csv, .tsv, .jsonl, .parquet or .xlsx file."),
+Report = Annotated[
+    Path | None, typer.Option(help="Also write a web page for review, such as report.html.")
 ]
+DateOrder = Annotated[str | None, input_option("dmy, mdy or ymd, for dates such as 03/04/2025.")]
 KeepCase = Annotated[bool, model_option("Do not convert texts to lower case.", "--keep-case")]
 Threads = Annotated[int | None, model_option(THREADS_HELP)]
 GoldColumn = Annotated[str | None, input_option("The column of gold scores.")]
@@ -80,6 +88,23 @@ SavedModel = Annotated[
     Path | None,
     model_option("Use this saved model instead of fitting one on the input.", "--model"),
 ]
+
+
+@dataclass(frozen=True)
+class OutputOptions(Output):
+    path: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", help="Write to a .csv, .tsv, .jsonl, .parquet or .xlsx file."
+        ),
+    ] = None
+    raw: Raw = False
+    as_json: Json = False
+
+    def summarise(self, totals: dict[str, Any]) -> None:
+        """With --json, standard output is free for the totals if the rows went to a file."""
+        if self.as_json and self.path:
+            print(json_line(totals))
 
 
 @dataclass(frozen=True)
@@ -112,30 +137,10 @@ class DocumentInputOptions(InputOptions):
     ] = None
     rules: RulesFile = None
 
-    def open(
-        self, files: Sequence[Input], *more_columns: str | None, full_paths: bool = False
-    ) -> IdentifiedTexts:
-        """Open the files, which must also have `more_columns`.
-
-        With `full_paths`, or with several inputs, the id of a file in a folder includes the
-        folder's path, so that it cannot clash with a file of the same name elsewhere.
-        """
-        full_paths = full_paths or len(files) > 1
-        names = self.column or ()
-        as_document, sentences = self._units()
-        tables = open_tables(
-            files,
-            self,
-            names,
-            other_columns=[self.id_column, *more_columns],
-            as_document=as_document,
-            full_paths=full_paths,
-        )
-        return IdentifiedTexts(tables, names, self.id_column, sentences=sentences, rules=self.rules)
-
-    def _units(self) -> tuple[bool, bool]:
-        """Whether a plain text file is one document, and whether texts are split into sentences."""
-        return True, False
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """These options as the keywords of a job."""
+        return {"column": self.column, "id_column": self.id_column, "rules": self.rules}
 
 
 @dataclass(frozen=True)
@@ -144,8 +149,10 @@ class TextInputOptions(DocumentInputOptions):
 
     sentences: Sentences = False
 
-    def _units(self) -> tuple[bool, bool]:
-        return self.sentences, self.sentences
+    def open(self, files: Sequence[Input]) -> Corpus:
+        splitter = reader_for(self.rules) if self.sentences else None
+        notes = Files(files, self)
+        return Corpus(notes, self.column, self.id_column, splitter=splitter, by_line=not splitter)
 
 
 @dataclass(frozen=True)
@@ -158,12 +165,11 @@ class CorpusInputOptions(InputOptions):
     sentences: Sentences = False
     rules: RulesFile = None
 
-    def open(self, files: Iterable[Input]) -> Corpus:
+    def open(self, files: Iterable[Input]) -> ColumnTexts:
         names = self.column or ()
         tables = open_tables(files, self, names, as_document=self.sentences)
-        return Corpus(
-            [(table, corpus_columns(table, names)) for table in tables], self.sentences, self.rules
-        )
+        parts = [(table, corpus_columns(table, names)) for table in tables]
+        return ColumnTexts(parts, reader_for(self.rules) if self.sentences else None)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from sifted.cli.options import CorpusInputOptions, Json, input_argument, model_option
+from sifted.cli.options import CorpusInputOptions, Json, input_argument, model_option, option_in
 from sifted.io.readers.urls import Input
 from sifted.io.writers.figures import check_plot_output
 from sifted.io.writers.rows import json_line
@@ -24,8 +24,7 @@ _EPOCHS_HELP = (
 _EPOCHS_FOR_PLOT = 50
 
 
-def _protocol_option(help: str) -> Any:
-    return typer.Option(help=help, rich_help_panel="Protocol")
+_protocol_option = option_in("Protocol")
 
 
 def recover(

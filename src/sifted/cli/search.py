@@ -7,28 +7,34 @@ from typing import Annotated, Any
 import typer
 
 from sifted.cli.messages import tell
-from sifted.cli.options import THREADS_HELP, Json, Raw, RowOutput, TextInputOptions
+from sifted.cli.options import (
+    THREADS_HELP,
+    DateOrder,
+    OutputOptions,
+    TextInputOptions,
+    option_in,
+)
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.io.corpus import Records
-from sifted.io.writers.rows import check_row_output, write_table
+from sifted.io.arrow import resolved_type
+from sifted.io.index.entries import LOCATION_FIELDS
+from sifted.io.rows import RowStream
 from sifted.notes.statuses import STATUSES
 from sifted.runtime.terminal import Highlighted, print_table, printable
-from sifted.search.entries import LOCATION_FIELDS
 from sifted.search.filters import parse_filters
-from sifted.search.hits import Hits, hits_table, passage_columns
-from sifted.search.index import Index
+from sifted.search.hits import Hits, hit_fields
+from sifted.search.index import Index, read_index
 from sifted.search.options import MODES
 
 _MAX_SHOWN_METADATA = 40  # characters
 
 
-def _filter_option(help: str, *names: str) -> Any:
-    return typer.Option(*names, help=help, show_default=False, rich_help_panel="Filters")
+_filter_option = option_in("Filters")
 
 
 def search(
     index: Annotated[Path, typer.Argument(help="A folder that `sifted index` made.")],
     input_options: TextInputOptions,
+    output: OutputOptions,
     query: Annotated[str | None, typer.Argument(help="What to look for.")] = None,
     queries: Annotated[
         Path | None, typer.Option(help="A file of queries, instead of one query.")
@@ -56,24 +62,19 @@ def search(
         _filter_option('Read "a phrase" and +word as required, -word as excluded.', "--operators"),
     ] = False,
     min_score: Annotated[float | None, _filter_option("Leave out hits that score lower.")] = None,
-    output: RowOutput = None,
+    date_order: DateOrder = None,
     threads: Annotated[int | None, typer.Option(help=THREADS_HELP)] = None,
-    raw: Raw = False,
-    as_json: Json = False,
 ) -> None:
     """Search an index by meaning and by keyword. Texts that assert a finding come first."""
     if (query is None) == (queries is None):
         raise SiftedError("Give either a query, in quotes, or a file of them with --queries.")
-    check_row_output(output, [queries])
+    output.check([index, queries])
     filters = parse_filters(where or ())
-    query_batches: Iterable[Records]
+    asked: Iterable[tuple[object, str]] = [(1, query or "")]
     if queries:
-        query_batches = input_options.open([queries]).batches("Searching for")
-    else:
-        query_batches = [Records([1], [query or ""])]
-    query_count = 0
-    without_hits = 0
-    without_match = 0
+        batches = input_options.open([queries]).batches("Searching for")
+        asked = (pair for batch in batches for pair in zip(batch.ids, batch.texts, strict=True))
+    query_count = without_hits = without_match = 0
     with Index(index, threads=threads) as opened:
         fields = opened.info()["metadata"]
         find = partial(
@@ -86,28 +87,27 @@ def search(
             by=by,
             operators=operators,
             min_score=min_score,
+            date_order=date_order,
         )
         first_hits = find(query or "")  # this also checks the options before any output
 
         def results() -> Iterator[tuple[object, Hits]]:
             nonlocal query_count, without_hits, without_match
-            for batch in query_batches:
-                for query_id, text in zip(batch.ids, batch.texts, strict=True):
-                    hits = find(text) if queries else first_hits
-                    query_count += 1
-                    without_hits += not hits
-                    without_match += bool(hits) and not hits.matched
-                    yield query_id, hits
+            for query_id, text in asked:
+                hits = find(text) if queries else first_hits
+                query_count += 1
+                without_hits += not hits
+                without_match += bool(hits) and not hits.matched
+                yield query_id, hits
 
-        if sys.stdout.isatty() and not (output or as_json):
+        if sys.stdout.isatty() and not (output.path or output.as_json):
             for query_id, hits in results():
                 _show(hits, fields, f"Query {query_id}" if queries else "")
         else:
-            table = hits_table(results(), fields, with_query=bool(queries))
-            write_table(output, table, as_json=as_json, raw=raw)
+            _ranked_rows(results(), opened, fields, with_query=bool(queries)).write(output)
     searches = pluralise(query_count, "search", "searches")
-    if output:
-        tell(f"Wrote the results of {searches} to {output}")
+    if output.path:
+        tell(f"Wrote the results of {searches} to {output.path}")
     if without_hits:
         warn(f"{without_hits:,} of {searches} found nothing.")
     if without_match:
@@ -116,9 +116,37 @@ def search(
         warn(f"{nothing}{by_keyword} is close in meaning. The hits are only the nearest texts.")
 
 
+def _ranked_rows(
+    results: Iterable[tuple[object, Hits]], index: Index, metadata: list[str], *, with_query: bool
+) -> RowStream:
+    """The hits of each query, after its id and their rank."""
+
+    def id_type() -> Any:
+        are_integers = read_index(index, lambda snapshot: snapshot.database.has_only_integer_ids())
+        return resolved_type("int64" if are_integers else "string")
+
+    fields = hit_fields(metadata)
+    fields = {"id": fields.pop("id")._replace(type=id_type), "score": fields["score"]} | fields
+    columns = [
+        ("query", "string"),
+        ("rank", "int64"),
+        *((x, y.type or "string") for x, y in fields.items()),
+    ]
+    first = 0 if with_query else 1
+    batches: Iterator[Any] = (
+        [
+            [str(query_id)] * len(hits),
+            list(range(1, len(hits) + 1)),
+            *([field.value_of(hit) for hit in hits] for field in fields.values()),
+        ][first:]
+        for query_id, hits in results
+    )
+    return RowStream(columns[first:], batches, [index])
+
+
 def _show(hits: Hits, fields: list[str], title: str) -> None:
     """On a terminal, the passage stands for the text, and empty or wide columns are left out."""
-    status, section, passage = passage_columns(fields)
+    status, section, passage = list(hit_fields(fields))[-3:]
     columns: dict[str, list[Any]] = {
         "id": [hit.id for hit in hits],
         "score": [hit.score for hit in hits],

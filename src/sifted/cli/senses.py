@@ -8,19 +8,17 @@ import typer
 
 from sifted.cli.messages import tell
 from sifted.cli.options import (
-    Json,
     ModelOptions,
-    Raw,
-    RowOutput,
+    OutputOptions,
     TextInputOptions,
     input_argument,
 )
 from sifted.errors import SiftedError, pluralise, suggest_choices, warn
-from sifted.io.corpus import Records
 from sifted.io.readers.urls import Input
-from sifted.io.rows import TableStream
+from sifted.io.records import Records
+from sifted.io.rows import RowStream
 from sifted.io.writers.figures import check_plot_output
-from sifted.io.writers.rows import check_row_output, json_line, write_table
+from sifted.io.writers.rows import json_line
 from sifted.research.discourse.atoms import Atoms
 from sifted.research.discourse.senses import Senses
 from sifted.research.plots import plot_senses
@@ -37,27 +35,26 @@ def senses(
     files: Annotated[list[Input], input_argument()],
     model_options: ModelOptions,
     input_options: TextInputOptions,
+    output: OutputOptions,
     count: Annotated[
         int | None,
         typer.Option("--senses", "-k", help="The number of senses. By default, it is estimated."),
     ] = None,
-    output: RowOutput = None,
     plot: Annotated[
         Path | None, typer.Option(help="Draw the word's uses to a .png, .svg or .pdf file.")
     ] = None,
     route: Annotated[str, typer.Option(help="Cluster by contexts or by atoms.")] = "contexts",
     atoms: Annotated[Path | None, typer.Option(help="Cluster by these saved atoms.")] = None,
     seed: Annotated[int, typer.Option(help="The random seed.")] = 0,
-    raw: Raw = False,
-    as_json: Json = False,
 ) -> None:
     """Find a word's senses in your texts. Each text that contains the word is one use."""
     if route not in _ROUTES:
         raise SiftedError(f"The route cannot be {route!r}. {suggest_choices(route, _ROUTES)}")
-    check_row_output(output, [*files, atoms, *model_options.files])
+    output.check([*files, atoms, *model_options.files])
     if plot:
         check_plot_output(plot)
-    records = input_options.open(files).records()
+    corpus = input_options.open(files)
+    records = Records.joined(corpus.batches("Reading"))
     if model_options.method in (None, "auto"):
         model = model_options.build()
     else:
@@ -70,21 +67,18 @@ def senses(
     result = Senses(word, records.texts, senses=count, model=model, atoms=dictionary, seed=seed)
 
     use_rows = np.flatnonzero(result.labels).tolist()
-    if output:
-        write_table(output, _table_of_uses(result, records, use_rows), as_json=False, raw=raw)
+    if output.path:
+        types = corpus.label_types()
+        columns = {"id": types["id"], "sense": "int64", "text": "string"} | types
+        cells = [records.ids, result.labels.tolist(), records.texts, *records.places.values()]
+        batch = [[values[row] for row in use_rows] for values in cells]
+        RowStream(columns.items(), [batch], files).write(output)
     if plot:
         plot_senses(result, plot)
-    _print_senses(result, records, as_json=as_json)
+    _print_senses(result, records, as_json=output.as_json)
     tell(f"{word!r} has {pluralise(len(result), 'sense')} in {pluralise(len(use_rows), 'use')}")
     if np.median([len(records.texts[row]) for row in use_rows]) > _MAX_SENTENCE_LENGTH:
         tell("These texts are long, and one may mix several senses. Try --sentences.")
-
-
-def _table_of_uses(result: Senses, records: Records, use_rows: list[int]) -> TableStream:
-    types = {"id": records.types["id"], "sense": "int64", "text": "string"} | records.types
-    columns = [records.ids, result.labels.tolist(), records.texts, *records.places.values()]
-    batch = [[column[row] for row in use_rows] for column in columns]
-    return TableStream(list(types.items()), [batch])
 
 
 def _print_senses(result: Senses, records: Records, *, as_json: bool) -> None:

@@ -13,11 +13,11 @@ from sifted.cli.options import (
     input_option,
 )
 from sifted.errors import warn
-from sifted.io.corpus import cells_as_texts
 from sifted.io.files.atomic import check_output
 from sifted.io.readers import names
 from sifted.io.readers.columns import label_column, pair_columns
 from sifted.io.readers.inputs import open_table
+from sifted.io.readers.texts import cells_as_texts
 from sifted.io.readers.urls import Input
 from sifted.io.writers.rows import json_line
 from sifted.research.recovery.encoders import DEFAULT_LSTM_WIDTH, train_encoder

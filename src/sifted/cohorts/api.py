@@ -1,92 +1,100 @@
 """`cohort`, and its result."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
 
 from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.documents import documents_in_columns, documents_in_files
 from sifted.cohorts.findings import Findings, synonyms_of
+from sifted.cohorts.page import CohortPage
+from sifted.cohorts.patients import PatientRow, patient_rows
 from sifted.cohorts.scanning import scan
-from sifted.cohorts.selection import CohortRow, PatientRow, Selection
+from sifted.cohorts.selection import CohortRow, Selection
 from sifted.errors import SiftedError, checked_int
-from sifted.io.index.table import DocumentsOfIndex, texts_of
-from sifted.io.rows import Tabular, arrow_array, inferred_array
+from sifted.io.corpus import ColumnNames, Corpus, NamesOrValues
+from sifted.io.dates import DateOrder, check_date_order
+from sifted.io.files.streams import PathLike
+from sifted.io.rows import RowList
+from sifted.io.sources import Notes
+from sifted.io.writers.rows import Output
 from sifted.kernel import available_threads
-from sifted.kernel.batches import Texts
 from sifted.notes.lexicon import Rules
-from sifted.search.index import Index, folder_of
-
-if TYPE_CHECKING:
-    import pyarrow
-
-_ARROW_TYPES = {str: "string", int: "int64"}
 
 
-class Cohort(list[Any], Tabular):
-    """A list of rows. `summary` has each finding's number of mentions by status."""
+class Cohort(RowList[Any]):
+    """The rows of a cohort, by document or by patient.
 
-    summary: dict[str, dict[str, int]]
-    by_patient = False
+    Attributes:
+        summary: For each finding, the number of its mentions by status.
+        members: For each finding, the number of its rows.
+        documents: How many documents were read.
+    """
 
-    def to_arrow(self) -> pyarrow.Table:
-        """The rows as an Arrow table."""
-        import pyarrow
+    def __init__(
+        self,
+        corpus: Corpus,
+        page: CohortPage,
+        rows: Iterator[Any],
+        output: PathLike | Output | None,
+    ) -> None:
+        super().__init__(PatientRow if corpus.group_names else CohortRow, inputs=corpus.paths)
+        self._page = page
+        fields = corpus.fields_of(self.row_type)
+        named = corpus.group_names if corpus.is_table else ()  # to join the rows back on
+        self._fields = fields | {name: fields["patient"] for name in named if name not in fields}
+        self._collect(rows, output)
+        selection = page.selection
+        self.summary, self.members = selection.mentions, selection.members
+        self.documents = selection.documents
 
-        columns = {}
-        for name, kind in column_types(PatientRow if self.by_patient else CohortRow).items():
-            values = [getattr(row, name) for row in self]
-            columns[name] = (
-                arrow_array(values, pyarrow.type_for_alias(kind))
-                if kind
-                else inferred_array(values)
-            )
-        return pyarrow.table(columns)
-
-
-def column_types(row_type: type) -> dict[str, str]:
-    """Each field's Arrow type, or "" where it has that of the user's ids or patients."""
-    types: dict[Any, str] = dict(_ARROW_TYPES)
-    return {field.name: types.get(field.type, "") for field in fields(row_type)}
+    def report(self, path: PathLike) -> None:
+        """Write a web page for review, with the evidence and the mentions that were left out."""
+        self._page.write(Path(path).expanduser(), self._inputs)
 
 
 def cohort(
-    texts: Texts,
+    texts: Notes,
     findings: Findings,
     *,
+    column: ColumnNames = None,
+    id_column: str | None = None,
     ids: Iterable[Any] | None = None,
     status: str | Iterable[str] | None = None,
     section: str | Iterable[str] | None = None,
     without: Findings = (),
-    by: Iterable[Any] | None = None,
-    order: Iterable[Any] | None = None,
+    by: NamesOrValues = None,
+    order: NamesOrValues = None,
+    date_order: DateOrder = None,
     rules: Rules | None = None,
     workers: int | None = None,
+    output: PathLike | Output | None = None,
 ) -> Cohort:
     """Find every text that has one of the findings. Review the result before any clinical use.
 
     Args:
-        texts: The notes: any iterable of str, or a column. They are read once, as a stream. An
-            `Index` gives its documents with their ids and rules, and `by` and `order` then name
-            its metadata.
+        texts: The notes: a list or column of texts, a pandas, Polars or Arrow table, a `Path`, or
+            an `Index`. They are read once, as a stream.
         findings: Findings in plain words; or a dict from each to its synonyms; or the `Path` of a
             file of them.
-        ids: An id for each text. By default, its position from 0.
+        column, id_column: For a table, the names of those columns, if they are not familiar.
+        ids: An id for each text. By default the id column, a pandas index, or the row number.
         status: The statuses that count, or "all". By default "present", "past" and "possible".
         section: Count only the mentions in these sections.
         without: Leave out a text, or with `by` a patient, that has one of these findings.
-        by: The patient of each text, to get a row for each patient and finding.
-        order: With `by`, a date or number for each text. By default, the texts are in order.
+        by: The patient, to get a row for each patient and finding: one or more names of columns,
+            or a value for each text.
+        order: With `by`, the date or number of each text, given in the same way. By default, the
+            texts are in order.
+        date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2025.
         rules: A TOML file or a dict that extends or replaces the word lists.
         workers: The most processes to use. By default, one for each processor.
+        output: A file to write the rows to as they are found. The result then holds no rows.
 
     Returns:
         A list with a row for each text and finding: `id`, `finding`, `status`, the `evidence`
         sentence with its `section`, `start` and `end`, the `mention`, its `cue`, and the number of
-        `mentions`. docs/cohorts.md has the rows by patient. The list's `summary` counts each
-        finding's mentions by status.
+        `mentions`; and any `patient` and `date`. docs/cohorts.md has the rows by patient. The list
+        also has a `summary` of the mentions, and `report(path)` writes a page for review.
 
     >>> import sifted
     >>> notes = ["No effusion.", "Small pleural and pericardial effusions."]
@@ -95,22 +103,18 @@ def cohort(
     """
     if order is not None and by is None:
         raise SiftedError("order sorts each patient's texts. Give by too, or leave it out.")
-    if isinstance(texts, Index):
-        if ids is not None or not (isinstance(by, str | None) and isinstance(order, str | None)):
-            raise SiftedError("An index has its own ids. Give by and order as names of metadata.")
-        source = texts_of([DocumentsOfIndex(folder_of(texts))], rules)
-        documents, rules = documents_in_files(source, by, order), source.rules
-    else:
-        documents = documents_in_columns(texts, ids, by, order)
-    criteria = Criteria(synonyms_of(findings), synonyms_of(without), status, section, rules)
-    scanned = scan(documents, criteria.phrases, criteria.lexicon, checked_workers(workers))
-    selection = Selection(criteria)
-    rows = Cohort(selection.by_document(scanned) if by is None else selection.by_patient(scanned))
-    rows.summary = selection.mentions
-    rows.by_patient = by is not None
-    return rows
-
-
-def checked_workers(workers: int | None) -> int:
+    check_date_order(date_order)
+    wanted, excluding = synonyms_of(findings), synonyms_of(without)
     processors = available_threads()
-    return processors if workers is None else min(checked_int("workers", workers), processors)
+    workers = min(processors if workers is None else checked_int("workers", workers), processors)
+    corpus = Corpus(texts, column, id_column, ids=ids, by=by, order=order, read_once=True)
+    criteria = Criteria(
+        wanted, excluding, status, section, corpus.rules if rules is None else rules
+    )
+    selection = Selection(criteria)
+    page = CohortPage(selection, by_patient=by is not None)
+    scanned = page.collecting(scan(corpus.records(), criteria.phrases, criteria.lexicon, workers))
+    if by is None:
+        return Cohort(corpus, page, selection.document_rows(scanned), output)
+    rows = patient_rows(selection, scanned, is_ordered=order is not None, date_order=date_order)
+    return Cohort(corpus, page, rows, output)

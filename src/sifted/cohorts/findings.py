@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 from sifted.errors import SiftedError
-from sifted.io.corpus import cells_as_texts
 from sifted.io.files.streams import PathLike
 from sifted.io.readers import names
 from sifted.io.readers.inputs import ReadOptions, open_table
+from sifted.io.readers.texts import cells_as_texts
+from sifted.io.values import is_accepted
 
 Findings: TypeAlias = (
     str | Iterable[str] | Mapping[str, str | Iterable[str] | None] | os.PathLike[str]
@@ -18,8 +19,6 @@ Synonyms: TypeAlias = dict[str, list[str]]
 SEPARATOR = "|"
 _FINDING_COLUMNS = ("finding", "findings")
 _SYNONYM_COLUMNS = ("synonym", "synonyms")
-_YES = ("yes", "y", "true", "1", "x")
-_NO = ("no", "n", "false", "0", "")
 
 
 def synonyms_of(*given: Findings) -> Synonyms:
@@ -68,7 +67,7 @@ def _read_findings(path: PathLike) -> list[str]:
             texts = (cells_as_texts(table, i, [cell])[0].strip() for i, cell in enumerate(cells))
             row = list(zip(header, texts, strict=True))
             phrases = [text for name, text in row if name in _FINDING_COLUMNS]
-            if _is_accepted(dict(row).get("use", "yes"), table.name):
+            if is_accepted(dict(row).get("use", "yes"), table.name):
                 phrases += [text for name, text in row if name in _SYNONYM_COLUMNS]
             lines += [SEPARATOR.join(phrases)] if any(phrases) else []
     if not lines:
@@ -82,9 +81,3 @@ def _cells_of_plain_list(path: PathLike) -> list[list[str]]:
     table = open_table(path, ReadOptions(format="text" if is_plain_text else None, header=False))
     rows = ([str(cell).strip() for cell in row if cell is not None] for row in table.rows())
     return [row for row in rows if any(row)]
-
-
-def _is_accepted(use: str, file_name: str) -> bool:
-    if use.lower() not in (*_YES, *_NO):
-        raise SiftedError(f"{file_name} has {use!r} in the column use. Write yes or no.")
-    return use.lower() in _YES

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from sifted.embedding.adaptation.senses import score_senses
+from sifted.io.records import Record
 from sifted.notes.assertions import ParsedNote, status_of
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.mentions import Mention, MentionFinder
@@ -14,13 +15,6 @@ from sifted.notes.reader import reader_of
 from sifted.runtime.processes import map_texts
 
 _MAX_EVIDENCE_CONTEXT = 500  # characters of a very long sentence, on each side of the mention
-
-
-class Document(NamedTuple):
-    id: Any
-    text: str
-    group: Any = None  # such as the patient
-    order: Any = None  # such as the date
 
 
 class Evidence(NamedTuple):
@@ -39,7 +33,7 @@ class Evidence(NamedTuple):
 
 # Each finding's name, followed by its synonyms.
 Phrases: TypeAlias = tuple[tuple[str, ...], ...]
-Scanned: TypeAlias = tuple[Document, list[Evidence]]
+Scanned: TypeAlias = tuple[Record, list[Evidence]]
 
 
 class Scanner:
@@ -56,7 +50,7 @@ class Scanner:
 
 
 def scan(
-    documents: Iterable[Document], phrases: Phrases, lexicon: Lexicon, workers: int
+    documents: Iterable[Record], phrases: Phrases, lexicon: Lexicon, workers: int
 ) -> Iterator[Scanned]:
     """Each document with its evidence, in order."""
     scan_texts = partial(_scan_texts, phrases=phrases, lexicon=lexicon)

@@ -17,9 +17,11 @@ from sifted.cohorts.findings import Findings, Synonyms, synonyms_of
 from sifted.cohorts.scanning import scanner_for
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError, checked_int
+from sifted.io.corpus import ColumnNames, Corpus
 from sifted.io.rows import RowList
+from sifted.io.sources import Notes
 from sifted.kernel.arrays import Floats, unit_rows
-from sifted.kernel.batches import Batch, Texts, as_text, batches, rereadable
+from sifted.kernel.batches import Batch, as_text, batches, rereadable
 from sifted.notes.lexicon import Lexicon, Rules, stop_words
 from sifted.notes.patterns import fold
 from sifted.notes.reader import reader_of
@@ -46,27 +48,23 @@ class Suggestion:
     example: str
 
 
-class Suggestions(RowList[Suggestion]):
-    row_type = Suggestion
-
-
 def suggest_synonyms(
-    texts: Texts,
+    texts: Notes,
     findings: Findings,
     *,
+    column: ColumnNames = None,
     model: Embedder | None = None,
     top: int = 20,
     min_count: int = 2,
     rules: Rules | None = None,
-) -> Suggestions:
+) -> RowList[Suggestion]:
     """List the texts' words and phrases that are near each finding, and that `cohort` would miss.
 
     Nearness does not make a synonym: "pericardial effusion" is near "pleural effusion". Read the
     list, and pass what you accept to `cohort`.
 
     Args:
-        texts: The notes. They are read as a stream, up to three times.
-        findings: As `cohort` takes them.
+        texts, findings, column: As `cohort` takes them. The texts are read up to three times.
         model: Whose vectors to use. By default, one is fitted on the texts.
         top: The most suggestions for each finding.
         min_count: The fewest sentences that must have a phrase.
@@ -83,15 +81,16 @@ def suggest_synonyms(
     """
     top = checked_int("top", top)
     min_count = checked_int("min_count", min_count)
-    criteria = Criteria(synonyms_of(findings), {}, rules=rules)
-    with rereadable(texts) as read:
+    corpus = Corpus(texts, column, read_once=True)
+    criteria = Criteria(synonyms_of(findings), {}, rules=corpus.rules if rules is None else rules)
+    with rereadable(iter(corpus) if isinstance(texts, Iterator) else corpus) as read:
         contexts = _Contexts(criteria, model or Embedder().fit(chain.from_iterable(read())))
         contexts.choose_phrases(chain.from_iterable(read()), min_count)
         for batch in batches(chain.from_iterable(read())):
             for part in batches(batch, _BATCH_TEXTS):
                 contexts.add(part)
 
-    suggestions = Suggestions()
+    suggestions = RowList(Suggestion, inputs=corpus.paths)
     for known, similarities in zip(criteria.phrases, contexts.similarities(), strict=True):
         # Rounded, so that the last bits of a cosine do not decide the order.
         rounded = similarities.astype(float).round(3)
@@ -204,7 +203,7 @@ def _example(sentence: str, phrase: str) -> str:
     return " ".join(sentence[start : start + _MAX_EXAMPLE_LENGTH].split())
 
 
-def with_given(findings: Synonyms, suggestions: Suggestions) -> Iterator[Suggestion]:
+def with_given(findings: Synonyms, suggestions: RowList[Suggestion]) -> Iterator[Suggestion]:
     """The suggestions after rows for what the user gave, so that a file of them stands alone."""
     for name, synonyms in findings.items():
         for phrase in (name, *synonyms):

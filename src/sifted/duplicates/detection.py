@@ -1,8 +1,8 @@
-"""`dedupe`: find exact copies, near copies, and copies that were changed."""
+"""Find exact copies, near copies, and copies that were changed."""
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import compress
 
@@ -12,94 +12,18 @@ from sifted.duplicates.describing import describe_changes
 from sifted.duplicates.grouping import UNDESCRIBED, Grouping, Match
 from sifted.duplicates.matches import Matches
 from sifted.duplicates.neighbours import NeighbourSearch
-from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
+from sifted.duplicates.options import MergeOptions
 from sifted.duplicates.overlap import Shingles
-from sifted.duplicates.result import Duplicates
 from sifted.duplicates.swaps import first_with_one_swap
 from sifted.duplicates.word_hashes import WordHashes
-from sifted.embedder import Embedder, state_of
-from sifted.errors import SiftedError
-from sifted.io.rows import is_missing
+from sifted.embedder import Embedder
 from sifted.kernel.arrays import Int64s
-from sifted.kernel.batches import Texts, as_sequence, as_text
 from sifted.notes.comparison.copies import copies_among
 from sifted.notes.comparison.difference import Comparer
-from sifted.notes.comparison.rules import MergeRules
-from sifted.notes.lexicon import Rules
 from sifted.runtime.terminal import progress
 
 # With this many texts, their neighbours are searched while their words are hashed.
 _MIN_TEXTS_TO_SEARCH_AHEAD = 20_000
-
-
-def dedupe(
-    texts: Texts,
-    *,
-    model: Embedder | None = None,
-    threshold: float = DEFAULT_THRESHOLD,
-    changed_threshold: float | None = None,
-    merge: str = "safe",
-    rules: Rules | None = None,
-    within: Iterable[Hashable] | None = None,
-    reference: Texts | None = None,
-    reference_within: Iterable[Hashable] | None = None,
-) -> Duplicates:
-    """Group copies, and list close texts that differ in a fact as changed.
-
-    Args:
-        texts: The texts, in order. The first text of a group is its representative.
-        model: The model that encodes them. By default, one is fitted on the texts and the
-            reference.
-        threshold: The minimum cosine between a duplicate and its representative. Unless it is
-            given, copies merge whatever their cosine. With "overlap" it is the minimum overlap,
-            by default 0.8.
-        changed_threshold: The minimum for a text to be listed as changed. By default
-            `threshold - 0.15`, but at least half of `threshold`, and a text with one swapped word
-            is listed whatever its cosine.
-        merge: "safe" merges copies: texts that a closed list of rewrites makes equal. "meaning"
-            also merges paraphrases that have no conflict. "cosine" applies no rules. "overlap"
-            merges a text if most of its five-word sequences lie in one earlier text.
-        rules: A TOML file or a dict that extends or replaces the word lists.
-        within: A value for each text, such as the patient. Only texts with equal values are
-            compared.
-        reference: Compare the texts with these, and not with each other.
-        reference_within: With `within` and `reference`, a value for each text of the reference.
-
-    >>> import sifted
-    >>> result = sifted.dedupe([
-    ...     "Give warfarin 1.5 mg tonight.",
-    ...     "give warfarin 1.5mg tonight",
-    ...     "Give warfarin 5.1 mg tonight.",
-    ... ])
-    >>> result.group.tolist()
-    [1, 1, 2]
-    >>> result.difference[2]
-    'number: 1.5 -> 5.1'
-    """
-    options = MergeOptions.checked(merge, threshold, changed_threshold)
-    comparer = Comparer(MergeRules(rules, state_of(model).glossary() if model else {}))
-    inputs = list(map(as_text, as_sequence(texts)))
-    references = [] if reference is None else list(map(as_text, as_sequence(reference)))
-    if reference is not None and (within is None) != (reference_within is None):
-        raise SiftedError("With a reference, give both within and reference_within, or neither.")
-    values = _values(reference_within, len(references)) + _values(within, len(inputs))
-    numbers: dict[Hashable, int] = {}
-    partitions = [numbers.setdefault(value, len(numbers)) for value in values]
-    matches = Matches(references + inputs, None if reference is None else len(references))
-    if not model:
-        model = Embedder().fit(matches.texts) if any(inputs) else Embedder()
-    _Finder(matches, partitions, model, comparer, options).run()
-    return matches.result(model, with_overlap=merge == "overlap")
-
-
-def _values(within: Iterable[Hashable] | None, count: int) -> list[Hashable]:
-    """NaN counts as None."""
-    if within is None:
-        return [None] * count
-    values = within.to_pylist() if hasattr(within, "to_pylist") else list(within)
-    if len(values) != count or isinstance(within, str):
-        raise SiftedError(f"There are {count:,} texts. Give a value of within for each.")
-    return [None if is_missing(value) else value for value in values]
 
 
 def _with_shared_hash(rows: list[int], hashes: Int64s) -> list[int]:
@@ -107,7 +31,7 @@ def _with_shared_hash(rows: list[int], hashes: Int64s) -> list[int]:
     return list(compress(rows, counts[inverse] > 1))
 
 
-class _Finder:
+class CopyFinder:
     """Matches the texts in stages, the cheapest first. Each takes the rows that are left."""
 
     def __init__(

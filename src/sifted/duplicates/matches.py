@@ -1,14 +1,31 @@
 """Collect each text's match with an earlier one, and turn them into the result of `dedupe`."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from sifted.duplicates.grouping import UNDESCRIBED, Match
-from sifted.duplicates.result import Duplicates
 from sifted.embedder import Embedder
+from sifted.kernel.arrays import Float32s, Int64s, Mask
 
 _PAIRS_PER_BATCH = 8192
+
+
+class MatchArrays(NamedTuple):
+    """An item for each text of the input. `Duplicates` describes them."""
+
+    duplicate_of: Int64s
+    changed_from: Int64s
+    similarity: Float32s
+    conflict: list[str]
+    difference: list[str]
+    group: Int64s
+    overlap: Float32s
+
+    @property
+    def keep(self) -> Mask:
+        return self.duplicate_of < 0
 
 
 class Matches:
@@ -52,7 +69,7 @@ class Matches:
                 shared = self._matches[original]._replace(row=row)
                 self.add(shared if is_repeat else shared._replace(similarity=None))
 
-    def result(self, model: Embedder, *, with_overlap: bool) -> Duplicates:
+    def arrays(self, model: Embedder) -> MatchArrays:
         first = self.reference_count or 0
         count = len(self.texts) - first
         duplicate_of, changed_from = np.full((2, count), -1, np.int64)
@@ -75,15 +92,9 @@ class Matches:
             labels[first:], return_index=True, return_inverse=True
         )
         order_of_appearance = np.argsort(np.argsort(first_rows))
-        return Duplicates(
-            duplicate_of=duplicate_of,
-            changed_from=changed_from,
-            similarity=similarity,
-            conflict=conflict,
-            difference=difference,
-            group=1 + order_of_appearance[label_indices],
-            has_reference=self.reference_count is not None,
-            overlap=overlap if with_overlap else None,
+        group = 1 + order_of_appearance[label_indices]
+        return MatchArrays(
+            duplicate_of, changed_from, similarity, conflict, difference, group, overlap
         )
 
     def _with_cosines(self, model: Embedder) -> list[Match]:

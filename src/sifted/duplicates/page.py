@@ -1,8 +1,7 @@
-"""The page that `sifted dedupe --report` writes. Totals cover every row; lists are truncated."""
+"""The page of copies and changed texts. Totals cover every row; lists are truncated."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
@@ -10,9 +9,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from sifted.duplicates.matches import MatchArrays
 from sifted.duplicates.options import MergeOptions
-from sifted.duplicates.result import Duplicates
-from sifted.io.corpus import Records
+from sifted.io.files.streams import PathLike
+from sifted.io.records import Records
 from sifted.io.writers.pages import write_page
 from sifted.kernel.arrays import Int64s
 from sifted.notes.comparison.order import common_affix_lengths
@@ -34,28 +34,30 @@ _ROUNDING_MARGIN = 1e-4  # in bins, so that float32's 0.9 falls in bin 90
 _Runs: TypeAlias = list[tuple[bool, str]]
 
 
-def write_report(
+def write_copies_page(
     path: Path,
+    inputs: Sequence[PathLike],
     records: Records,
     reference: Records,
-    result: Duplicates,
+    result: MatchArrays,
     options: MergeOptions,
 ) -> None:
     """Write the page. Without a reference, pass `records` as `reference` too."""
-    if result.overlap is not None:  # the page then shows overlaps in place of cosines
-        result = replace(result, similarity=result.overlap)
+    if options.merge == "overlap":  # the page then shows overlaps in place of cosines
+        result = result._replace(similarity=result.overlap)
     duplicates_per_group = np.bincount(result.group[~result.keep], minlength=1)
     kind_counts = Counter(filter(None, result.conflict))
     document_label, documents = _copied_shares(records, result)
     write_page(
         path,
+        inputs,
         Path(__file__).parent,
         total=len(records.texts),
         duplicates=int(duplicates_per_group.sum()),
         changed=kind_counts.total(),
         has_reference=reference is not records,
         options=options,
-        measure="cosine" if result.overlap is None else "overlap",
+        measure="overlap" if options.merge == "overlap" else "cosine",
         bins=list(_histogram(result, options.threshold)),
         bins_per_label=_BINS_PER_LABEL,
         group_count=int(np.count_nonzero(duplicates_per_group)),
@@ -68,7 +70,7 @@ def write_report(
     )
 
 
-def _histogram(result: Duplicates, threshold: float) -> Iterator[dict[str, Any]]:
+def _histogram(result: MatchArrays, threshold: float) -> Iterator[dict[str, Any]]:
     """Count the merged and the changed texts by their cosine with their representative."""
     matched = ~np.isnan(result.similarity)
     bins = (result.similarity[matched] * _BINS + _ROUNDING_MARGIN).astype(int)
@@ -89,7 +91,7 @@ def _histogram(result: Duplicates, threshold: float) -> Iterator[dict[str, Any]]
 
 
 def _largest_groups(
-    records: Records, reference: Records, result: Duplicates, duplicates_per_group: Int64s
+    records: Records, reference: Records, result: MatchArrays, duplicates_per_group: Int64s
 ) -> Iterator[dict[str, Any]]:
     by_size = np.argsort(-duplicates_per_group, kind="stable")[:_MAX_GROUPS].tolist()
     largest = [group for group in by_size if duplicates_per_group[group]]
@@ -113,7 +115,7 @@ def _largest_groups(
 
 
 def _closest_changes(
-    records: Records, reference: Records, result: Duplicates, kind_counts: Counter[str]
+    records: Records, reference: Records, result: MatchArrays, kind_counts: Counter[str]
 ) -> Iterator[dict[str, Any]]:
     quotas = _quotas(kind_counts)
     rows = np.flatnonzero(result.changed_from >= 0)
@@ -169,13 +171,13 @@ def _excerpt(words: list[str], start: int, stop: int, unchanged: set[int]) -> _R
     return [(differs, " ".join(word for _, word in run)) for differs, run in runs]
 
 
-def _copied_shares(records: Records, result: Duplicates) -> tuple[str, list[dict[str, Any]]]:
+def _copied_shares(records: Records, result: MatchArrays) -> tuple[str, list[dict[str, Any]]]:
     """The share of each document's characters that is copied or changed, most copied first.
 
-    Without `--sentences`, the values of `--within` take the place of documents. The name of the
-    column that was used is returned too.
+    Without sentences, the values of `within` or the patients take the place of documents. The name
+    of the column that was used is returned too.
     """
-    columns = records.places or records.others
+    columns = records.places or {x: y for x, y in records.others.items() if x != "date"}
     if not columns:
         return "", []
     label = next(iter(columns))

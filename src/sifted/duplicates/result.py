@@ -3,26 +3,40 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sifted.duplicates.inputs import ComparedTexts
+from sifted.duplicates.matches import MatchArrays
+from sifted.duplicates.options import MergeOptions
+from sifted.duplicates.page import write_copies_page
 from sifted.errors import SiftedError
-from sifted.io.rows import Tabular, arrow_array, inferred_array
+from sifted.io.arrow import Columns, ColumnType, resolved_type
+from sifted.io.files.streams import PathLike
+from sifted.io.input_rows import InputRows
+from sifted.io.readers.memory import values_of
+from sifted.io.readers.table import BATCH_ROWS
+from sifted.io.records import place_types
+from sifted.io.rows import Rows, RowStream
+from sifted.io.values import patient_of
 from sifted.kernel.arrays import Float32s, Int64s, Mask
-from sifted.kernel.batches import Texts, as_sequence, as_text
+from sifted.kernel.batches import Texts
 
 if TYPE_CHECKING:
     import pyarrow
 
 
-@dataclass(frozen=True)
-class Duplicates(Tabular):
+class Duplicates(Rows):
     """The result of `dedupe`. Each array and list has an entry for each text: shape (texts,).
 
-    Positions count from 0 in the texts, or in the reference if one was given. -1 means none.
+    Positions count from 0 in the texts, or in the reference if one was given. -1 means none. As a
+    table, it has ids in their place.
 
     Attributes:
         duplicate_of: For a duplicate, the position of its group's representative.
@@ -32,6 +46,7 @@ class Duplicates(Tabular):
         conflict: For a changed text, the kind of change, such as "number". Otherwise "".
         difference: The kind and the differing words, such as "number: 1.5 -> 5.1". Otherwise "".
         group: Numbered from 1 in order of appearance. Texts with equal numbers are duplicates.
+        keep: True for each representative. With a reference, for each text that is not a copy.
         has_reference: Whether the texts were compared with a reference.
         overlap: With `merge="overlap"`, the share of the text's word sequences that lie in the
             other text, or NaN. A duplicate's `difference` then has the differing passages too.
@@ -41,19 +56,46 @@ class Duplicates(Tabular):
     [-1, 0, -1]
     """
 
-    duplicate_of: Int64s
-    changed_from: Int64s
-    similarity: Float32s
-    conflict: list[str]
-    difference: list[str]
-    group: Int64s
-    has_reference: bool = False
-    overlap: Float32s | None = None
+    def __init__(
+        self,
+        arrays: MatchArrays,
+        own: ComparedTexts,
+        known: ComparedTexts | None,
+        options: MergeOptions,
+    ) -> None:
+        self.duplicate_of, self.changed_from, self.similarity = arrays[:3]
+        self.conflict, self.difference, self.group = arrays[3:6]
+        self.keep = arrays.keep
+        self.overlap = arrays.overlap if options.merge == "overlap" else None
+        self.has_reference = known is not None
+        self._arrays, self._options = arrays, options
+        self._own, self._known = own, own if known is None else known
+        self._inputs = [*own.corpus.paths, *self._known.corpus.paths]
 
-    @property
-    def keep(self) -> Mask:
-        """True for each representative. With a reference, for each text that is not a copy."""
-        return self.duplicate_of < 0
+    def kept_rows(self) -> Rows:
+        """The input's own rows without the duplicates. For sentences, this result's rows.
+
+        >>> import sifted
+        >>> sifted.dedupe(["No fever.", "no fever"]).kept_rows().to_arrow().to_pylist()
+        [{'text': 'No fever.'}]
+        """
+        if self._own.records.places:
+            return self._table(self._own, self._known, only=self.keep)
+        return InputRows(self._own.corpus, np.flatnonzero(self.keep).tolist())
+
+    def report(self, path: PathLike) -> None:
+        """Write a web page of the largest groups and the closest changes. It quotes the texts.
+
+        Args:
+            path: An .html file.
+
+        >>> import sifted
+        >>> sifted.dedupe(["No fever.", "no fever"]).report("copies.html")
+        """
+        records = self._own.records, self._known.records
+        write_copies_page(
+            Path(path).expanduser(), self._inputs, *records, self._arrays, self._options
+        )
 
     def to_arrow(
         self,
@@ -61,12 +103,11 @@ class Duplicates(Tabular):
         ids: Iterable[object] | None = None,
         reference_ids: Iterable[object] | None = None,
     ) -> pyarrow.Table:
-        """The rows that `sifted dedupe` writes, and `conflict`, as an Arrow table.
+        """The rows as an Arrow table.
 
         Args:
-            texts: The texts that were de-duplicated, for a `text` column.
-            ids: An id for each text. By default, its position. `duplicate_of` and `changed_from`
-                hold these ids, or null.
+            texts: For a list or column, the texts again, to get the column `text`.
+            ids: An id for each text, in place of those that it has.
             reference_ids: If `dedupe` had a reference, give its ids whenever you give `ids`.
 
         >>> import sifted
@@ -74,44 +115,67 @@ class Duplicates(Tabular):
         >>> table["duplicate_of"].to_pylist()
         [None, 'a']
         """
-        import pyarrow
+        if self.has_reference and ids is not None and reference_ids is None:
+            raise SiftedError("Give reference_ids, with an id for each text of the reference.")
+        own = _with_ids(self._own, ids)
+        known = _with_ids(self._known, reference_ids) if self.has_reference else own
+        table = self._table(own, known).to_arrow()
+        is_plain_list = not (own.corpus.is_table or own.records.places)
+        if is_plain_list and texts is None:
+            return table.drop_columns(["text", *own.records.others])
+        return table
 
-        count = len(self.group)
-        text_ids = pyarrow.array(np.arange(count)) if ids is None else _id_array(ids)
-        columns = {"id": text_ids, "group": pyarrow.array(self.group)}
-        if texts is not None:
-            columns["text"] = arrow_array(list(map(as_text, as_sequence(texts))), pyarrow.string())
-        if any(len(column) != count for column in columns.values()):
-            raise SiftedError(f"There are {count:,} rows. Give a text and an id for each.")
+    def _stream(self) -> RowStream:
+        return self._table(self._own, self._known)
 
-        def ids_at(positions: Int64s) -> pyarrow.Array:
-            indices = pyarrow.array(positions, mask=positions < 0)
-            if ids is None and reference_ids is None:
-                return indices
-            target_ids = text_ids if reference_ids is None else _id_array(reference_ids)
-            lacks_ids = self.has_reference and reference_ids is None
-            if lacks_ids or positions.max(initial=-1) >= len(target_ids):
-                raise SiftedError("Give reference_ids, with an id for each text of the reference.")
-            return target_ids.take(indices)
+    def _table(
+        self, own: ComparedTexts, known: ComparedTexts, only: Mask | None = None
+    ) -> RowStream:
+        corpus, records = own.corpus, own.records
+        places = place_types(corpus.type_of(), records.others) if records.places else {}
 
-        columns |= {
-            "changed_from": ids_at(self.changed_from),
-            "difference": arrow_array(self.difference, pyarrow.string()),
-            "duplicate_of": ids_at(self.duplicate_of),
-            "similarity": pyarrow.array(rounded_cosines(self.similarity), pyarrow.float64()),
-            "keep": pyarrow.array(self.keep),
-            "conflict": pyarrow.array(self.conflict, pyarrow.string()),
-        }
+        def ids_at(positions: Int64s) -> list[Any]:
+            return [None if at < 0 else known.records.ids[at] for at in positions.tolist()]
+
+        # Each column's name and type, its values, and what makes a slice of them a batch.
+        columns: list[tuple[str, ColumnType, Any, Callable[[Any], Iterable[Any]]]] = [
+            ("id", own.id_type, records.ids, iter),
+            ("group", "int64", self.group, np.ndarray.tolist),
+            ("text", "string", records.texts, iter),
+            ("changed_from", known.id_type, self.changed_from, ids_at),
+            ("difference", "string", self.difference, iter),
+            ("duplicate_of", known.id_type, self.duplicate_of, ids_at),
+            ("similarity", "float64", self.similarity, _rounded),
+            ("keep", "bool", self.keep, np.ndarray.tolist),
+        ]
         if self.overlap is not None:
-            columns["overlap"] = pyarrow.array(rounded_cosines(self.overlap), pyarrow.float64())
-        return pyarrow.table(columns)
+            columns.append(("overlap", "float64", self.overlap, _rounded))
+        columns += ((name, places[name], cells, iter) for name, cells in records.places.items())
+        for name, cells in records.others.items():
+            tidy = iter if name == corpus.date_name else partial(map, patient_of)
+            columns.append((name, corpus.type_of(name), cells, tidy))
+        columns.append(("conflict", "string", self.conflict, iter))
+
+        def batches() -> Iterator[Columns]:
+            for start in range(0, len(self.group), BATCH_ROWS):
+                rows = slice(start, start + BATCH_ROWS)
+                batch = (convert(cells[rows]) for _, _, cells, convert in columns)
+                yield [list(x if only is None else compress(x, only[rows])) for x in batch]
+
+        return RowStream([column[:2] for column in columns], batches(), self._inputs)
 
 
-def rounded_cosines(cosines: Float32s) -> Sequence[float | None]:
+def _with_ids(texts: ComparedTexts, ids: Iterable[object] | None) -> ComparedTexts:
+    if ids is None:
+        return texts
+    values = values_of(ids)
+    if len(values) != len(texts.records.ids):
+        raise SiftedError(f"There are {len(texts.records.ids):,} texts. Give an id for each.")
+    id_type = partial(resolved_type, None, values)
+    return texts._replace(records=replace(texts.records, ids=values), id_type=id_type)
+
+
+def _rounded(cosines: Float32s) -> Sequence[float | None]:
     """Round to the six decimals that float32 holds, and replace NaN by None."""
     rounded = np.round(cosines.astype(float), 6).tolist()
     return [None if math.isnan(value) else value for value in rounded]
-
-
-def _id_array(ids: Iterable[Any]) -> pyarrow.Array:
-    return inferred_array(as_sequence(ids))

@@ -1,261 +1,254 @@
-"""The texts of one or more input files, with their ids and other columns."""
+"""`Corpus`: the input of every job."""
 
 from __future__ import annotations
 
-import numbers
+import dataclasses
+import typing
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import repeat
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from sifted.errors import SiftedError, warn
+from sifted.io.arrow import ColumnType
+from sifted.io.index.table import IndexTable
+from sifted.io.readers import names
 from sifted.io.readers.columns import column_named, id_column, text_columns
-from sifted.io.readers.rich import UnreadableDocument, document_text
-from sifted.io.readers.signatures import format_of
+from sifted.io.readers.memory import MemoryTable
 from sifted.io.readers.table import InputTable
-from sifted.io.rows import Columns, ColumnType
-from sifted.kernel.batches import Batched
-from sifted.kernel.packed import PackedTexts
-from sifted.notes.assertions import ParsedNote
-from sifted.notes.lexicon import Rules
-from sifted.notes.reader import NoteReader, reader_for
-from sifted.notes.sentences import section_column, sentence_id
+from sifted.io.readers.texts import Splitter, joined_texts
+from sifted.io.records import Record, Records, place_types
+from sifted.io.rows import Field, fields_of
+from sifted.io.sources import Files, Notes, is_table
+from sifted.io.values import Groups, as_list
+from sifted.kernel.batches import Batched, as_sequence
 
 if TYPE_CHECKING:
     import pyarrow
 
-_TEXTS_TESTED_FOR_MARKUP = 100
-_MARKUP_HEAD_CHARACTERS = 200
+ColumnNames: TypeAlias = str | Sequence[str] | None
+# A column's name, several names, or a value for each text.
+NamesOrValues: TypeAlias = str | Iterable[Any] | None
 
 
-def cells_as_texts(table: InputTable, column: int, cells: Sequence[Any]) -> Sequence[str]:
-    """Convert a column's cells to strings. A missing value becomes an empty text."""
-    if isinstance(cells, PackedTexts) or all(type(cell) is str for cell in cells):
-        return cells
-    return [_cell_as_text(table, column, cell) for cell in cells]
-
-
-def _cell_as_text(table: InputTable, column: int, cell: object) -> str:
-    if cell is None or cell != cell:  # only NaN differs from itself
-        return ""
-    if isinstance(cell, bytes):
-        try:
-            return document_text(cell, f"{table.name}, a cell of {table.columns[column]!r},")
-        except UnreadableDocument as error:
-            warn(f"{error} Its text is empty.")
-            return ""
-    if isinstance(cell, str | numbers.Number):
-        return str(cell)
-    raise SiftedError(
-        f"{table.name}: the column {table.columns[column]!r} holds a {type(cell).__name__}, "
-        "not text. Choose another with --column."
-    )
-
-
-def joined_texts(table: InputTable, columns: Sequence[int], batch: Columns) -> Sequence[str]:
-    """One text for each row, with an empty line between its columns, the first of the batch."""
-    texts = [cells_as_texts(table, *pair) for pair in zip(columns, batch, strict=False)]
-    if len(texts) == 1:
-        return texts[0]
-    return ["\n\n".join(filter(str.strip, row)) for row in zip(*texts, strict=True)]
-
-
-def _warn_of_markup(table: InputTable, texts: Sequence[str]) -> None:
-    """Records systems often keep a note's RTF or HTML in a column of text."""
-    heads = (text[:_MARKUP_HEAD_CHARACTERS] for text in texts[:_TEXTS_TESTED_FOR_MARKUP])
-    formats = {format_of(head.encode(errors="replace")) for head in heads}
-    for markup in (name for name in ("rtf", "html") if name in formats):
-        warn(
-            f"{table.name} has texts in {markup.upper()}, whose markup was read as text. "
-            "To read their text, select or store the column as bytes."
-        )
-
-
-@dataclass(frozen=True)
 class Corpus(Batched):
-    """Texts to fit on, which can be read any number of times.
+    """A text from each row of the input, with its id and any patient and date.
+
+    Args:
+        notes: The input.
+        column: The text column. Several are joined.
+        id_name: The id column.
+        ids: An id for each text. By default the id column, or a pandas index, or else row numbers:
+            from 1 in files, and from 0 in memory.
+        by, within: The columns that group the rows, under the name that the job has for them.
+        order: The column of dates.
+        splitter: With one, iterating and `batches` give sentences.
+        by_line: Each line of a plain text file is a text. Otherwise the whole file is.
+        full_paths: The ids of a folder's files include the folder.
+        read_once: An iterator is streamed. Otherwise it is kept, to be read again.
 
     Attributes:
-        parts: Each table, with the indices of its text columns.
-        sentences: Whether to split each text into sentences.
-        rules: The user's additions to the word lists that split them.
-        joined: Whether a row's columns make one text, or each its own.
-    """
-
-    parts: Sequence[tuple[InputTable, Sequence[int]]]
-    sentences: bool = False
-    rules: Rules | None = None
-    joined: bool = False
-
-    def iter_batches(self) -> Iterator[Sequence[str]]:
-        for table, columns in self.parts:
-            for batch in table.batches(columns, "Fitting on"):
-                groups: Iterable[Sequence[str]] = (
-                    [joined_texts(table, columns, batch)]
-                    if self.joined
-                    else map(partial(cells_as_texts, table), columns, batch)
-                )
-                for texts in groups:
-                    yield reader_for(self.rules).sentence_texts(texts) if self.sentences else texts
-
-
-@dataclass
-class Records:
-    """A batch of texts with their ids and other columns.
-
-    Attributes:
-        ids: The id of each text.
-        texts: The texts.
-        others: Other columns of the input, by name.
-        places: For sentences, the columns `document`, `start` and `end`, and the section.
-        types: The types of `id` and of the columns in `places`.
-    """
-
-    ids: Sequence[Any]
-    texts: Sequence[str]
-    others: dict[str, Sequence[Any]] = field(default_factory=dict)
-    places: dict[str, list[Any]] = field(default_factory=dict)
-    types: dict[str, ColumnType] = field(default_factory=dict)
-
-    def in_sentences(self, reader: NoteReader) -> Records:
-        """One record for each sentence, which repeats the other columns of its document."""
-        rows, ids, sentences, starts, ends, sections = [], [], [], [], [], []
-        document_ids = list(self.ids)
-        for row, text in enumerate(self.texts):
-            for number, (start, end, section) in enumerate(reader.sentences(text), 1):
-                rows.append(row)
-                ids.append(sentence_id(document_ids[row], number))
-                sentences.append(text[start:end])
-                starts.append(start)
-                ends.append(end)
-                sections.append(section)
-        return Records(
-            ids,
-            sentences,
-            others={name: [cells[row] for row in rows] for name, cells in self.others.items()},
-            places={
-                "document": [document_ids[row] for row in rows],
-                "start": starts,
-                "end": ends,
-                section_column(self.others): sections,
-            },
-        )
-
-
-class IdentifiedTexts:
-    """One text from each row of the tables, with its id. Several text columns are joined.
-
-    The ids come from an id column. If there is none, they are row numbers from 1, counted across
-    all the tables, and `numbered` is true.
+        paths: The files and folders that it reads.
+        tables, text_columns: Its tables, and the positions of the text columns in each.
+        rules: The rules of an index that it reads.
+        group_names: The keys in `Records.others` of the columns that group the rows.
+        patient_name, date_name: The same for a column of patients or dates, or None.
+        pandas_index: The index that the ids come from, or None.
     """
 
     def __init__(
         self,
-        tables: Sequence[InputTable],
-        text_names: Sequence[str] = (),
+        notes: Notes,
+        column: ColumnNames = None,
         id_name: str | None = None,
         *,
-        sentences: bool = False,
-        rules: Rules | None = None,
+        ids: Iterable[Any] | None = None,
+        by: NamesOrValues = None,
+        within: NamesOrValues = None,
+        order: NamesOrValues = None,
+        splitter: Splitter | None = None,
+        by_line: bool = False,
+        full_paths: bool = False,
+        read_once: bool = False,
     ) -> None:
-        self.tables = tables
-        self.rules = rules
-        self.sentences = sentences
-        self._parts = [
-            (table, text_columns(table, text_names), id_column(table, id_name)) for table in tables
-        ]
-        without_ids = [table.name for table, _, id_index in self._parts if id_index is None]
-        self.numbered = bool(without_ids)
-        if 0 < len(without_ids) < len(tables):
+        files = Files.of(notes)
+        self.paths = files.paths if files else ()
+        self.is_table = is_table(notes)
+        self.splitter = splitter
+        if files:
+            named = [x for given in (by, within, order) for x in self.names_in(given)]
+            self.tables = files.open(
+                as_list(column),
+                other_columns=[id_name, *named],
+                as_document=not by_line,
+                full_paths=full_paths,
+            )
+        elif not self.is_table and (column or id_name):
+            raise SiftedError("A list of texts has no columns to name. Pass the whole table.")
+        else:
+            is_kept = isinstance(notes, Iterator) and not read_once
+            self.tables = [MemoryTable(as_sequence(notes) if is_kept else notes)]
+        self.rules = None
+        if isinstance(self.tables[0], IndexTable):  # it has named these columns itself
+            self.rules, column, id_name = self.tables[0].rules, None, None
+        # The position of each column in each table.
+        self.text_columns = [text_columns(table, as_list(column)) for table in self.tables]
+        self._ids = [id_column(table, id_name) for table in self.tables]
+        self._others: dict[str, list[Any]] = {}
+
+        self.group_names = self._add_columns("by", by) + self._add_columns("within", within)
+        self.patient_name = self._add_familiar("patient", names.PATIENT)
+        order_names = self._add_columns("order", order)
+        if len(order_names) > 1:
+            raise SiftedError("order takes one column. Join the date and the time into one.")
+        self.date_name = order_names[0] if order_names else self._add_familiar("date", names.DATE)
+        self.pandas_index = None
+        if ids is None and self.is_numbered and hasattr(notes, "iloc"):
+            ids = self.pandas_index = _checked_index(notes.index)
+        if ids is not None:
+            self._ids = [self._add_values("id", ids, "ids")]
+        if self.is_numbered and set(self._ids) != {None}:
             raise SiftedError(
-                f"{without_ids[0]} has no id column, though another file has, so row numbers could "
-                "collide with ids. Add the column, or read the files one at a time."
+                f"{self.tables[self._ids.index(None)].name} has no id column, though another file "
+                "has, so row numbers could collide with ids. Add the column, or read the files one "
+                "at a time."
             )
 
     @property
-    def corpus(self) -> Corpus:
-        parts = [(table, text_indices) for table, text_indices, _ in self._parts]
-        return Corpus(parts, self.sentences, self.rules, joined=True)
+    def is_numbered(self) -> bool:
+        """Whether the ids are row numbers."""
+        return None in self._ids
 
-    def label_types(self, others: Sequence[str] = ()) -> dict[str, ColumnType]:
-        """The types of `id` and of `Records.places`, when the columns `others` are read too."""
-        if not self.sentences:
-            return {"id": self._document_id_type}
-        return {
-            "id": "string",
-            "document": self._document_id_type,
-            "start": "int64",
-            "end": "int64",
-            section_column(others): "string",
+    @property
+    def has_unread_columns(self) -> bool:
+        read = {*self.text_columns[0], self._ids[0], *(at[0] for at in self._others.values())}
+        return len(read - {None}) < len(self.tables[0].columns)
+
+    def names_in(self, given: NamesOrValues) -> list[str]:
+        """The columns that a parameter names. It names none if it holds the values."""
+        is_list_of_text = isinstance(given, list | tuple) and set(map(type, given)) <= {str}
+        return (
+            as_list(given) if self.is_table and (isinstance(given, str) or is_list_of_text) else []
+        )
+
+    def _add_columns(self, parameter: str, given: NamesOrValues) -> list[str]:
+        added = {
+            name: [column_named(table, name) for table in self.tables]
+            for name in self.names_in(given)
         }
+        if given is not None and not added:
+            added[parameter] = [self._add_values(parameter, given, parameter)]
+        self._others |= added
+        return list(added)
 
-    def _document_id_type(self) -> pyarrow.DataType:
-        """The Arrow type of the files' ids, or string if the files disagree."""
-        import pyarrow
+    def _add_values(self, name: str, values: Any, parameter: str) -> int:
+        table = self.tables[0]
+        if not isinstance(table, MemoryTable):
+            raise SiftedError(f"A file or an index has its own {parameter}. Name the column.")
+        return table.add(name, values, parameter)
 
-        types = {
-            pyarrow.int64() if id_index is None else table.arrow_type(id_index)
-            for table, _, id_index in self._parts
-        }
-        return types.pop() if len(types) == 1 else pyarrow.string()
+    def _add_familiar(self, key: str, choices: Sequence[str]) -> str | None:
+        positions = [names.first_named(table.columns, choices) for table in self.tables]
+        if None in positions:
+            return None
+        self._others.setdefault(key, positions)
+        return key
 
-    def records(self, other: str | None = None) -> Records:
-        """Read all the texts into one batch.
-
-        `other` names one more column to read. It becomes text, as its type may differ by file.
-        """
-        types = self.label_types([other] if other else [])
-        ids: list[Any] = []
-        texts: list[str] = []
-        other_cells: list[str] = []
-        places: dict[str, list[Any]] = {name: [] for name in types if name != "id"}
-        for batch in self.batches("Reading", [other] if other else []):
-            ids += batch.ids
-            texts += batch.texts
-            if other:
-                cells = batch.others[other]
-                other_cells += ("" if cell is None else str(cell).strip() for cell in cells)
-            for name, values in batch.places.items():
-                places[name] += values
-        return Records(ids, texts, {other: other_cells} if other else {}, places, types)
-
-    def inherited_statuses(self) -> Iterator[frozenset[str]]:
-        """For each text, the statuses that a sentence gets from the lines above it."""
-        reader = reader_for(self.rules)
-        for batch in self.documents("Reading"):
-            if not self.sentences:
-                yield from repeat(frozenset(), len(batch.texts))
-                continue
-            for note in (ParsedNote(text, reader) for text in batch.texts):
-                yield from map(note.inherited_statuses, range(len(note.spans)))
-
-    def batches(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
-        """The same as `documents`, but split into sentences if `self.sentences` is set."""
-        documents = self.documents(activity, others)
-        if not self.sentences:
-            return documents
-        reader = reader_for(self.rules)
-        return (batch.in_sentences(reader) for batch in documents)
-
-    def documents(self, activity: str, others: Sequence[str] | None = ()) -> Iterator[Records]:
-        """Batches of whole texts, with the columns named in `others`, or all if it is None."""
-        next_number = 1
-        for table, text_indices, id_index in self._parts:
-            first_number = next_number
-            main_columns = text_indices if id_index is None else [*text_indices, id_index]
+    def documents(self, activity: str, others: Iterable[str] | None = ()) -> Iterator[Records]:
+        """Batches of whole texts, with the columns that have the keys `others`, or else all."""
+        number = 1 if self.paths else 0
+        for part, (table, texts_at, id_at) in enumerate(
+            zip(self.tables, self.text_columns, self._ids, strict=True)
+        ):
+            main = texts_at if id_at is None else [*texts_at, id_at]
             if others is None:
-                other_columns = {
-                    name: i for i, name in enumerate(table.columns) if i not in main_columns
-                }
+                others_at = {name: i for i, name in enumerate(table.columns) if i not in main}
             else:
-                other_columns = {name: column_named(table, name) for name in others}
-            for batch in table.batches([*main_columns, *other_columns.values()], activity):
-                texts = joined_texts(table, text_indices, batch)
-                if next_number == first_number:
-                    _warn_of_markup(table, texts)
-                row_numbers = range(next_number, next_number + len(texts))
-                ids = row_numbers if id_index is None else batch[len(text_indices)]
-                other_cells = dict(zip(other_columns, batch[len(main_columns) :], strict=True))
-                yield Records(ids, texts, other_cells)
-                next_number += len(texts)
+                others_at = {key: self._others[key][part] for key in others}
+            for batch in table.batches([*main, *others_at.values()], activity):
+                texts = joined_texts(table, texts_at, batch)
+                ids = range(number, number + len(texts)) if id_at is None else batch[len(texts_at)]
+                yield Records(ids, texts, dict(zip(others_at, batch[len(main) :], strict=True)))
+                number += len(texts)
+
+    def batches(self, activity: str) -> Iterator[Records]:
+        """As `documents`, but of sentences if there is a splitter."""
+        for batch in self.documents(activity):
+            splitter = self.splitter
+            yield batch.in_sentences(map(splitter.sentences, batch.texts)) if splitter else batch
+
+    def iter_batches(self) -> Iterator[Sequence[str]]:
+        for table, texts_at in zip(self.tables, self.text_columns, strict=True):
+            for batch in table.batches(texts_at, "Fitting on"):
+                texts = joined_texts(table, texts_at, batch)
+                yield self.splitter.sentence_texts(texts) if self.splitter else texts
+
+    def records(self) -> Iterator[Record]:
+        """Each whole text. Its patient is the value of the columns that group the rows, if any."""
+        groups = Groups()
+        patient_names = self.group_names or as_list(self.patient_name)
+        for batch in self.documents("Reading", [*patient_names, *as_list(self.date_name)]):
+            patients = batch.values_of(patient_names)
+            keys = map(groups.key_of, patients) if self.group_names else repeat(None)
+            dates = batch.values_of(as_list(self.date_name))
+            yield from map(Record, batch.ids, batch.texts, patients, dates, keys)
+        groups.warn_of_spellings()
+
+    def type_of(self, key: str | None = None) -> ColumnType:
+        """The type of a column of `Records.others` or, by default, of the documents' ids."""
+        return partial(common_type, self.tables, self._others[key] if key else self._ids)
+
+    def label_types(self) -> dict[str, ColumnType]:
+        """The types of the ids and of `Records.places`, as `batches` gives them."""
+        if self.splitter:
+            return {"id": "string", **place_types(self.type_of(), ())}
+        return {"id": self.type_of()}
+
+    def fields_of(self, row_type: type) -> dict[str, Field]:
+        """A job's columns. A field with a default is left out if the input has no such column."""
+        patient_names = self.group_names or as_list(self.patient_name)
+        sources = {"patient": patient_names, "date": as_list(self.date_name)}
+        fields = fields_of(row_type)
+        for field in dataclasses.fields(row_type):
+            role = typing.get_args(field.type)[-1:]
+            if role == ("id",):
+                fields[field.name] = fields[field.name]._replace(type=self.type_of())
+            elif role and sources[role[0]]:
+                fields[field.name] = fields[field.name]._replace(
+                    type=self.type_of(sources[role[0]][0])
+                )
+            elif field.default is None:
+                del fields[field.name]
+        if len(patient_names) > 1:  # `patient` is a tuple, and each part gets a column
+            parts = {
+                name: Field(self.type_of(name), partial(_part_of_patient, i))
+                for i, name in enumerate(patient_names)
+            }
+            main = names.first_named(patient_names, names.PATIENT) or 0
+            fields["patient"] = parts[patient_names[main]]
+            fields |= {name: part for name, part in parts.items() if name not in fields}
+        return fields
+
+
+def _part_of_patient(position: int, row: Any) -> Any:
+    return row.patient and row.patient[position]
+
+
+def _checked_index(index: Any) -> Any:
+    if not index.is_unique:
+        warn(
+            "The pandas index has repeated values, so some notes share an id. Call "
+            "reset_index(drop=True) first, or give an id column."
+        )
+    return index
+
+
+def common_type(tables: Sequence[InputTable], positions: Sequence[int | None]) -> pyarrow.DataType:
+    """The type of a column, or of row numbers for None. It is string if the tables disagree."""
+    import pyarrow
+
+    types = {
+        pyarrow.int64() if position is None else table.arrow_type(position)
+        for table, position in zip(tables, positions, strict=True)
+    }
+    return types.pop() if len(types) == 1 else pyarrow.string()

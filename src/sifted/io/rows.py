@@ -1,90 +1,67 @@
-"""Results that are tables. They convert to Arrow, pandas and Polars, and writers stream them.
-
-PyArrow is slow to import, so column types are named by strings until they are needed.
-"""
+"""`Rows`, the result of every job, and its two forms: a list, and a stream of batches."""
 
 from __future__ import annotations
 
-import dataclasses
-import json
-import re
+import html
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from decimal import Decimal
-from types import NoneType
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+from functools import partial
+from itertools import chain, islice
+from operator import attrgetter, methodcaller
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
-import numpy as np
+from sifted.io.arrow import Columns, ColumnType, annotated_type, arrow_array, resolved_type
+from sifted.io.files.streams import PathLike
+from sifted.io.values import cell_text, distinct_names
+from sifted.io.writers.rows import Output
 
 if TYPE_CHECKING:
     import pyarrow
 
 Row = TypeVar("Row")
-# A batch of rows, as the values of each column.
-Columns: TypeAlias = Sequence[Sequence[Any]]
-# An Arrow type's name, such as "int64", or a function that returns the type.
-ColumnType: TypeAlias = "str | Callable[[], pyarrow.DataType]"
 
-_NUMBER = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
-_ARROW_TYPE_NAMES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+_BATCH_ROWS = 4096
+_SHOWN_ROWS = 20
+_SHOWN_CHARACTERS = 200
 
 
-class PlainDecimal(Decimal):
-    """A decimal that is written without an exponent: 0.0000000000, and not 0E-10."""
+class Rows:
+    """A result that is a table. It writes itself to a file, converts, and shows in a notebook.
 
-    def __str__(self) -> str:
-        return format(self, "f")
+    >>> import sifted
+    >>> isinstance(sifted.cohort(["High fever."], ["fever"]), sifted.Rows)
+    True
+    """
 
+    _inputs: Sequence[PathLike] = ()  # the files that it was made from
 
-class FormattedCell(str):
-    """A workbook's cell as text. Written to another workbook, it gets its type and format back."""
-
-    value: object
-    number_format: str
-
-
-class TableStream(NamedTuple):
-    """A table that is produced a batch at a time, and can be read once."""
-
-    columns: Sequence[tuple[str, ColumnType]]
-    batches: Iterable[Columns]
-
-    @classmethod
-    def of_rows(
-        cls, columns: Mapping[str, ColumnType], rows: Sequence[Sequence[Any]]
-    ) -> TableStream:
-        """A stream of a single batch, which holds these rows."""
-        batch = [list(values) for values in zip(*rows, strict=True)]
-        return cls(list(columns.items()), [batch] if rows else [])
-
-    @property
-    def names(self) -> list[str]:
-        return distinct_names([name for name, _ in self.columns])
-
-    def schema(self) -> pyarrow.Schema:
-        import pyarrow
-
-        types = [
-            column_type if isinstance(column_type, str) else column_type()
-            for _, column_type in self.columns
-        ]
-        return pyarrow.schema(zip(self.names, types, strict=True))
-
-    def record_batches(self, schema: pyarrow.Schema) -> Iterator[pyarrow.RecordBatch]:
-        import pyarrow
-
-        for batch in self.batches:
-            yield pyarrow.record_batch(list(map(arrow_array, batch, schema.types)), schema)
-
-
-class Tabular:
-    """A result that converts to a table. A subclass defines `to_arrow`."""
-
-    def to_arrow(self) -> pyarrow.Table:
+    def _stream(self) -> RowStream:
         raise NotImplementedError
 
+    def write(self, path: PathLike | Output) -> None:
+        """Write the rows as the commands do: whole or not at all, and never over an input.
+
+        Args:
+            path: A .csv, .tsv, .jsonl, .parquet or .xlsx file.
+
+        >>> import sifted
+        >>> sifted.cohort(["High fever."], ["fever"]).write("cohort.csv")
+        """
+        Output.of(path).write(self._stream(), self._inputs)
+
+    def to_arrow(self) -> pyarrow.Table:
+        """The rows as an Arrow table.
+
+        >>> import sifted
+        >>> sifted.cohort(["High fever."], ["fever"]).to_arrow()["status"].to_pylist()
+        ['present']
+        """
+        import pyarrow
+
+        return pyarrow.Table.from_batches(self._stream().record_batches())
+
     def to_pandas(self, **options: Any) -> Any:
-        """The result as a pandas DataFrame.
+        """The rows as a pandas DataFrame.
 
         Args:
             **options: Passed on to the result's `to_arrow`.
@@ -96,7 +73,7 @@ class Tabular:
         return self.to_arrow(**options).to_pandas()
 
     def to_polars(self, **options: Any) -> Any:
-        """The result as a Polars DataFrame.
+        """The rows as a Polars DataFrame.
 
         Args:
             **options: Passed on to the result's `to_arrow`.
@@ -112,102 +89,104 @@ class Tabular:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
-
-class RowList(list[Row], Tabular):
-    """A list of rows that is also a table. `row_type` is a dataclass or a TypedDict."""
-
-    row_type: ClassVar[type]
-
-    def to_arrow(self) -> pyarrow.Table:
-        """The rows as an Arrow table, with a column for each field.
-
-        >>> import sifted
-        >>> terms = sifted.Embedder().learn_terms(glossary={"htn": "hypertension"})
-        >>> terms.to_arrow().select(["term", "expansion"]).to_pylist()
-        [{'term': 'htn', 'expansion': 'hypertension'}]
-        """
-        return arrow_table(self.row_type, self)
+    def _repr_html_(self) -> str:
+        """The first rows, for a notebook. Its classes keep "$" from being set as mathematics."""
+        stream = self._stream()
+        rows = list(islice(stream.rows(), _SHOWN_ROWS + 1))
+        lines = [_html_row(stream.names, "th"), *(_html_row(x, "td") for x in rows[:_SHOWN_ROWS])]
+        more = f"<p>The first {_SHOWN_ROWS} rows are shown.</p>" if rows[_SHOWN_ROWS:] else ""
+        return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(lines)}</table>{more}'
 
 
-def arrow_table(row_type: type, rows: Iterable[Any]) -> pyarrow.Table:
-    """The rows as a table. The schema comes from `row_type`, so an empty table has columns too."""
-    import pyarrow
-
-    records = [vars(row) if dataclasses.is_dataclass(row) else row for row in rows]
-    return pyarrow.Table.from_pylist(records, pyarrow.schema(_arrow_type(row_type)))
-
-
-def _arrow_type(annotation: Any) -> pyarrow.DataType:
-    import pyarrow
-
-    if annotation in _ARROW_TYPE_NAMES:
-        return pyarrow.type_for_alias(_ARROW_TYPE_NAMES[annotation])
-    arguments = typing.get_args(annotation)
-    if NoneType in arguments:  # `X | None` is just X, as every Arrow type allows nulls
-        return _arrow_type(arguments[0])
-    if typing.get_origin(annotation) in (tuple, list):
-        return pyarrow.list_(_arrow_type(arguments[0]))
-    fields = typing.get_type_hints(annotation)
-    return pyarrow.struct({name: _arrow_type(hint) for name, hint in fields.items()})
+def _html_row(cells: Iterable[object], tag: str) -> str:
+    texts = (f"{cell:.3f}" if isinstance(cell, float) else cell_text(cell) for cell in cells)
+    shown = (x[:_SHOWN_CHARACTERS] + "…" * (len(x) > _SHOWN_CHARACTERS) for x in texts)
+    inner = "".join(f'<{tag} style="text-align: left">{html.escape(x)}</{tag}>' for x in shown)
+    return f"<tr>{inner}</tr>"
 
 
-def inferred_array(values: Sequence[Any]) -> pyarrow.Array:
-    """An Arrow array of the values' common type, or of strings if they have none."""
-    import pyarrow
+class Field(NamedTuple):
+    """A column, and how to get its value from a row."""
 
-    try:
-        return pyarrow.array(values)
-    except (pyarrow.ArrowException, OverflowError, UnicodeError):
-        return arrow_array(values, pyarrow.string())
+    type: ColumnType
+    value_of: Callable[[Any], Any]
 
 
-def arrow_array(values: Sequence[Any], kind: pyarrow.DataType) -> pyarrow.Array:
-    """Convert the values to an Arrow array of the given type."""
-    import pyarrow
-
-    if isinstance(values, range):
-        return pyarrow.array(np.arange(values.start, values.stop)).cast(kind)
-    if pyarrow.types.is_string(kind):
-        # JSON can hold a lone surrogate and Arrow cannot, so it is escaped.
-        values = [
-            None if value is None else cell_text(value).encode(errors="backslashreplace")
-            for value in values
-        ]
-    elif pyarrow.types.is_floating(kind):
-        values = [None if value is None else float(value) for value in values]
-    elif pyarrow.types.is_temporal(kind) and any(isinstance(value, str) for value in values):
-        return pyarrow.array(values).cast(kind)
-    return pyarrow.array(values, kind)
+def fields_of(row_type: type) -> dict[str, Field]:
+    """The columns of a dataclass or a TypedDict. One of the type `Any` has that of its values."""
+    getter: Any = partial(methodcaller, "get") if typing.is_typeddict(row_type) else attrgetter
+    return {
+        name: Field(None if hint is Any else partial(annotated_type, hint), getter(name))
+        for name, hint in typing.get_type_hints(row_type).items()
+    }
 
 
-def cell_text(value: object) -> str:
-    """A value as text: booleans, lists and dicts as in JSON, and None as an empty string."""
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, (dict, list)):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return "" if value is None else str(value)
+class RowStream(Rows):
+    """Rows that are produced a batch at a time, and can be read once.
+
+    A column without a type gets that of its values in the first batch.
+    """
+
+    def __init__(
+        self,
+        columns: Iterable[tuple[str, ColumnType]],
+        batches: Iterable[Columns],
+        inputs: Sequence[PathLike] = (),
+    ) -> None:
+        names, self.types = zip(*columns, strict=True)
+        self.names = distinct_names(names)
+        self.batches = batches
+        self._inputs = inputs
+
+    @classmethod
+    def of(
+        cls, rows: Iterable[Any], fields: Mapping[str, Field], inputs: Sequence[PathLike] = ()
+    ) -> RowStream:
+        """A stream of row objects. It is one batch if a column's type depends on all its values."""
+        size = _BATCH_ROWS if all(field.type for field in fields.values()) else None
+        chunks = iter(partial(lambda rest: list(islice(rest, size)), iter(rows)), [])
+        batches = ([list(map(x.value_of, chunk)) for x in fields.values()] for chunk in chunks)
+        return cls(((name, field.type) for name, field in fields.items()), batches, inputs)
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        return chain.from_iterable(zip(*batch, strict=True) for batch in self.batches)
+
+    def record_batches(self) -> Iterator[pyarrow.RecordBatch]:
+        """At least one batch, so that a table without rows still has its columns."""
+        import pyarrow
+
+        batches = iter(self.batches)
+        first = next(batches, [[]] * len(self.names))
+        types = list(map(resolved_type, self.types, first))
+        for batch in chain([first], batches):
+            yield pyarrow.record_batch(list(map(arrow_array, batch, types)), self.names)
+
+    def _stream(self) -> RowStream:
+        return self
 
 
-def is_missing(value: object) -> bool:
-    """NaN and NaT differ from themselves, and pandas's NA cannot say whether it does."""
-    if value is None or type(value).__name__ == "NAType":
-        return True
-    return not isinstance(value, np.ndarray) and bool(value != value)
+class RowList(list[Row], Rows):
+    """A list of rows. `row_type` is a dataclass or a TypedDict, and gives the table's columns."""
 
+    _fields: Mapping[str, Field] | None = None  # if they are not simply those of `row_type`
 
-def is_number(cell: object) -> bool:
-    """Whether the cell is a number, or text that looks like one."""
-    if isinstance(cell, str):
-        return _NUMBER.fullmatch(cell) is not None
-    return isinstance(cell, int | float)
+    def __init__(
+        self, row_type: type[Row], rows: Iterable[Row] = (), inputs: Sequence[PathLike] = ()
+    ) -> None:
+        super().__init__(rows)
+        self._inputs = inputs
+        self.row_type = row_type
 
+    def _stream(self) -> RowStream:
+        return RowStream.of(self, self._fields or fields_of(self.row_type), self._inputs)
 
-def distinct_names(names: list[str]) -> list[str]:
-    """The column names, with underscores added to each that repeats an earlier one."""
-    taken: list[str] = []
-    for name in names:
-        while name in taken:
-            name += "_"
-        taken.append(name)
-    return taken
+    def _collect(self, rows: Iterable[Row], output: PathLike | Output | None) -> None:
+        """Keep the rows or, if there is an output, write them there as they come."""
+        if output is None:
+            self.extend(rows)
+        else:
+            RowStream.of(rows, self._fields or {}, self._inputs).write(output)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker process can return the rows, without the input that they refer to."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}

@@ -2,15 +2,15 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from sifted.kernel.arrays import Array, Int64s, TokenIds
-from sifted.kernel.compiled import Speller
+from sifted.kernel.compiled import KernelSpeller
 from sifted.kernel.packed import PackedTexts
-from sifted.kernel.precision import Rows
+from sifted.kernel.precision import FoldedRows
 from sifted.kernel.signs import SignLists, SignQueries
 
 Texts: TypeAlias = tuple[object, ...] | PackedTexts
 
 class Table:
-    def __init__(self, rows: Rows, simd: str, /) -> None: ...
+    def __init__(self, rows: FoldedRows, simd: str, /) -> None: ...
 
 class Scanner:
     def add_terms(self, places: dict[str, int], meanings: list[tuple[int, ...]], /) -> None: ...
@@ -25,12 +25,20 @@ class WordNumbers:
     ) -> tuple[bytes, bytes]: ...
     def words(self) -> list[str]: ...
 
-def treebank(ids: dict[str, int], rows: int, lowercase: bool, speller: Speller, /) -> Scanner: ...
+def treebank(
+    ids: dict[str, int], rows: int, lowercase: bool, speller: KernelSpeller, /
+) -> Scanner: ...
 def wordpiece(
-    ids: dict[str, int], rows: int, lowercase: bool, speller: Speller, prefix: str, longest: int, /
+    ids: dict[str, int],
+    rows: int,
+    lowercase: bool,
+    speller: KernelSpeller,
+    prefix: str,
+    longest: int,
+    /,
 ) -> Scanner: ...
 def bpe(
-    ids: dict[str, int], rows: int, lowercase: bool, speller: Speller, merges: list[str], /
+    ids: dict[str, int], rows: int, lowercase: bool, speller: KernelSpeller, merges: list[str], /
 ) -> Scanner: ...
 def pool_ids(
     ids: TokenIds, offsets: Int64s, table: Table, out: Array, unit: bool, threads: int, /

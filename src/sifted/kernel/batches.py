@@ -115,7 +115,10 @@ def _arrow_chunks(texts: Any) -> list[Any] | None:
 def _check_is_column(texts: Texts) -> None:
     type_name = type(texts).__name__
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise SiftedError(f"Expected many texts, but got one {type_name}. Pass a list of str.")
+        raise SiftedError(
+            f"Expected many texts, but got one {type_name}. Pass a list of str. A job such as "
+            "cohort also takes a file, as a pathlib.Path."
+        )
     if isinstance(texts, Mapping) or len(getattr(texts, "shape", (0,))) != 1:
         raise SiftedError(
             f"Expected one column of texts, but got a whole {type_name}. Pass the column."

@@ -36,10 +36,6 @@ class Sentence:
     parent: str
 
 
-class Sentences(RowList[Sentence]):
-    row_type = Sentence
-
-
 class Note:
     """A clinical note: its sentences, their sections, and what it asserts.
 
@@ -56,7 +52,7 @@ class Note:
     def __init__(self, text: str, *, rules: Rules | None = None) -> None:
         self._rules = rules
         self._parsed = ParsedNote(as_text(text), reader_for(rules))
-        self._sentences: Sentences | None = None
+        self._sentences: RowList[Sentence] | None = None
 
     @property
     def text(self) -> str:
@@ -64,22 +60,23 @@ class Note:
         return self._parsed.text
 
     @property
-    def sentences(self) -> Sentences:
+    def sentences(self) -> RowList[Sentence]:
         """A list of `Sentence`, in order."""
         if self._sentences is None:
             self._sentences = self._list_sentences()
         return self._sentences
 
-    def _list_sentences(self) -> Sentences:
+    def _list_sentences(self) -> RowList[Sentence]:
         parsed = self._parsed
         texts = [parsed.text[start:end] for start, end, _ in parsed.spans]
         texts.append("")  # at index NO_PARENT
         rows = zip(parsed.spans, texts, parsed.headings, parsed.parents, strict=False)
-        return Sentences(
+        return RowList(
+            Sentence,
             [
                 Sentence(start, end, text, heading.name, texts[parent])
                 for (start, end, _), text, heading, parent in rows
-            ]
+            ],
         )
 
     def assertion(self, start: int, end: int) -> Assertion:

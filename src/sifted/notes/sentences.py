@@ -1,7 +1,6 @@
 """Split a note into sentences, as clinicians write them: prose, lists and `label: value` lines."""
 
 import re
-from collections.abc import Container
 from itertools import groupby
 from typing import TypeAlias
 
@@ -191,12 +190,3 @@ def _plain_stop_pattern(leading_abbreviations: list[str]) -> str:
     for _, words in groupby(sorted(leading_abbreviations, key=len), len):
         pattern += rf"(?<!\b(?i:{'|'.join(map(re.escape, words))})\.)"
     return pattern
-
-
-def sentence_id(document: object, number: int) -> str:
-    return f"{document}#{number}"
-
-
-def section_column(users_columns: Container[str]) -> str:
-    """The name of the column for a sentence's section. A user's own `section` keeps its name."""
-    return "note_section" if "section" in users_columns else "section"

@@ -9,7 +9,7 @@ import tantivy
 
 from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask
 from sifted.notes.statuses import UNASSERTED
-from sifted.search.filters import SqlCondition
+from sifted.search.filters import Filter, condition_of
 from sifted.search.keywords import queries
 from sifted.search.query import Query
 from sifted.search.slots import SlotSet
@@ -55,21 +55,26 @@ class CandidateFinder:
         self._are_all = True  # until a search within `find` is cut short
 
     def restrict(
-        self, condition: SqlCondition | None, sections: tuple[str, ...], statuses: tuple[str, ...]
+        self,
+        filters: tuple[Filter, ...],
+        date_order: str | None,
+        sections: tuple[str, ...],
+        statuses: tuple[str, ...],
     ) -> None:
         """Allow only entries that pass the filters, as far as the index can tell unread."""
         snapshot, query = self._snapshot, self._query
 
         def passing() -> SlotSet:
             allowed = snapshot.live
-            if condition:
+            if filters:
+                condition = condition_of(filters, snapshot.database, date_order)
                 allowed = allowed.only(snapshot.database.slots_where(condition))
             if sections:
                 in_sections = queries.any_of(map(queries.in_section, sections))
                 allowed = allowed.only(snapshot.keywords().all_matches(in_sections))
             return allowed
 
-        allowed = snapshot.filtered((condition, sections), passing)
+        allowed = snapshot.filtered((filters, date_order, sections), passing)
         required = list(map(queries.with_phrase, query.required))
         if statuses:
             required.append(self._may_have_status(statuses))

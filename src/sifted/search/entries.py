@@ -1,109 +1,97 @@
-"""Convert the caller's texts, ids and metadata to index entries."""
+"""Convert a corpus, and any metadata beside it, to the entries of an index."""
 
+import hashlib
 import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, count, islice, repeat
+from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
 from sifted.errors import SiftedError
-from sifted.io.index.database import Entry
-from sifted.io.rows import is_missing
-from sifted.kernel.batches import Texts, as_text, batches
-from sifted.notes.sentences import sentence_id
-from sifted.search.filters import storable
+from sifted.io.corpus import Corpus
+from sifted.io.index.database import Database
+from sifted.io.index.entries import Entry, storable
+from sifted.io.readers.memory import MemoryTable, is_frame
+from sifted.io.values import id_of, is_missing, plain
 
+# A dict for each text, or a table with a row for each.
 Metadata: TypeAlias = Iterable[Mapping[str, Any] | None]
-
-_BATCH_SIZE = 8192
-# The metadata that locates a sentence. The caller's fields of these names get the prefix input_.
-LOCATION_FIELDS = ("document", "start", "end")
 
 
 class NewDocument(NamedTuple):
     entry: Entry
     replaces: tuple[str, ...]  # the ids under which it may be stored already
 
-    @property
-    def text(self) -> str:
-        return self.entry.text
-
 
 def spellings_of_id(value: object) -> tuple[str, ...]:
-    """The id as text, so that 7 from Parquet, 7.0 from pandas and "7" from CSV are the same id.
-
-    For 7.0, a second spelling is the one under which format 1 stored it.
-    """
-    if hasattr(value, "as_py"):  # an Arrow scalar
-        value = value.as_py()
-    if is_missing(value) or not str(value).strip():
+    """The id as it is stored. For 7.0 that is "7", but the text "7.0" stands for it too."""
+    if is_missing(value):
         raise SiftedError("A text has an empty id. Give each one an id, or give no ids at all.")
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value)), str(value)
-    return (storable(str(value)),)
+    return tuple(dict.fromkeys(storable(str(x)) for x in (id_of(value), plain(value))))
 
 
 def new_documents(
-    texts: Texts, ids: Iterable[object] | None, metadata: Metadata | None, highest_id: int
+    corpus: Corpus, metadata: Metadata | None, database: Database, highest_id: int
 ) -> Iterator[NewDocument]:
-    """Without ids, texts are numbered from `highest_id + 1`."""
-    if isinstance(ids, str) or isinstance(metadata, Mapping):
-        raise SiftedError("ids and metadata each have an item for every text. Pass lists.")
-    arguments = {"ids": ids, "metadata": metadata}
-    given = {name: iter(values) for name, values in arguments.items() if values is not None}
-    id_stream = given.get("ids", count(highest_id + 1))
-    metadata_stream = given.get("metadata", repeat(None))
-    text_stream = chain.from_iterable(batches(texts))
-    while batch := list(islice(text_stream, _BATCH_SIZE)):
-        rows = list(zip(batch, id_stream, metadata_stream, strict=False))
-        if len(rows) < len(batch):
-            raise SiftedError(f"There are more texts than {' or '.join(given)}. Give one for each.")
-        for text, id, fields in rows:
-            spellings = spellings_of_id(id)
-            entry = Entry(spellings[0], None, storable(as_text(text)), _as_stored(fields))
-            yield NewDocument(entry, spellings)
-    for name, stream in given.items():
-        left_over = list(islice(stream, 1))
-        if left_over:
-            raise SiftedError(f"There are more {name} than texts. Give one for each.")
+    """Texts without ids are numbered from `highest_id + 1`, in the type of the last id."""
+    labels = corpus.pandas_index
+    # Unnamed row numbers say which row of one frame a text is, but not which note of the index.
+    are_row_labels = labels is not None and labels.name is None and labels.dtype.kind in "iu"
+    are_positions = are_row_labels and labels.tolist() == list(range(len(labels)))  # type: ignore
+    is_numbered = corpus.is_numbered or (are_positions and not database.is_empty())
+    numbers = map(int if database.last_id_is_integer() else str, count(highest_id + 1))
+    files = {id: path for table in corpus.tables for id, path in table.files.items()}
+    for id, text, fields in _rows(corpus, metadata):
+        id = next(numbers) if is_numbered else id
+        ids = spellings_of_id(id)
+        entry = Entry(ids[0], None, storable(text), _as_stored(fields), type(id_of(id)) is int)
+        if id in files:
+            real_path = files[id].resolve()
+            file = hashlib.sha256(bytes(real_path)).hexdigest()[:32]
+            entry = entry._replace(file=file)
+            ids += (*database.ids_of_file(file, _spellings_of_path(real_path)),)
+        if are_row_labels and database.text_of(entry.id) not in (None, entry.text):
+            raise SiftedError(
+                f"The pandas index gives a text the id {id}, which another text of the index has. "
+                "To replace that one, pass ids=frame.index. To add them as new texts, call "
+                "reset_index(drop=True) first."
+            )
+        yield NewDocument(entry, ids)
 
 
-def sentence_entries(document: Entry, spans: Iterable[tuple[int, int]]) -> Iterator[Entry]:
-    """An entry for each sentence, with its document's metadata and its location there."""
-    inherited = {
-        f"input_{name}" if name in LOCATION_FIELDS else name: value
-        for name, value in document.metadata.items()
-    }
-    for number, (start, end) in enumerate(spans, 1):
-        metadata = inherited | {"document": document.id, "start": start, "end": end}
-        id = sentence_id(document.id, number)
-        yield Entry(id, document.id, document.text[start:end], metadata)
+def _rows(corpus: Corpus, metadata: Metadata | None) -> Iterator[tuple[Any, str, dict[Any, Any]]]:
+    """Each text's id, text and metadata: the input's other columns, and then `metadata`."""
+    if isinstance(metadata, Mapping):
+        raise SiftedError("metadata has a dict for each text. Pass a list of them, or a table.")
+    if is_frame(metadata):
+        table = MemoryTable(metadata)
+        metadata = (dict(zip(table.columns, row, strict=True)) for row in table.rows())
+    given = iter(() if metadata is None else metadata)
+    for batch in corpus.documents("Indexing", others=None):
+        for id, text, *cells in zip(batch.ids, batch.texts, *batch.others.values(), strict=True):
+            fields = next(given, None if metadata is None else ...)
+            if fields is ...:
+                raise SiftedError("There are more texts than metadata. Give a dict for each.")
+            if not isinstance(fields, Mapping | None):
+                raise SiftedError(f"A text's metadata is a {type(fields).__name__}. Give a dict.")
+            yield id, text, {**dict(zip(batch.others, cells, strict=True)), **(fields or {})}
+    for _ in given:
+        raise SiftedError("There are more metadata than texts. Give a dict for each.")
 
 
-def document_of(sentence: Entry, text: str) -> Entry:
-    """The reverse of `sentence_entries`, given the document's whole text."""
-    own_names = {f"input_{name}": name for name in LOCATION_FIELDS}
-    metadata = {
-        own_names.get(name, name): value
-        for name, value in sentence.metadata.items()
-        if name not in LOCATION_FIELDS
-    }
-    return Entry(sentence.document or sentence.id, None, text, metadata)
+def _spellings_of_path(real_path: Path) -> list[str]:
+    return [real_path.as_posix(), Path(os.path.relpath(real_path)).as_posix()]
 
 
-def _as_stored(fields: object) -> dict[str, Any]:
+def _as_stored(fields: dict[Any, Any]) -> dict[str, Any]:
     """The metadata as it will be read back from JSON. A date, for example, becomes text."""
-    if fields is not None and not isinstance(fields, Mapping):
-        raise SiftedError(f"A text's metadata is a {type(fields).__name__}. Give a dict for each.")
-    if not fields:
-        return {}
-    with_text_keys = {str(name): value for name, value in fields.items()}
+    if set(map(type, fields)) <= {str} and set(map(type, fields.values())) <= {str, int}:
+        return fields
+    with_text_keys = {str(name): plain(value) for name, value in fields.items()}
     return dict(json.loads(json.dumps(with_text_keys, default=_json_value)))
 
 
 def _json_value(value: object) -> object:
-    if is_missing(value):
-        return None
-    is_number = isinstance(value, np.generic) and not isinstance(value, np.datetime64)
-    return value.item() if is_number else str(value)  # type: ignore[attr-defined]
+    converted = plain(value)
+    return converted if isinstance(converted, int | float | list | None) else str(converted)

@@ -1,17 +1,12 @@
 """The results of a search."""
 
-from __future__ import annotations
-
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from operator import attrgetter
+from typing import Any
 
-from sifted.io.rows import Columns, TableStream, Tabular, distinct_names, inferred_array
-
-if TYPE_CHECKING:
-    import pyarrow
-
-PASSAGE_FIELDS = ("status", "section", "passage")
+from sifted.io.rows import Field, RowList, RowStream
+from sifted.io.values import distinct_names
 
 
 @dataclass(frozen=True)
@@ -19,7 +14,7 @@ class Hit:
     """A text that `Index.search` found.
 
     Attributes:
-        id: The text's id.
+        id: The text's id: an integer if it was given as one, and otherwise text.
         text: The text as it was added.
         score: By the search's mode: the cosine, the BM25 score, or their fused z-score.
         metadata: The fields that were stored with the text.
@@ -36,7 +31,7 @@ class Hit:
     ('2', 'Mild cough.', 'present')
     """
 
-    id: str
+    id: str | int
     text: str
     score: float
     metadata: dict[str, Any]
@@ -46,8 +41,8 @@ class Hit:
     highlights: tuple[tuple[int, int], ...] = ()
 
 
-class Hits(list[Hit], Tabular):
-    """A list of hits that also converts to a table.
+class Hits(RowList[Hit]):
+    """A list of hits. As a table, it has a column for each metadata field.
 
     Attributes:
         matched: False if nothing matched by keyword, and nothing was close in meaning.
@@ -55,56 +50,22 @@ class Hits(list[Hit], Tabular):
 
     matched = False
 
-    def to_arrow(self) -> pyarrow.Table:
-        """The hits as an Arrow table, with a column for each metadata field.
-
-        >>> import sifted
-        >>> with sifted.Index.create("beds.index", ["No fever."], metadata=[{"bed": 4}]) as index:
-        ...     index.search("fever").to_arrow().column_names
-        ['id', 'text', 'score', 'bed', 'status', 'section', 'passage']
-        """
-        import pyarrow
-
-        fields = list(dict.fromkeys(name for hit in self for name in hit.metadata))
-        columns = [
-            pyarrow.array([hit.id for hit in self], pyarrow.string()),
-            pyarrow.array([hit.text for hit in self], pyarrow.string()),
-            pyarrow.array([hit.score for hit in self], pyarrow.float64()),
-            *(inferred_array([hit.metadata.get(name) for hit in self]) for name in fields),
-            *(
-                pyarrow.array([getattr(x, name) for x in self], pyarrow.string())
-                for name in PASSAGE_FIELDS
-            ),
-        ]
-        names = ["id", "text", "score", *fields, *passage_columns(fields)]
-        return pyarrow.table(columns, names=distinct_names(names))
+    def _stream(self) -> RowStream:
+        names = list({name: None for hit in self for name in hit.metadata})
+        return RowStream.of(self, hit_fields(names))
 
 
-def hits_table(
-    results: Iterable[tuple[object, Hits]], fields: list[str], *, with_query: bool
-) -> TableStream:
-    """The hits of each query, which comes with its id, and these fields of their metadata."""
-    types = {"query": "string", "rank": "int64", "id": "string", "score": "float64"}
-    names = distinct_names([*types, "text", *fields, *passage_columns(fields)])
-    first = 0 if with_query else 1
-
-    def batches() -> Iterator[Columns]:
-        for query_id, hits in results:
-            if hits:
-                columns: list[list[Any]] = [
-                    [str(query_id)] * len(hits),
-                    list(range(1, len(hits) + 1)),
-                    [hit.id for hit in hits],
-                    [round(hit.score, 6) for hit in hits],
-                    [hit.text for hit in hits],
-                    *([hit.metadata.get(field) for hit in hits] for field in fields),
-                    *([getattr(hit, name) for hit in hits] for name in PASSAGE_FIELDS),
-                ]
-                yield columns[first:]
-
-    return TableStream([(name, types.get(name, "string")) for name in names][first:], batches())
-
-
-def passage_columns(metadata_fields: Container[str]) -> list[str]:
-    """The column names of `PASSAGE_FIELDS`. A user's own `status` or `section` keeps its name."""
-    return [f"note_{name}" if name in metadata_fields else name for name in PASSAGE_FIELDS]
+def hit_fields(metadata: Sequence[str]) -> dict[str, Field]:
+    """The columns of hits. A user's own `status`, `section` or `passage` keeps its name."""
+    columns = [
+        ("id", Field(None, attrgetter("id"))),
+        ("text", Field("string", attrgetter("text"))),
+        ("score", Field("float64", lambda hit: round(hit.score, 6))),
+        *((x, Field(None, lambda hit, x=x: hit.metadata.get(x))) for x in metadata),  # type: ignore[misc]
+        *(
+            (f"note_{name}" if name in metadata else name, Field("string", attrgetter(name)))
+            for name in ("status", "section", "passage")
+        ),
+    ]
+    names, fields = zip(*columns, strict=True)
+    return dict(zip(distinct_names(names), fields, strict=True))

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import errno
 import numbers
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
+from sifted.io.corpus import ColumnNames, Corpus
 from sifted.io.files.atomic import check_output, temporary_sibling
 from sifted.io.files.streams import PathLike
 from sifted.io.index.connection import ChangedWhileReading
 from sifted.io.index.database import Database
 from sifted.io.index.state import DATABASE_FILE, State, is_index, model_folder
-from sifted.io.index.table import entries_table
-from sifted.io.rows import Tabular
-from sifted.kernel.batches import Texts, as_sequence, as_text
+from sifted.io.rows import Rows, RowStream
+from sifted.io.sources import Notes
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
 from sifted.search.entries import Metadata, new_documents, spellings_of_id
@@ -28,17 +28,15 @@ from sifted.search.snapshot import Snapshot
 from sifted.search.transaction import changing
 from sifted.search.vector_store import VectorStore
 
-if TYPE_CHECKING:
-    import pyarrow
-
 Result = TypeVar("Result")
 
 
-class Index(Tabular):
+class Index(Rows):
     """A searchable folder of texts, with their vectors and the model that encoded them.
 
     `Index.create` makes an index, and `Index(folder)` opens one. Each change is a transaction, and
-    searches continue while it runs. Iterating over it gives its texts.
+    searches continue while it runs. Iterating over it gives its texts, and as a table it has
+    its entries with their ids and metadata. Any job takes it in place of files.
 
     Args:
         folder: The index's folder.
@@ -65,30 +63,45 @@ class Index(Tabular):
             )
         self._database = Database(self._folder, timeout)
         self._snapshot: Snapshot | None = None
+        self._inputs = [self._folder]
         with self._database.reading():  # reports a damaged or newer database straight away
-            pass
+            is_searchable = self._database.version() > 1
+        if not (is_searchable or self._database.is_writable):
+            raise SiftedError(
+                f"The index {folder} has format 1 and is read-only, so it cannot be converted. "
+                "Copy it to a folder of your own, and open the copy."
+            )
+        if not is_searchable:
+            self.upgrade()
 
     @classmethod
     def create(
         cls,
         folder: PathLike,
-        texts: Texts,
+        texts: Notes,
         *,
+        column: ColumnNames = None,
+        id_column: str | None = None,
         ids: Iterable[object] | None = None,
         metadata: Metadata | None = None,
         sentences: bool = False,
         model: Embedder | None = None,
+        fit: bool = False,
         rules: Rules | None = None,
     ) -> Self:
         """Make a new index of the texts, and return it open.
 
         Args:
             folder: Where to write it. The folder must be new or empty.
-            texts: Any iterable of str, or a column.
-            ids: A distinct id for each text, stored as str. By default, 1, 2, 3 and so on.
-            metadata: A dict or None for each text. `search` can filter on it.
+            texts: A list or column of texts, a pandas, Polars or Arrow table, a `Path`, or another
+                index. A table's other columns are the metadata.
+            column, id_column: For a table, the names of those columns, if they are not familiar.
+            ids: A distinct id for each text. By default the id column, or a pandas index, or else
+                "1", "2" and so on.
+            metadata: A dict or None for each text, or a table. `search` can filter on it.
             sentences: Index each sentence separately, as in `add`.
             model: The model to encode with. By default, a new one is fitted on the texts.
+            fit: Fit `model` on the texts first. Otherwise it is used as it is.
             rules: A TOML file or a dict that extends the note reader's word lists. The index keeps
                 them.
 
@@ -100,11 +113,11 @@ class Index(Tabular):
         """
         path = Path(folder).expanduser()
         check_new_folder(path)
-        if model is None:
-            texts = list(map(as_text, as_sequence(texts)))  # they are read twice
-            model = _fit_default_model(
-                reader_for(rules).sentence_texts(texts) if sentences else texts
-            )
+        fit = fit or model is None
+        corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=not fit)
+        model = model or Embedder()
+        if fit and not (isinstance(texts, Sized) and len(texts) == 0):
+            model.fit(corpus)
         with temporary_sibling(path) as draft:
             draft.mkdir()
             model.save(model_folder(draft, State()))
@@ -112,7 +125,7 @@ class Index(Tabular):
             database.create()
             database.close()
             with cls(draft, threads=model.threads) as index:
-                index.add(texts, ids=ids, metadata=metadata, sentences=sentences, rules=rules)
+                index._add(corpus, metadata, sentences, corpus.rules if rules is None else rules)
             try:
                 draft.replace(path.resolve())
             except OSError as error:
@@ -126,8 +139,10 @@ class Index(Tabular):
 
     def add(
         self,
-        texts: Texts,
+        texts: Notes,
         *,
+        column: ColumnNames = None,
+        id_column: str | None = None,
         ids: Iterable[object] | None = None,
         metadata: Metadata | None = None,
         sentences: bool = False,
@@ -136,10 +151,12 @@ class Index(Tabular):
         """Add texts, replacing any that have the same id. The model does not change.
 
         Args:
-            texts: Any iterable of str, or a column.
-            ids: A distinct id for each text, stored as str. By default, numbering continues from
-                the highest numeric id so far.
-            metadata: A dict or None for each text. `search` can filter on it.
+            texts: A list or column of texts, a pandas, Polars or Arrow table, a `Path`, or another
+                index. A table's other columns are the metadata.
+            column, id_column: For a table, the names of those columns, if they are not familiar.
+            ids: A distinct id for each text. By default the id column, or a pandas index that is
+                not just 0, 1, 2 and so on. Otherwise numbering continues from the highest id.
+            metadata: A dict or None for each text, or a table. `search` can filter on it.
             sentences: Store each sentence as an entry, with `document`, `start` and `end` in its
                 metadata. The text's id then refers to all of its sentences.
             rules: Rules to replace those that the index keeps. Its texts are then read again.
@@ -154,13 +171,17 @@ class Index(Tabular):
         2
         'visit#1'
         """
-        if texts is self:  # it cannot be read while it is being written
-            texts = list(self)
+        corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=True)
+        return self._add(corpus, metadata, sentences, rules)
+
+    def _add(
+        self, corpus: Corpus, metadata: Metadata | None, sentences: bool, rules: Rules | None
+    ) -> int:
         with changing(self._folder, self._database, rules) as change:
             snapshot = self._snapshot  # read once, as another thread may close the index
             loaded = snapshot.vectors if snapshot else None
             vectors = VectorStore(self._folder, change.state, self._threads, loaded)
-            documents = new_documents(texts, ids, metadata, change.state.numbered)
+            documents = new_documents(corpus, metadata, self._database, change.state.numbered)
             return change.add(documents, vectors, sentences)
 
     def delete(self, ids: Iterable[object]) -> int:
@@ -211,10 +232,10 @@ class Index(Tabular):
         >>> with sifted.Index.create("upgraded.index", ["No fever."]) as index:
         ...     index.upgrade()
         ...     index.info()["index_format_version"]
-        2
+        3
         """
-        with changing(self._folder, self._database):
-            pass
+        with changing(self._folder, self._database) as change:
+            change.add((), VectorStore(self._folder, change.state, self._threads), sentences=False)
 
     def search(
         self,
@@ -228,6 +249,7 @@ class Index(Tabular):
         by: str | None = None,
         operators: bool = False,
         min_score: float | None = None,
+        date_order: str | None = None,
     ) -> Hits:
         """Find the texts that match a query best.
 
@@ -243,10 +265,11 @@ class Index(Tabular):
             by: "document" or a metadata field, to get only the best hit for each of its values.
             operators: Read `"a phrase"` and `+word` as required, and `-word` as excluded.
             min_score: Leave out hits with a lower score.
+            date_order: "dmy", "mdy" or "ymd", to filter on dates such as 03/04/2025.
 
         Returns:
-            A list of `Hit`, best first. It also has `to_arrow()`, `to_pandas()` and `to_polars()`.
-            Its `matched` is false if nothing matched by keyword or was close in meaning.
+            A list of `Hit`, best first. Its `matched` is false if nothing matched by keyword or
+            was close in meaning.
 
         >>> import sifted
         >>> texts = ["No fever.", "Fever overnight, and a cough.", "Mother had a fever."]
@@ -256,7 +279,9 @@ class Index(Tabular):
         ['Fever overnight, and a cough.']
         [('No fever.', 'absent')]
         """
-        options = SearchOptions(k, mode, where, status, section, by, operators, min_score)
+        options = SearchOptions(
+            k, mode, where, status, section, by, operators, min_score, date_order
+        )
         return self._read(lambda snapshot: Search(snapshot, query, options).hits())
 
     def info(self) -> dict[str, Any]:
@@ -278,20 +303,16 @@ class Index(Tabular):
                 | {
                     "entries": len(snapshot.live),
                     "metadata": self._database.field_names(),
-                    "index_format_version": snapshot.state.format_version,
+                    "index_format_version": self._database.version(),
                 }
             )
         )
 
-    def to_arrow(self) -> pyarrow.Table:
-        """All the entries as an Arrow table, in the order in which they were added.
+    def _stream(self) -> RowStream:
+        return self._read(lambda snapshot: _entry_rows(snapshot.database))
 
-        >>> import sifted
-        >>> with sifted.Index.create("listed.index", ["No fever."], metadata=[{"bed": 4}]) as index:
-        ...     index.to_arrow().to_pylist()
-        [{'id': '1', 'text': 'No fever.', 'bed': 4}]
-        """
-        return self._read(lambda snapshot: entries_table(snapshot.database))
+    def __fspath__(self) -> str:
+        return str(self._folder)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._read(lambda snapshot: list(snapshot.database)))
@@ -346,10 +367,6 @@ def read_index(index: Index, read: Callable[[Snapshot], Result]) -> Result:
     return index._read(read)
 
 
-def folder_of(index: Index) -> Path:
-    return index._folder
-
-
 def check_new_folder(folder: Path) -> None:
     """Raise an error unless a new index can be written there."""
     check_output(folder)
@@ -358,5 +375,35 @@ def check_new_folder(folder: Path) -> None:
         raise SiftedError(f"{folder} exists already. {remedy}.")
 
 
-def _fit_default_model(texts: list[str]) -> Embedder:
-    return Embedder().fit(texts) if texts else Embedder()
+def corpus_to_index(
+    texts: Notes,
+    column: ColumnNames,
+    id_column: str | None,
+    ids: Iterable[object] | None = None,
+    sentences: bool = False,
+    rules: Rules | None = None,
+    *,
+    read_once: bool = False,
+) -> Corpus:
+    """The ids of files have their folder's path, as more folders may be added later."""
+    if isinstance(texts, Corpus):
+        return texts
+    splitter = reader_for(rules) if sentences else None
+    return Corpus(
+        texts,
+        column,
+        id_column,
+        ids=ids,
+        splitter=splitter,
+        by_line=not sentences,
+        full_paths=True,
+        read_once=read_once,
+    )
+
+
+def _entry_rows(database: Database) -> RowStream:
+    entries = [entry for document in database.documents() for entry in document.entries.values()]
+    names = database.field_names()
+    batch: list[list[Any]] = [[x.given_id for x in entries], [x.text for x in entries]]
+    batch += ([entry.metadata.get(name) for entry in entries] for name in names)
+    return RowStream([(name, None) for name in ("id", "text", *names)], [batch])

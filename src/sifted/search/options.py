@@ -23,6 +23,7 @@ class SearchOptions:
     by: str | None = None
     operators: bool = False
     min_score: float | None = None
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         if self.mode not in MODES:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sifted.io.index.database import Entry
+from sifted.io.index.entries import Entry
 from sifted.kernel.arrays import Float32s
 from sifted.notes.assertions import ParsedNote, status_of
 from sifted.notes.headings import is_part_of

@@ -6,12 +6,12 @@ from itertools import islice, repeat
 
 import numpy as np
 
-from sifted.errors import SiftedError, suggest_choices
-from sifted.io.index.database import Entry
-from sifted.io.values import as_list
+from sifted.errors import SiftedError
+from sifted.io.index.entries import Entry
+from sifted.io.values import Groups, as_list
 from sifted.notes.statuses import checked_statuses
 from sifted.search.candidates import CandidateFinder, Candidates
-from sifted.search.filters import condition_of, field_values
+from sifted.search.filters import check_field, filters_of
 from sifted.search.hits import Hit, Hits
 from sifted.search.options import BY_DOCUMENT, SearchOptions
 from sifted.search.passages import PassageFinder, Reading
@@ -29,12 +29,9 @@ class Search:
         if not isinstance(text, str):
             raise SiftedError(f"The query is a {type(text).__name__}. Give one str to search for.")
         database, reader = snapshot.database, snapshot.reader
-        condition = condition_of(options.where, database.field_names()) if options.where else None
-        if options.by not in (None, BY_DOCUMENT) and options.by not in database.field_names():
-            choices = suggest_choices(
-                options.by, {BY_DOCUMENT: 0} | dict.fromkeys(database.field_names())
-            )
-            raise SiftedError(f"The index has no metadata {options.by!r}. {choices}")
+        filters = tuple(filters_of(options.where, database.field_names())) if options.where else ()
+        if options.by not in (None, BY_DOCUMENT):
+            check_field(options.by, [BY_DOCUMENT, *database.field_names()])
         statuses = checked_statuses(options.status) if options.status else ()
         sections = tuple(map(reader.headings.name_of, as_list(options.section)))
         self._query = (
@@ -49,12 +46,13 @@ class Search:
         self._options = options
         self._vector = snapshot.vectors.model.encode(self._query.text)
         self._finder = CandidateFinder(snapshot, self._query, self._vector)
-        self._finder.restrict(condition, sections, statuses)
+        self._finder.restrict(filters, options.date_order, sections, statuses)
         self._passages = PassageFinder(snapshot, self._query, self._vector, sections, statuses)
         self._must_read = bool(statuses or sections)
         self._entries: dict[int, Entry] = {}
         self._readings: dict[int, Reading] = {}
         self._has_close_match = False
+        self._groups = Groups()
 
     def ranking(self) -> list[tuple[int, float]]:
         """The slot and score of each hit, best first."""
@@ -71,16 +69,17 @@ class Search:
         self._has_close_match = bool(
             np.any(is_close | (candidates.bm25 > 0) | (candidates.may_agree > 0))
         )
+        self._groups.warn_of_spellings()
         # Reading can raise a score above what was expected.
         return sorted(kept, key=lambda hit: -hit[1])
 
     def hits(self) -> Hits:
-        hits = Hits()
+        hits = Hits(Hit, inputs=[self._snapshot.folder])
         for slot, score in self.ranking():
             entry = self.entry(slot)
             found = self._reading(slot).passage()
             fields = (found.status, found.section, found.text, found.highlights)
-            hits.append(Hit(entry.id, entry.text, score, entry.metadata, *fields))
+            hits.append(Hit(entry.given_id, entry.text, score, entry.metadata, *fields))
         hits.matched = bool(hits) and (self._has_close_match or any(x.status for x in hits))
         return hits
 
@@ -138,13 +137,16 @@ class Search:
         by = self._options.by
         seen: set[Hashable] = set()
         for slot, score in ranked:
-            group = slot if by is None else _group_of(self.entry(slot), by)
+            group = slot if by is None else self._group_of(self.entry(slot), by)
             if group not in seen:
                 seen.add(group)
                 yield slot, score
 
-
-def _group_of(entry: Entry, by: str) -> Hashable:
-    """A text that lacks the field is grouped only with the rest of its own document."""
-    values = tuple(value for _, value, _ in field_values({by: entry.metadata.get(by)}))
-    return values or entry.document or entry.id
+    def _group_of(self, entry: Entry, by: str) -> Hashable:
+        """A text that lacks the field is grouped only with the rest of its own document."""
+        key = (
+            None
+            if by == BY_DOCUMENT and entry.document
+            else self._groups.key_of(entry.metadata.get(by))
+        )
+        return ("document", entry.document or entry.id) if key is None else key

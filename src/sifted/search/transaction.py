@@ -10,17 +10,18 @@ from pathlib import Path
 
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError
-from sifted.io.index.database import Database, Entry
+from sifted.io.index.database import Database
+from sifted.io.index.entries import Entry
 from sifted.io.index.state import State, model_folder, remove_stale_files
 from sifted.kernel.arrays import Float32s
 from sifted.kernel.batches import batches
+from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Lexicon, Rules
 from sifted.notes.reader import reader_of
 from sifted.runtime.processes import map_texts
-from sifted.search.entries import NewDocument, sentence_entries
-from sifted.search.keywords.fields import fields_of_documents
+from sifted.search.entries import NewDocument
+from sifted.search.keywords.fields import fields_of_documents, fields_of_span
 from sifted.search.keywords.store import KeywordDraft
-from sifted.search.snapshot import stored_fields
 from sifted.search.vector_store import VectorStore
 
 # A longer id might not fit in 64 bits, so automatic numbering does not continue from it.
@@ -43,7 +44,11 @@ class Transaction:
         self.keywords = KeywordDraft(folder, state)
 
     def derive_keywords(self) -> None:
-        self.keywords.writer.add(stored_fields(self._database, reader_of(self._lexicon)))
+        reader = reader_of(self._lexicon)
+        for document in self._database.documents():
+            note = ParsedNote(document.text, reader)
+            entries = document.entries.items()
+            self.keywords.writer.add((slot, fields_of_span(note, *x.span)) for slot, x in entries)
 
     def add(self, documents: Iterable[NewDocument], vectors: VectorStore, sentences: bool) -> int:
         """Store the documents, and return the number of entries."""
@@ -81,14 +86,14 @@ class Transaction:
         """Write the documents to the database and the keywords, and yield their vectors."""
         read = partial(fields_of_documents, lexicon=self._lexicon, sentences=sentences)
         next_slot = self.state.slots
-        for batch, fields in map_texts(read, documents, attrgetter("text"), model.threads):
+        for batch, fields in map_texts(read, documents, attrgetter("entry.text"), model.threads):
             whole = [document.entry for document in batch]
             entries = whole
             if sentences:
                 entries = [
                     entry
                     for document, own in zip(whole, fields, strict=True)
-                    for entry in sentence_entries(document, ((x.start, x.end) for x in own))
+                    for entry in document.sentences((x.start, x.end) for x in own)
                 ]
             self._remove_replaced(batch, entries)
             self._database.insert(entries, next_slot)
@@ -121,7 +126,7 @@ class Transaction:
 def changing(
     folder: Path, database: Database, rules: Rules | None = None, *, compact: bool = False
 ) -> Iterator[Transaction]:
-    """Yield a change, and commit it unless the block raises. An index of format 1 is upgraded.
+    """Yield a transaction, and commit it unless the block raises.
 
     Args:
         folder: The index's folder.
@@ -132,7 +137,6 @@ def changing(
     with database.writing() as state:
         lexicon = Lexicon(state.rules if rules is None else rules)
         remove_stale_files(folder, state)
-        database.upgrade_tables()
         if compact:
             database.compact()
         if compact or lexicon.rules != state.rules:

@@ -15,7 +15,6 @@ import numpy as np
 
 from sifted.embedder import Embedder, load
 from sifted.embedding.approximate import ApproximateIndex, training_sample, use_threads
-from sifted.errors import warn
 from sifted.io.files.atomic import publish, temporary_sibling
 from sifted.io.files.digests import content_hash, verified_path
 from sifted.io.index.state import State, damaged_file, model_folder, vector_file
@@ -58,16 +57,8 @@ class VectorStore:
 
     @cached_property
     def faiss_index(self) -> ApproximateIndex | None:
-        """None if there is no FAISS file, or if its name has no hash to verify it with.
-
-        FAISS can crash on a damaged file, so an unverified one is never read.
-        """
         name = self.state.approximate
-        if not name:
-            return None
-        # The name is "lists-REVISION-HASH.faiss". An earlier sifted left the hash out.
-        has_hash = name.count("-") > 1
-        return self._read_faiss_index(name) if has_hash else None
+        return self._read_faiss_index(name) if name else None
 
     def nearest_among(self, query: Float32s, count: int, slots: Int64s) -> Int64s:
         """The `count` of these slots that are nearest to the query, exactly and in no order."""
@@ -92,11 +83,6 @@ class VectorStore:
             if len(candidates) >= count:
                 unindexed = self._scan(query, count, allowed, start=len(self.faiss_index))
                 return np.concatenate([candidates, unindexed])
-        elif len(self.rows) >= MIN_ROWS_FOR_FAISS:
-            warn(
-                f"The index {self.folder} is from an earlier sifted, and is searched exactly but "
-                "slowly. Adding to it, or `sifted index --rebuild`, makes it quick again."
-            )
         return self._scan(query, count, allowed, start=0)
 
     def append(self, batches: Iterable[Float32s]) -> int:
@@ -140,6 +126,7 @@ class VectorStore:
         return ApproximateIndex.trained(sample, list_count)
 
     def _read_faiss_index(self, name: str) -> ApproximateIndex:
+        """FAISS can crash on a damaged file, so its hash is checked first."""
         try:
             return ApproximateIndex.read(verified_path(self.folder / Path(name).name))
         except (RuntimeError, ValueError, FileNotFoundError):

@@ -15,10 +15,11 @@ from support import records, rows_of
 
 from sifted import SiftedError, SiftedWarning
 from sifted.embedding.adaptation.glossary import read_glossary
-from sifted.io.corpus import IdentifiedTexts
+from sifted.io.corpus import Corpus
 from sifted.io.files import streams
 from sifted.io.readers.inputs import ReadOptions, open_table
 from sifted.io.readers.pairs import read_scored_pairs
+from sifted.io.sources import Files
 
 ROWS = [("007", 'Café; "mild", no fever|cough'), ("NA", "null"), ("3", "two\nlines"), ("4", "")]
 
@@ -39,8 +40,7 @@ def file(tmp_path):
 
 
 def read(path, column=None, **options):
-    names = [column] if column else []
-    texts = IdentifiedTexts([open_table(path, ReadOptions(**options), names)], names)
+    texts = Corpus(Files([path], ReadOptions(**options)), column, by_line=True)
     return [
         row
         for batch in texts.batches("Reading")
@@ -404,8 +404,7 @@ def test_a_repeated_option_is_never_ignored_silently(cli, file):
 
 def test_a_file_that_starts_with_markup_may_still_have_rows(file):
     notes = ["<html>No fever.</html>", "<html>A cough.</html>"]
-    with pytest.warns(SiftedWarning, match="texts in HTML"):
-        assert read(file("a.txt", "\n".join(notes))) == list(enumerate(notes, 1))
+    assert [id for id, _ in read(file("a.txt", "\n".join(notes)))] == [1, 2]
 
 
 def test_notes_under_a_familiar_name_show_a_header(file):

@@ -29,7 +29,7 @@ def test_a_text_too_long_for_a_cell_is_an_error(cli, tmp_path):
 
 def test_too_many_rows_are_refused_before_the_work(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("sifted.writers.excel.MAX_ROWS", 3)
-    monkeypatch.setattr("sifted.duplicates.detection.dedupe", None)
+    monkeypatch.setattr("sifted.duplicates.api.CopyFinder", None)
     (tmp_path / "a.tsv").write_text("text1\ttext2\n" + "fever\tcough\n" * 3)
     for command in ("dedupe --column 1", "compare"):
         assert "do not fit" in cli(command, "a.tsv -o out.xlsx", status=1).err

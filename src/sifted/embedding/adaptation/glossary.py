@@ -5,17 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import TypeAlias
 
 from sifted.errors import SiftedError
-from sifted.io.corpus import cells_as_texts
 from sifted.io.files.streams import PathLike
 from sifted.io.readers import names
+from sifted.io.readers.columns import MAX_COLUMNS_IN_MESSAGE
 from sifted.io.readers.inputs import ReadOptions, open_table
+from sifted.io.readers.texts import cells_as_texts
 from sifted.kernel.batches import as_text
 from sifted.kernel.tokenizers import Tokenizer
 from sifted.kernel.tokenizers.terms import MAX_TERM_LENGTH, is_term
 
 Glossary: TypeAlias = PathLike | Mapping[str, str | None]
-
-_MAX_COLUMNS_IN_MESSAGE = 20
 
 
 def glossary_entries(glossary: Glossary, tokenizer: Tokenizer) -> dict[str, str]:
@@ -50,13 +49,12 @@ def glossary_entries(glossary: Glossary, tokenizer: Tokenizer) -> dict[str, str]
 def read_glossary(path: PathLike) -> dict[str, str | None]:
     """Read a file with the columns `term` and `expansion`, or with just two columns."""
     table = open_table(path, ReadOptions(), [*names.TERM, *names.EXPANSION], header_by_name=True)
-    header = list(map(names.normalise_name, table.columns))
-    term_column = _find_column(header, names.TERM)
-    expansion_column = _find_column(header, names.EXPANSION)
-    learned_column = _find_column(header, ["learned"])
+    term_column = names.first_named(table.columns, names.TERM)
+    expansion_column = names.first_named(table.columns, names.EXPANSION)
+    learned_column = names.first_named(table.columns, ["learned"])
     if term_column is None or expansion_column is None:
-        if len(header) != 2:
-            columns = ", ".join(table.columns[:_MAX_COLUMNS_IN_MESSAGE])
+        if len(table.columns) != 2:
+            columns = ", ".join(table.columns[:MAX_COLUMNS_IN_MESSAGE])
             raise SiftedError(
                 f"{table.name} has the columns {columns}. "
                 "A glossary needs two, named term and expansion."
@@ -84,11 +82,3 @@ def read_glossary(path: PathLike) -> dict[str, str | None]:
     if not glossary:
         raise SiftedError(f"{table.name} holds no terms. Write each row like 'htn,hypertension'.")
     return glossary
-
-
-def _find_column(header: list[str], accepted_names: Sequence[str]) -> int | None:
-    """The position of the first of `accepted_names` that the header has."""
-    for name in accepted_names:
-        if name in header:
-            return header.index(name)
-    return None

@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sifted.embedding.adaptation.evidence import PRONOUNCEABLE, WordEvidence
-from sifted.io.rows import RowList
 from sifted.kernel.arrays import Floats, row_norms, unit_rows
 from sifted.kernel.tokenizers.terms import is_term
 from sifted.notes.comparison.rules import MergeRules
@@ -90,10 +89,6 @@ class Term:
     confidence: float
     learned: bool
     senses: tuple[str, ...] = ()
-
-
-class Terms(RowList[Term]):
-    row_type = Term
 
 
 class _RankedMatches(NamedTuple):

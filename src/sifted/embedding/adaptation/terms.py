@@ -8,7 +8,7 @@ from sifted.embedding.adaptation.abbreviations import AbbreviationFinder
 from sifted.embedding.adaptation.evidence import MAX_EXAMINED_WORDS, TooLittleText, WordEvidence
 from sifted.embedding.adaptation.extending import extended_fit, with_expansions, with_rows
 from sifted.embedding.adaptation.glossary import Glossary, glossary_entries
-from sifted.embedding.adaptation.jargon import ABBREVIATION, GLOSSARY, Term, Terms, find_terms
+from sifted.embedding.adaptation.jargon import ABBREVIATION, GLOSSARY, Term, find_terms
 from sifted.embedding.adaptation.sampling import sample_of
 from sifted.embedding.linear.statistics import Background
 from sifted.embedding.model.data import Setup
@@ -16,6 +16,7 @@ from sifted.embedding.model.state import ModelState
 from sifted.embedding.model.word_vectors import WordVectors
 from sifted.embedding.words.counts import WordCounts
 from sifted.errors import pluralise, warn
+from sifted.io.rows import RowList
 from sifted.kernel.arrays import Floats
 from sifted.kernel.batches import Batch, Texts, as_text, rereadable
 from sifted.kernel.tokenizers import tokenizer_terms
@@ -34,7 +35,7 @@ def learn_terms(
     *,
     discover: bool,
     min_count: int,
-) -> tuple[ModelState, Terms]:
+) -> tuple[ModelState, RowList[Term]]:
     """Return the model with its new terms, and the examined words, abbreviations first."""
     entries = glossary_entries({} if glossary is None else glossary, state.table.tokenizer)
     requested = {term for term, expansion in entries.items() if not expansion}
@@ -87,7 +88,7 @@ def learn_terms(
         fit = None if state.existing_fit is None else extended_fit(state.existing_fit, setup)
         state = state.with_setup(setup, fit)
     terms.sort(key=lambda term: (not (term.expansion or term.senses), -term.count))
-    return state, Terms(terms)
+    return state, RowList(Term, terms)
 
 
 def _abbreviation_terms(

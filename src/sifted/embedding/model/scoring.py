@@ -40,10 +40,6 @@ class WordMatch(TypedDict):
     cosine: float
 
 
-class WordMatches(RowList[WordMatch]):
-    row_type = WordMatch
-
-
 class WordPairs:
     """Pairs of texts, split into words once, so that they can be scored with several fits.
 
@@ -79,14 +75,14 @@ class WordPairs:
         is_known = (lengths > 0)[self._ids]
         return PairedTexts(self._ids[is_known], running_sum(is_known)[self._offsets])
 
-    def matches(self, pooling: Pooling, pair: int) -> WordMatches:
+    def matches(self, pooling: Pooling, pair: int) -> RowList[WordMatch]:
         """One pair's distinct words and their best matches in the other text, by falling weight."""
         unit_vectors, lengths = self._word_vectors(pooling)
         texts = self._known_words(lengths)
         left, right = (texts.words[side] for side in texts.sides(pair))
         rows = self._matches_of_side("left", left, right, unit_vectors, lengths)
         rows += self._matches_of_side("right", right, left, unit_vectors, lengths)
-        return WordMatches(sorted(rows, key=lambda row: -row["weight"]))
+        return RowList(WordMatch, sorted(rows, key=lambda row: -row["weight"]))
 
     def _matches_of_side(
         self,

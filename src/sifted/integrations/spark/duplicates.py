@@ -20,8 +20,10 @@ from sifted.integrations.spark.workers import (
     broadcast_fitted,
     check_new_columns,
     column_of,
+    group_key,
     text_column,
 )
+from sifted.io.values import as_list
 from sifted.notes.comparison.difference import Comparer
 from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Rules
@@ -39,7 +41,7 @@ def dedupe(
     changed_threshold: float | None = None,
     merge: str = "safe",
     rules: Rules | None = None,
-    within: str | None = None,
+    within: str | list[str] | None = None,
     reference: DataFrame | None = None,
 ) -> DataFrame:
     """Group copies and list changed texts, as `sifted.dedupe` does.
@@ -58,8 +60,8 @@ def dedupe(
             is listed whatever its cosine.
         merge: "safe", "meaning" or "cosine", as for `sifted.dedupe`.
         rules: A TOML file or a dict that extends or replaces the word lists.
-        within: The name of a column, such as the patient. Only rows with equal values there are
-            compared.
+        within: The name of a column, such as the patient, or several. Only rows with equal values
+            there are compared, and a row with a missing value is not.
         reference: Compare the rows with these, and not with each other. It has the same columns,
             and `duplicate_of` and `changed_from` then hold its ids.
 
@@ -81,7 +83,9 @@ def dedupe(
     check_new_columns(frame, *_ADDED_COLUMNS)
     frame = _checkpoint(frame)  # or generated ids could differ when the result is joined to it
     frames = [frame] if reference is None else [reference, frame]
-    rows = _number_rows([_selected(part, column, id_column, within) for part in frames])
+    rows = _number_rows(
+        [_selected(x, part, column, id_column, within) for part, x in enumerate(frames)]
+    )
     first_input = None
     if reference is not None:
         first_input = rows.where("part = 0").selectExpr("nvl(max(row) + 1, 0)").collect()[0][0]
@@ -104,11 +108,15 @@ def dedupe(
     return frame.join(result.select(result.id.alias(id_column), *_ADDED_COLUMNS), id_column)
 
 
-def _selected(frame: DataFrame, column: str, id_column: str, within: str | None) -> DataFrame:
+def _selected(
+    frame: DataFrame, part: int, column: str, id_column: str, within: str | list[str] | None
+) -> DataFrame:
     """`id`, `text`, and a hash of `within` as `partition_key`. The ids must be distinct."""
     partition_key = sql.lit(0).cast("long")
-    if within:  # as text, so that the type of the reference's column may differ
-        partition_key = sql.xxhash64(column_of(frame, within).cast("string"))
+    if within:
+        key = group_key(frame, as_list(within))
+        alone = sql.xxhash64(column_of(frame, id_column), sql.lit(part))
+        partition_key = sql.when(key.isNull(), alone).otherwise(sql.xxhash64(key))
     rows = frame.select(column_of(frame, id_column), text_column(frame, column), partition_key)
     rows = rows.toDF("id", "text", "partition_key")
     count, distinct = rows.selectExpr("count(*)", "count(distinct id)").collect()[0]

@@ -1,36 +1,28 @@
 """Cohorts and chart changes for a DataFrame of notes, with the rows that one machine gives."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
-from operator import itemgetter
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as sql
-from pyspark.sql.pandas.types import to_arrow_schema
-from pyspark.sql.types import DataType, LongType, StringType, StructField, StructType
+from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
+from pyspark.sql.types import DateType, StringType, TimestampNTZType, TimestampType
 
-from sifted.charts import api as history
-from sifted.cohorts.api import column_types
-from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.documents import documents_in_columns
+import sifted
 from sifted.cohorts.findings import Findings, synonyms_of
-from sifted.cohorts.scanning import scan
-from sifted.cohorts.selection import CohortRow, PatientRow, Selection
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
-from sifted.integrations.spark.workers import broadcast_model, column_of, text_column
-from sifted.io.dates import sortable_dates
-from sifted.io.rows import arrow_array
-from sifted.notes.comparison.rules import MergeRules
+from sifted.integrations.spark.workers import broadcast_model, column_of, group_key, text_column
+from sifted.io.dates import DateFormat, DateOrder, sortable_dates
+from sifted.io.readers import names
+from sifted.io.rows import Rows
+from sifted.io.values import as_list
 from sifted.notes.lexicon import Lexicon, Rules
 
-_Notes: TypeAlias = dict[str, list[Any]]  # the columns id, text, patient and order
-
-_NOTES_PER_CHUNK = 2000
 _MAX_DISTINCT_DATES = 1_000_000
-_SPARK_TYPES = {"string": StringType(), "int64": LongType()}
+_DEFAULT_TASKS = 200
+_ID, _TEXT, _GROUP = "sifted_id", "sifted_text", "sifted_group"
 
 
 def cohort(
@@ -42,8 +34,9 @@ def cohort(
     status: str | Iterable[str] | None = None,
     section: str | Iterable[str] | None = None,
     without: Findings = (),
-    by: str | None = None,
+    by: str | list[str] | None = None,
     order: str | None = None,
+    date_order: str | None = None,
     rules: Rules | None = None,
 ) -> DataFrame:
     """Find every note or patient that has one of the findings, as `sifted.cohort` does.
@@ -56,8 +49,9 @@ def cohort(
         status: The statuses that count, or "all". By default "present", "past" and "possible".
         section: Count only the mentions in these sections.
         without: Leave out a note, or with `by` a patient, that has one of these findings.
-        by: The name of the patient column, to get a row for each patient and finding.
+        by: The name of the patient column, or several, to get a row for each patient and finding.
         order: With `by`, the name of a column of dates or numbers. By default, the ids.
+        date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2025.
         rules: A TOML file or a dict that extends or replaces the word lists.
 
     >>> import sifted.integrations.spark
@@ -65,27 +59,30 @@ def cohort(
     >>> [row.id for row in sifted.integrations.spark.cohort(notes, ["fever"]).collect()]
     [2]
     """
-    if order and not by:
-        raise SiftedError("order sorts each patient's texts. Give by too, or leave it out.")
-    criteria = Criteria(synonyms_of(findings), synonyms_of(without), status, section, rules)
+    notes = _selected(frame, column, id_column, as_list(by), order)
+    # Findings and rules go as data, because the executors lack the driver's files.
+    options: dict[str, Any] = {
+        "findings": synonyms_of(findings),
+        "without": synonyms_of(without),
+        "status": as_list(status),
+        "section": as_list(section),
+        "rules": Lexicon(rules).rules,
+        "date_order": _date_format(frame, order, id_column, date_order),
+    }
 
-    def rows_of(notes: _Notes) -> Iterable[object]:
-        dates = notes["order"] if order else None
-        documents = documents_in_columns(notes["text"], notes["id"], notes["patient"], dates)
-        scanned = scan(documents, criteria.phrases, criteria.lexicon, workers=1)
-        selection = Selection(criteria)
-        return selection.by_patient(scanned) if by else selection.by_document(scanned)
+    def job(chunk: pyarrow.Table) -> Rows:
+        return sifted.cohort(
+            chunk, by=by, order=order, workers=1, column=_TEXT, id_column=_ID, **options
+        )
 
-    selected = _selected(frame, column, id_column, by, order)
-    types = column_types(PatientRow if by else CohortRow)
-    return _mapped(selected, rows_of, types, by_patient=bool(by))
+    return _mapped(notes, job, as_list(by))
 
 
 def changes(
     frame: DataFrame,
     column: str = "text",
     *,
-    within: str,
+    within: str | list[str],
     order: str,
     id_column: str = "id",
     date_order: str | None = None,
@@ -97,7 +94,7 @@ def changes(
     Args:
         frame: The notes.
         column: The name of the text column.
-        within: The name of the patient column.
+        within: The name of the patient column, or several.
         order: The name of a column of dates or numbers. Ties are taken in the order of their ids.
         id_column: The name of the column of ids.
         date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2025.
@@ -111,98 +108,84 @@ def changes(
     >>> found.where("change = 'changed'").first().difference
     'number: 5 -> 2'
     """
-    own_rules = Lexicon(rules).rules  # as data, because the executors lack the driver's files
-    MergeRules(own_rules)  # a mistake shows here, and not in a task
-    selected = _selected(frame, column, id_column, within, order)
-    ranks = frame.sparkSession.sparkContext.broadcast(_ranks_of_dates(selected, date_order))
+    notes = _selected(frame, column, id_column, as_list(within), order)
+    own_rules = Lexicon(rules).rules
+    dates = _date_format(frame, order, id_column, date_order)
     broadcast = broadcast_model(frame, model or Embedder())
 
-    def rows_of(notes: _Notes) -> Iterable[object]:
-        return history.changes(
-            notes["text"],
-            within=notes["patient"],
-            order=[ranks.value.get(date, date) for date in notes["order"]],
-            ids=notes["id"],
+    def job(chunk: pyarrow.Table) -> Rows:
+        return sifted.changes(
+            chunk,
+            column=_TEXT,
+            id_column=_ID,
+            within=within,
+            order=order,
+            date_order=dates,
             model=broadcast.value,
             rules=own_rules,
         )
 
-    return _mapped(selected, rows_of, history.COLUMN_TYPES, by_patient=True)
+    return _mapped(notes, job, as_list(within))
 
 
 def _selected(
-    frame: DataFrame, column: str, id_column: str, patient: str | None, order: str | None
+    frame: DataFrame, column: str, id_column: str, groups: list[str], order: str | None
 ) -> DataFrame:
+    """The id, the text, the named columns, and any that hold the patient and the date."""
+    familiar = (names.first_named(frame.columns, x) for x in (names.PATIENT, names.DATE))
+    others = [*groups, *as_list(order), *(frame.columns[at] for at in familiar if at is not None)]
     return frame.select(
-        column_of(frame, id_column).alias("id"),
-        text_column(frame, column).alias("text"),
-        (_patient_column(frame, patient) if patient else sql.lit("")).alias("patient"),
-        (column_of(frame, order) if order else sql.lit(0)).alias("order"),
+        column_of(frame, id_column).alias(_ID),
+        text_column(frame, column).alias(_TEXT),
+        *(column_of(frame, name) for name in dict.fromkeys(others)),
     )
 
 
-def _patient_column(frame: DataFrame, name: str) -> Column:
-    """Spaces around a name do not make another patient."""
-    column = column_of(frame, name)
-    if not isinstance(frame.schema[name].dataType, StringType):
-        return column
-    return sql.nullif(sql.regexp_replace(column, r"(?U)^\s+|\s+$", ""), sql.lit(""))
-
-
-def _ranks_of_dates(notes: DataFrame, date_order: str | None) -> dict[str, float]:
+def _date_format(
+    frame: DataFrame, order: str | None, id_column: str, date_order: str | None
+) -> DateOrder:
     """Written dates are read together, as one may show the order of day and month for all."""
-    if not isinstance(notes.schema["order"].dataType, StringType):
-        return {}
-    rows = notes.groupBy("order").agg(sql.min("id")).limit(_MAX_DISTINCT_DATES + 1).collect()
-    if len(rows) > _MAX_DISTINCT_DATES:
+    if not order or isinstance(
+        frame.schema[order].dataType, DateType | TimestampType | TimestampNTZType
+    ):
+        return date_order
+    first_ids = frame.groupBy(column_of(frame, order)).agg(sql.min(column_of(frame, id_column)))
+    rows = first_ids.limit(_MAX_DISTINCT_DATES + 1).collect()
+    dates = [date for date, _ in rows]
+    written = DateFormat.of(dates, date_order)
+    if len(rows) > _MAX_DISTINCT_DATES and isinstance(frame.schema[order].dataType, StringType):
         raise SiftedError("There are too many distinct dates to read. Cast them to timestamps.")
-    dates = sortable_dates([date for date, _ in rows], [id for _, id in rows], date_order)
-    # With a fraction, no rank can be taken for a date such as 311224.
-    ranks = {date: rank + 0.5 for rank, date in enumerate(sorted(set(dates)))}
-    return {written: ranks[date] for (written, _), date in zip(rows, dates, strict=True)}
+    sortable_dates(dates, [id for _, id in rows], written)  # a mistake shows here, not in a task
+    return written
 
 
-def _mapped(
-    notes: DataFrame,
-    rows_of: Callable[[_Notes], Iterable[object]],
-    types: dict[str, str],
-    *,
-    by_patient: bool,
-) -> DataFrame:
-    """Apply `rows_of` to chunks of notes. With `by_patient`, a chunk has whole patients."""
-
-    def type_of(name: str) -> DataType:
-        own_type = notes.schema["patient" if name == "patient" else "id"].dataType
-        return _SPARK_TYPES.get(types[name], own_type)
-
-    schema = StructType([StructField(name, type_of(name)) for name in types])
-    arrow_schema = to_arrow_schema(schema)
+def _mapped(notes: DataFrame, job: Callable[[pyarrow.Table], Rows], groups: list[str]) -> DataFrame:
+    """Run the job on chunks of notes. With `groups`, a chunk has whole patients."""
+    # A run without notes gives the columns, and shows a mistake in the options on the driver.
+    schema = job(to_arrow_schema(notes.schema).empty_table()).to_arrow().schema
 
     def task(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
-        records = (record for batch in batches for record in batch.to_pylist())
-        for chunk in _chunks(records, "patient" if by_patient else "id"):
-            rows = list(rows_of({name: [x[name] for x in chunk] for name in chunk[0]}))
-            columns = (
-                arrow_array([getattr(row, field.name) for row in rows], field.type)
-                for field in arrow_schema
-            )
-            yield pyarrow.record_batch(list(columns), arrow_schema)
+        for chunk in _chunks(batches, _GROUP if groups else _ID):
+            yield from job(chunk).to_arrow().cast(schema).to_batches()
 
-    if by_patient:
+    if groups:
         # Without a number, Spark would give all of an input of a few megabytes to one task.
-        session = notes.sparkSession
-        tasks = int(session.conf.get("spark.sql.shuffle.partitions") or 1)
-        notes = notes.repartition(tasks, "patient").sortWithinPartitions("patient", "id")
-    return notes.mapInArrow(task, schema)
+        setting = notes.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
+        tasks = int(setting) if setting.isdecimal() else _DEFAULT_TASKS  # Databricks has "auto"
+        notes = notes.withColumn(_GROUP, group_key(notes, groups))
+        notes = notes.repartition(tasks, _GROUP).sortWithinPartitions(_GROUP, _ID)
+    return notes.mapInArrow(task, from_arrow_schema(schema, prefer_timestamp_ntz=True))
 
 
-def _chunks(records: Iterable[dict[str, Any]], key: str) -> Iterator[list[dict[str, Any]]]:
-    """Consecutive records with one value of `key` stay together."""
-    chunk: list[dict[str, Any]] = []
-    for _, group in groupby(records, itemgetter(key)):
-        chunk += group
-        if len(chunk) >= _NOTES_PER_CHUNK:
-            yield chunk
-            chunk = []
-    if chunk:
-        yield chunk
+def _chunks(batches: Iterable[pyarrow.RecordBatch], key: str) -> Iterator[pyarrow.Table]:
+    """Consecutive rows with one value of `key` stay together."""
+    held: list[pyarrow.RecordBatch] = []
+    for batch in batches:
+        held.append(batch)
+        keys = batch[key].to_pylist()
+        last_group = keys.index(keys[-1]) if keys else 0
+        if last_group:
+            yield pyarrow.Table.from_batches([*held[:-1], batch[:last_group]])
+            held = [batch[last_group:]]
+    if held:
+        yield pyarrow.Table.from_batches(held)

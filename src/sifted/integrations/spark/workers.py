@@ -5,10 +5,11 @@ from weakref import WeakKeyDictionary
 from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as sql
-from pyspark.sql.types import NullType, StringType
+from pyspark.sql.types import FractionalType, NullType, StringType
 
 from sifted.embedder import Embedder, embedder_of, state_of
 from sifted.errors import SiftedError, suggest_choices
+from sifted.io.values import MISSING_TEXTS, WHOLE_NUMBER
 
 # Each model's latest broadcast, with the objects that it was made from.
 _BROADCASTS: WeakKeyDictionary[Embedder, tuple[list[object], "Broadcast[Embedder]"]] = (
@@ -54,6 +55,19 @@ def text_column(frame: DataFrame, name: str) -> Column:
             f"The column {name!r} holds {data_type.simpleString()}. Cast it to string."
         )
     return sql.coalesce(column, sql.lit(""))
+
+
+def group_key(frame: DataFrame, names: list[str]) -> Column:
+    """Text that is equal for one patient's rows, or null: the rule of `patient_of`, in SQL."""
+    parts = []
+    for name in names:
+        column = column_of(frame, name)
+        if isinstance(frame.schema[name].dataType, FractionalType):  # not 1.0E7, nor 8.000
+            column = column.try_cast("decimal(38, 6)")
+        text = sql.regexp_replace(column.cast("string"), r"(?U)^\s+|\s+$", "")
+        whole = sql.regexp_replace(text, WHOLE_NUMBER.pattern, "$1")
+        parts += [sql.when(~text.isin(*MISSING_TEXTS), whole), sql.lit("\0")]
+    return sql.concat(*parts)
 
 
 def check_new_columns(frame: DataFrame, *names: str) -> None:

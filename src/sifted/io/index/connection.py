@@ -27,7 +27,7 @@ class Connections:
         self._timeout = timeout
         self._thread_local = threading.local()
         is_file_writable = os.access(self._path, os.W_OK) or not self._path.exists()
-        self._is_writable = is_file_writable and os.access(folder, os.W_OK)
+        self.is_writable = is_file_writable and os.access(folder, os.W_OK)
 
     @property
     def current(self) -> sqlite3.Connection:
@@ -44,7 +44,7 @@ class Connections:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """A transaction that sees one committed state, whatever writers do meanwhile."""
-        if self._is_writable:
+        if self.is_writable:
             with self._transaction("BEGIN"):
                 yield
             return
@@ -70,7 +70,7 @@ class Connections:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that holds the write lock, so there is one writer at a time."""
-        if not self._is_writable:
+        if not self.is_writable:
             raise SiftedError(
                 f"The index {self._folder} is read-only, so it can only be searched. "
                 "To change it, copy it to a folder of your own."
@@ -108,7 +108,7 @@ class Connections:
             yield
 
     def _connect(self, *, is_immutable: bool) -> sqlite3.Connection:
-        options = "" if self._is_writable else f"?mode=ro&immutable={is_immutable:d}"
+        options = "" if self.is_writable else f"?mode=ro&immutable={is_immutable:d}"
         address = self._path.absolute().as_uri() + options if options else self._path
         connection = sqlite3.connect(
             address, self._timeout, isolation_level=None, uri=bool(options)

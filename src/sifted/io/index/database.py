@@ -11,47 +11,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sifted.errors import SiftedError
+from sifted.io.index import migration
 from sifted.io.index.connection import Connections
+from sifted.io.index.entries import Entry, field_values
 from sifted.io.index.state import INDEX_FORMAT, State
 from sifted.kernel.arrays import Int64s
-from sifted.search.filters import SqlCondition, field_values
 
-# The whole texts of those documents that are stored as sentences. Format 1 lacks this table.
-_WHOLE_TEXTS = "CREATE TABLE whole_texts (document TEXT PRIMARY KEY, text TEXT NOT NULL)"
 # A text's `slot` is its row in the vector file, and `freed` lists the slots of removed texts.
-# `fields` indexes the metadata for filters.
+# `fields` indexes the metadata for filters. `whole_texts` has the documents of stored sentences.
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 PRAGMA user_version = {INDEX_FORMAT.version};
 CREATE TABLE state (json TEXT NOT NULL);
 CREATE TABLE texts (
     key INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, document TEXT,
-    slot INTEGER NOT NULL UNIQUE, text TEXT NOT NULL, metadata TEXT NOT NULL
+    slot INTEGER NOT NULL UNIQUE, text TEXT NOT NULL, metadata TEXT NOT NULL,
+    has_integer_id INTEGER NOT NULL DEFAULT 0, file TEXT
 );
+CREATE INDEX files ON texts (file) WHERE file IS NOT NULL;
 CREATE INDEX documents ON texts (document) WHERE document IS NOT NULL;
 CREATE TABLE fields (
     name TEXT, value TEXT, key INTEGER, number REAL, PRIMARY KEY (name, value, key)
 ) WITHOUT ROWID;
 CREATE TABLE freed (slot INTEGER PRIMARY KEY);
-{_WHOLE_TEXTS};
+CREATE TABLE whole_texts (document TEXT PRIMARY KEY, text TEXT NOT NULL);
 """
-_MIN_SQLITE_FOR_FORMAT_1 = (3, 27)
 
 
-class Entry(NamedTuple):
-    """A stored text. If it is a sentence, `document` is the id of the text that it came from."""
-
-    id: str
-    document: str | None
-    text: str
-    metadata: dict[str, Any]
-
-    @property
-    def span(self) -> tuple[int, int]:
-        """Its start and end in its document."""
-        start = 0 if self.document is None else self.metadata["start"]
-        return start, start + len(self.text)
+class SqlCondition(NamedTuple):
+    sql: str
+    parameters: tuple[Any, ...]
 
 
 class StoredDocument(NamedTuple):
@@ -59,6 +48,10 @@ class StoredDocument(NamedTuple):
 
     text: str
     entries: dict[int, Entry]
+
+    @property
+    def whole(self) -> Entry:
+        return next(iter(self.entries.values())).whole(self.text)
 
 
 class Database:
@@ -76,6 +69,10 @@ class Database:
             self._connections.current.executescript(_SCHEMA)
             self._execute("INSERT INTO state VALUES (?)", _state_json(State()))
 
+    @property
+    def is_writable(self) -> bool:
+        return self._connections.is_writable
+
     def close(self) -> None:
         self._connections.close()
 
@@ -87,24 +84,14 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[State]:
+        """A transaction that first brings the tables of an earlier format up to date."""
         with self._connections.writing():
-            yield self._state()
+            state = self._state()
+            migration.upgrade_tables(self._execute, self.version())
+            yield state
 
     def set_state(self, state: State) -> None:
         self._execute("UPDATE state SET json = ?", _state_json(state))
-
-    def upgrade_tables(self) -> None:
-        """Give a database of format 1 today's tables. Its keywords were in the FTS5 table."""
-        if self._version() == INDEX_FORMAT.version:
-            return
-        if sqlite3.sqlite_version_info < _MIN_SQLITE_FOR_FORMAT_1:
-            raise SiftedError(
-                f"Changing the index {self._folder} needs SQLite 3.27, and this Python has "
-                f"{sqlite3.sqlite_version}. Upgrade it with another Python, or build it anew."
-            )
-        self._execute("DROP TABLE words")
-        self._execute(_WHOLE_TEXTS)
-        self._execute(f"PRAGMA user_version = {INDEX_FORMAT.version}")
 
     def insert(self, entries: Sequence[Entry], first_slot: int) -> None:
         """Store the entries in consecutive slots, and index their metadata."""
@@ -112,10 +99,10 @@ class Database:
         (last_key,) = self._execute("SELECT coalesce(max(key), 0) FROM texts").fetchone()
         keyed = list(enumerate(entries, last_key + 1))
         text_rows = (
-            (key, id, document, slot, text, json.dumps(metadata) if metadata else "{}")
-            for slot, (key, (id, document, text, metadata)) in enumerate(keyed, first_slot)
+            (key, id, document, slot, text, json.dumps(metadata) if metadata else "{}", *rest)
+            for slot, (key, (id, document, text, metadata, *rest)) in enumerate(keyed, first_slot)
         )
-        connection.executemany("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?)", text_rows)
+        connection.executemany("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", text_rows)
         field_rows = (
             (name, value, key, number)
             for key, entry in keyed
@@ -167,32 +154,56 @@ class Database:
 
     def documents(self) -> Iterator[StoredDocument]:
         """In slot order. A document's sentences are always in consecutive slots."""
-        rows = self._execute("SELECT slot, id, document, text, metadata FROM texts ORDER BY slot")
+        rows = self._execute("SELECT * FROM texts ORDER BY slot")
         for (document, _), group in groupby(rows, lambda row: (row[2], row[2] or row[1])):
-            entries = {slot: _entry(*row) for slot, *row in group}
+            entries = {row[3]: _entry(*row) for row in group}
             text = next(iter(entries.values())).text if document is None else None
             yield StoredDocument(self.whole_text(document) if text is None else text, entries)
 
     def whole_text(self, document: str) -> str:
         """The text that a document's sentences came from, or else those sentences in place."""
-        if self._version() > 1:
+        if self.version() > 1:
             query = "SELECT text FROM whole_texts WHERE document = ?"
             for (text,) in self._execute(query, document):
                 return str(text)
-        query = "SELECT id, document, text, metadata FROM texts WHERE document = ? ORDER BY slot"
-        return _in_place([_entry(*row) for row in self._execute(query, document)])
+        query = "SELECT * FROM texts WHERE document = ? ORDER BY slot"
+        return migration.guessed_document([_entry(*row) for row in self._execute(query, document)])
 
     def freed_slots(self) -> list[int]:
         """The slots of removed texts, in ascending order."""
         return [slot for (slot,) in self._execute("SELECT slot FROM freed")]
 
     def entry(self, slot: int) -> Entry:
-        query = "SELECT id, document, text, metadata FROM texts WHERE slot = ?"
-        return _entry(*self._execute(query, slot).fetchone())
+        return _entry(*self._execute("SELECT * FROM texts WHERE slot = ?", slot).fetchone())
+
+    def is_empty(self) -> bool:
+        return not self._execute("SELECT 1 FROM texts LIMIT 1").fetchall()
+
+    def text_of(self, id: str) -> str | None:
+        """The whole text with this id, or None."""
+        for (text,) in self._execute("SELECT text FROM texts WHERE id = ?", id):
+            return str(text)
+        return self.whole_text(id) or None
+
+    def last_id_is_integer(self) -> bool:
+        query = "SELECT has_integer_id FROM texts ORDER BY key DESC LIMIT 1"
+        return any(flag for (flag,) in self._execute(query))
+
+    def ids_of_file(self, file: str, paths: Sequence[str]) -> list[str]:
+        """The documents read from this file: by its hash, or if they have none by these ids."""
+        query = "SELECT coalesce(document, id) FROM texts WHERE file = ?"
+        unhashed = self._having("coalesce(document, id), file", paths)
+        return [id for (id,) in self._execute(query, file)] + [
+            x for x, hash in unhashed if not hash
+        ]
 
     def ids_and_documents(self, ids: Iterable[str]) -> list[tuple[str, str | None]]:
         """The id and document of each text that has one of these as either."""
         return self._having("id, document", ids)
+
+    def has_only_integer_ids(self) -> bool:
+        query = "SELECT min(has_integer_id AND document IS NULL) FROM texts"
+        return self.version() > 2 and bool(self._execute(query).fetchone()[0])
 
     def has_sentences(self) -> bool:
         query = "SELECT EXISTS (SELECT 1 FROM texts WHERE document IS NOT NULL)"
@@ -207,6 +218,15 @@ class Database:
             if not name:
                 return names
             names.append(name)
+
+    def values_of(self, name: str, condition: SqlCondition) -> list[str]:
+        """The distinct values of a metadata field that meet a condition on the table `fields`."""
+        query = f"SELECT DISTINCT value FROM fields WHERE name = ? AND {condition.sql}"
+        return [value for (value,) in self._execute(query, name, *condition.parameters)]
+
+    def has_value(self, name: str, condition: SqlCondition) -> bool:
+        query = f"SELECT 1 FROM fields WHERE name = ? AND {condition.sql} LIMIT 1"
+        return bool(self._execute(query, name, *condition.parameters).fetchall())
 
     def slots_where(self, condition: SqlCondition) -> Int64s:
         # One string is several times as quick to fetch as a row for each slot.
@@ -225,34 +245,23 @@ class Database:
     def _execute(self, statement: str, *parameters: object) -> sqlite3.Cursor:
         return self._connections.current.execute(statement, parameters)
 
-    def _version(self) -> int:
+    def version(self) -> int:
         return int(self._execute("PRAGMA user_version").fetchone()[0])
 
     def _state(self) -> State:
-        version = self._version()
+        version = self.version()
         if version:  # 0 means that there is no schema, which the next query reports
             INDEX_FORMAT.check_version(version, self._folder)
         (state_json,) = self._execute("SELECT json FROM state").fetchone()
-        return State(**INDEX_FORMAT.loads(state_json, self._folder, with_version=False))
+        state = State(**INDEX_FORMAT.loads(state_json, self._folder, with_version=False))
+        return migration.usable_state(state)
 
 
-def _entry(id: str, document: str | None, text: str, metadata: str) -> Entry:
-    return Entry(id, document, text, json.loads(metadata))
-
-
-def _in_place(sentences: list[Entry]) -> str:
-    """A text with each sentence at its offset, for format 1, which did not store what lay between.
-
-    A gap is taken for a line break. One of two characters is taken for a blank line, unless the
-    text has no shorter gap, as where lines end in CR LF.
-    """
-    ends = [0, *(sentence.span[1] for sentence in sentences)]
-    gaps = [sentence.span[0] - end for sentence, end in zip(sentences, ends, strict=False)]
-    fillers = {0: "", 2: "\n\n"} if 1 in gaps else {0: ""}
-    return "".join(
-        fillers.get(gap, "\n".rjust(gap)) + sentence.text
-        for gap, sentence in zip(gaps, sentences, strict=True)
-    )
+def _entry(
+    _key: int, id: str, document: str, _slot: int, text: str, fields: str, *rest: Any
+) -> Entry:
+    """From a row of the table `texts`. In an earlier format, it lacks the last columns."""
+    return Entry(id, document, text, json.loads(fields), *rest)
 
 
 def _erased(text: str, start: int, end: int) -> str:

@@ -11,7 +11,7 @@ from sifted.errors import SiftedError
 from sifted.io.files.manifest import SavedFormat
 
 INDEX_FORMAT = SavedFormat(
-    "index", 2, "The index {path} is damaged ({cause}). Copy it again, or build it anew."
+    "index", 3, "The index {path} is damaged ({cause}). Copy it again, or build it anew."
 )
 DATABASE_FILE = "index.sqlite"
 # Only files with these names are ever removed from an index's folder.
@@ -31,7 +31,7 @@ class State:
             more.
         numbered: The highest numeric id so far. Texts without ids are numbered from the next one.
         approximate: The name of the FAISS file, if any. It may lack the most recent slots.
-        keywords: The name of the keyword folder. Format 1 has none.
+        keywords: The name of the keyword folder, or None if it is yet to be derived.
         keyword_files: The hash of each file in that folder.
         rules: The user's additions to the note reader's word lists, if any.
     """
@@ -44,10 +44,6 @@ class State:
     keywords: str | None = None
     keyword_files: dict[str, str] = field(default_factory=dict)
     rules: dict[str, Any] | None = None
-
-    @property
-    def format_version(self) -> int:
-        return INDEX_FORMAT.version if self.keywords else 1
 
 
 def is_index(folder: Path) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from sifted.errors import SiftedError, suggest_choices, warn
 from sifted.io.readers import names
 from sifted.io.readers.table import InputTable
-from sifted.io.rows import is_number
+from sifted.io.values import is_number
 
 MAX_COLUMNS_IN_MESSAGE = 20
 _MIN_ROWS_TO_BE_CONSTANT = 3

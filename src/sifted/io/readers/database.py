@@ -10,7 +10,7 @@ from typing import Any
 from sifted.errors import SiftedError, requires_extra
 from sifted.io.readers.spooled import SpooledTable
 from sifted.io.readers.urls import DatabaseUrl
-from sifted.io.rows import PlainDecimal
+from sifted.io.values import PlainDecimal
 from sifted.runtime.limits import check_length
 
 with requires_extra("databases"):

@@ -14,7 +14,7 @@ from sifted.io.readers.names import (
     normalise_name,
 )
 from sifted.io.readers.quoting import Quoting, csv_reader
-from sifted.io.rows import is_number
+from sifted.io.values import is_number
 
 DELIMITERS = ",\t;|"
 

@@ -19,7 +19,9 @@ _MAX_ERRORS_IN_MESSAGE = 10
 
 def document_table(source: Source) -> SpooledTable:
     """One row, with the file's name as the id."""
-    return SpooledTable(source.name, _COLUMNS, [(source.name, _read_text(source))])
+    table = SpooledTable(source.name, _COLUMNS, [(source.name, _read_text(source))])
+    table.files = {source.name: Path(source.name)}
+    return table
 
 
 def documents_table(
@@ -38,6 +40,7 @@ def documents_table(
                 report(done)
 
     table = SpooledTable(str(folder), _COLUMNS, rows())
+    table.files = dict(files)
     if not table.row_count:
         raise errors[0]
     if errors:

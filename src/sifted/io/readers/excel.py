@@ -21,7 +21,7 @@ from sifted.io.files.streams import Source
 from sifted.io.readers.delimited import DelimitedTable
 from sifted.io.readers.dialect import TableLayout
 from sifted.io.readers.quoting import Quoting
-from sifted.io.rows import FormattedCell
+from sifted.io.values import FormattedCell
 from sifted.runtime.limits import check_unpacked
 
 # XML cannot hold most control codes, so a workbook escapes them, as in _x000D_.

@@ -12,7 +12,7 @@ from sifted.io.files.streams import Source
 from sifted.io.readers.json_cursor import DECODER, JsonCursor
 from sifted.io.readers.names import known_names, normalise_name
 from sifted.io.readers.table import InputTable
-from sifted.io.rows import distinct_names
+from sifted.io.values import distinct_names
 from sifted.runtime.limits import MAX_JSON_DEPTH
 
 if TYPE_CHECKING:

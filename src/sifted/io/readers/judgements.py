@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from sifted.errors import SiftedError, suggest_choices
-from sifted.io.corpus import IdentifiedTexts
 from sifted.io.files.streams import PathLike, Source
+from sifted.io.readers.columns import text_column
 from sifted.io.readers.inputs import ReadOptions, open_table
-from sifted.io.readers.names import normalise_name
-from sifted.io.rows import is_number
+from sifted.io.readers.names import first_named
+from sifted.io.readers.texts import cells_as_texts
+from sifted.io.values import id_of, is_number
 
 # For each query's id, the relevance of each judged document's id.
 Judgements: TypeAlias = dict[str, dict[str, float]]
@@ -46,24 +47,23 @@ def read_queries(path: Path, encoding: str | None = None) -> dict[str, str]:
     """Each query's text by its id. In a file of one column, the ids are the row numbers."""
     known = [*_QUERY_ID_NAMES, *_QUERY_TEXT_NAMES]
     table = open_table(path, ReadOptions(encoding=encoding), known, header_by_name=True)
-    id_name = _first_named(table.columns, _QUERY_ID_NAMES)
-    text_name = _first_named(table.columns, _QUERY_TEXT_NAMES)
+    id_at = first_named(table.columns, _QUERY_ID_NAMES)
+    text_at = first_named(table.columns, _QUERY_TEXT_NAMES)
     if table.columns == ["1", "2"]:  # it has no header
-        id_name, text_name = table.columns
-    if id_name is None and len(table.columns) > 1:
+        id_at, text_at = 0, 1
+    if id_at is None and len(table.columns) > 1:
         raise SiftedError(
             f"{path}: cannot tell the queries' ids among {', '.join(table.columns)}. "
             "Name the columns query_id and text."
         )
-    records = IdentifiedTexts([table], [text_name] if text_name else [], id_name).records()
-    queries = dict(zip(map(_as_id, records.ids), records.texts, strict=True))
-    if len(queries) < len(records.texts):
+    text_at = text_column(table, None) if text_at is None else text_at
+    rows = list(table.rows())
+    ids = range(1, len(rows) + 1) if id_at is None else [row[id_at] for row in rows]
+    texts = cells_as_texts(table, text_at, [row[text_at] for row in rows])
+    queries = dict(zip(map(_as_id, ids), texts, strict=True))
+    if len(queries) < len(rows):
         raise SiftedError(f"Some queries of {path} have the same id. Make the ids distinct.")
     return queries
-
-
-def _first_named(columns: Sequence[str], choices: Sequence[str]) -> str | None:
-    return next((x for name in choices for x in columns if normalise_name(x) == name), None)
 
 
 def read_judgements(path: Path, encoding: str | None = None) -> Judgements:
@@ -92,14 +92,13 @@ def _rows(path: Path, encoding: str | None) -> Iterator[Sequence[Any]]:
             return _trec_rows(source)
     known = [*_QUERY_NAMES, *_DOCUMENT_NAMES, *_RELEVANCE_NAMES]
     table = open_table(path, ReadOptions(encoding=encoding), known, header_by_name=True)
-    names = list(map(normalise_name, table.columns))
     query, document, relevance = (
-        next((names.index(name) for name in choices if name in names), None)
+        first_named(table.columns, choices)
         for choices in (_QUERY_NAMES, _DOCUMENT_NAMES, _RELEVANCE_NAMES)
     )
     if table.columns in (["1", "2"], ["1", "2", "3"]):  # it has no header
-        query, document, relevance = 0, 1, 2 if len(names) == 3 else None
-    if query is None or document is None or (relevance is None and len(names) > 2):
+        query, document, relevance = 0, 1, 2 if len(table.columns) == 3 else None
+    if query is None or document is None or (relevance is None and len(table.columns) > 2):
         raise SiftedError(
             f"{path}: cannot tell the judgements' columns among {', '.join(table.columns)}. "
             "Name them query_id, doc_id and relevance."
@@ -122,4 +121,4 @@ def _trec_rows(source: Source) -> Iterator[Sequence[str]]:
 
 
 def _as_id(value: object) -> str:
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    return str(id_of(value)).strip()

@@ -1,9 +1,9 @@
 """Familiar column names, and a test for cells that hold prose."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from sifted.io.rows import is_number
+from sifted.io.values import is_number
 
 # All names are in the normalised form that `normalise_name` returns.
 TEXT = ("text", "texts", "sentence", "sentences", "notetext", "note", "notes", "content", "body")
@@ -24,6 +24,9 @@ GOLD = ("inputscore", "gold", "score", "relatednessscore", "similarity", "qualit
 ENTAILMENT = ("premise", "hypothesis")
 LABEL = ("entailmentjudgment", "goldlabel", "label")
 ID = "id"
+# In order of preference.
+PATIENT = ("patient", "patientid", "mrn", "subjectid", "personid", "patid")
+DATE = ("date", "notedate", "notedatetime", "chartdate", "charttime", "visitdate", "encounterdate")
 TERM = ("term", "abbreviation", "abbr", "acronym", "shorthand", "shortform", "word", "code")
 EXPANSION = ("expansion", "meaning", "definition", "longform", "description")
 # The names that mark a row as a header in any file.
@@ -35,6 +38,12 @@ MAX_NAME_CHARACTERS = 1000
 def normalise_name(name: str) -> str:
     """Normalise a column name, so that "Sentence 1", "sentence_1" and " SENTENCE1" are equal."""
     return re.sub(r"[\W_]", "", name.casefold())
+
+
+def first_named(columns: Sequence[str], choices: Iterable[str]) -> int | None:
+    """The position of the column with the first of these normalised names that any has."""
+    normalised = list(map(normalise_name, columns))
+    return next((normalised.index(name) for name in choices if name in normalised), None)
 
 
 def known_names(user_names: Iterable[str]) -> set[str]:

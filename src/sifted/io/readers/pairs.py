@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.io.corpus import cells_as_texts
 from sifted.io.files.streams import PathLike, Source
 from sifted.io.readers import names
 from sifted.io.readers.columns import MAX_COLUMNS_IN_MESSAGE, gold_column, pair_columns
 from sifted.io.readers.inputs import ReadOptions, open_table
 from sifted.io.readers.table import InputTable
+from sifted.io.readers.texts import cells_as_texts
 from sifted.kernel.arrays import Floats
 from sifted.kernel.batches import Texts, as_sequence, as_text, check_aligned
 

@@ -10,9 +10,10 @@ import pyarrow
 from pyarrow.parquet import FileMetaData, ParquetFile
 
 from sifted.errors import SiftedError, warn
+from sifted.io.arrow import Columns
 from sifted.io.files.streams import BLOCK_BYTES, Source, progress_label
 from sifted.io.readers.table import BATCH_CHARACTERS, BATCH_ROWS, ColumnarTable
-from sifted.io.rows import Columns, PlainDecimal
+from sifted.io.values import PlainDecimal
 from sifted.kernel.packed import PackedTexts
 from sifted.runtime.terminal import progress
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from sifted.io.arrow import Columns, inferred_array
 from sifted.io.files.spool import Spool
 from sifted.io.files.streams import progress_label
 from sifted.io.readers.table import ColumnarTable, batch_columns
-from sifted.io.rows import Columns, inferred_array
 from sifted.runtime.terminal import progress
 
 if TYPE_CHECKING:

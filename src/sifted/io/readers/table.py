@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sifted.io.arrow import Columns
 from sifted.io.files.streams import Source
-from sifted.io.rows import Columns
 from sifted.kernel.packed import PackedTexts
 
 if TYPE_CHECKING:
@@ -25,9 +26,14 @@ class InputTable(ABC):
     """A table that can be read any number of times.
 
     Given an `activity`, such as "Reading", its methods show a progress bar with that label.
+
+    Attributes:
+        columns: The names of the columns.
+        files: If each row is a whole file, the file of each id.
     """
 
     columns: list[str]
+    files: Mapping[str, Path] = {}
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -11,9 +11,11 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.worksheet._writer import WorksheetWriter
 
 from sifted.errors import SiftedError
+from sifted.io.arrow import Columns
 from sifted.io.files.atomic import temporary_sibling
 from sifted.io.files.spool import Spool
-from sifted.io.rows import Columns, FormattedCell, TableStream, cell_text
+from sifted.io.rows import RowStream
+from sifted.io.values import FormattedCell, cell_text
 
 # Excel's own limits.
 MAX_ROWS = 1_048_576
@@ -30,7 +32,7 @@ def check_row_count(rows: int) -> None:
         raise SiftedError(f"The rows do not fit: a sheet has {MAX_ROWS:,}. Write .csv or .parquet.")
 
 
-def write_xlsx(path: Path, table: TableStream) -> None:
+def write_xlsx(path: Path, table: RowStream) -> None:
     """A string never becomes a formula. All rows are checked before the slow writing starts."""
     batches = Spool(_checked(table.batches), path.parent)
     book = openpyxl.Workbook(write_only=True)

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,19 @@ from sifted.runtime.terminal import printable
 _MAX_DISPLAYED_CHARACTERS = 500
 
 
-def check_page_output(path: Path, inputs: Iterable[PathLike | None]) -> None:
+def check_page_output(path: Path | None, inputs: Iterable[PathLike | None]) -> None:
+    if path is None:
+        return
     if path.suffix.lower() not in (".html", ".htm"):
         raise SiftedError(f"The report is a web page. End {path} in .html.")
     check_output(path, inputs)
 
 
-def write_page(path: Path, folder: Path, **values: Any) -> None:
+def write_page(path: Path, inputs: Sequence[PathLike], folder: Path, **values: Any) -> None:
     """Fill in the folder's page.html. Values are escaped, and only its page.js may run."""
     import jinja2
 
+    check_page_output(path, inputs)
     loader = jinja2.FileSystemLoader(folder)
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined

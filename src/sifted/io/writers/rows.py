@@ -8,57 +8,69 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from sifted.errors import SiftedError
 from sifted.io.files.atomic import atomic_write, check_output
 from sifted.io.files.streams import PathLike
-from sifted.io.rows import Columns, TableStream, cell_text, is_number
+from sifted.io.values import cell_text, is_number
 from sifted.runtime.terminal import print_table
+
+if TYPE_CHECKING:
+    from sifted.io.rows import RowStream
 
 SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 _FORMULA = re.compile(r"\s*[-=+@]")
 
 
-def check_row_output(path: Path | None, inputs: Iterable[PathLike | None]) -> None:
-    """Refuse an output with an unknown suffix, or one that `check_output` refuses."""
-    if path is None:
-        return
-    if path.suffix.lower() not in SUFFIXES:
-        raise SiftedError(
-            f"{path} is in no format that is written. End it in {', '.join(SUFFIXES)}."
-        )
-    check_output(path, inputs)
-
-
-def check_rows_fit(path: Path | None, rows: int) -> None:
-    """Refuse, before the work is done, more rows than the output's format can hold."""
-    if path and path.suffix.lower() == ".xlsx":
-        from sifted.io.writers.excel import check_row_count
-
-        check_row_count(rows)
-
-
-def write_table(path: Path | None, table: TableStream, *, as_json: bool, raw: bool) -> None:
-    """Write to a file in the format of its suffix or, without a path, to standard output.
+@dataclass(frozen=True)
+class Output:
+    """Where rows go: to a file in the format of its suffix or, without a path, to standard output.
 
     Standard output gets JSON Lines with `as_json`; otherwise aligned columns on a terminal, and TSV
     in a pipe. `raw` turns off the escaping of spreadsheet formulas in CSV and TSV.
     """
-    if path:
-        with atomic_write(path) as draft:
-            _write_file(draft, path.suffix.lower(), table, raw)
-    elif as_json:
-        _write_json(sys.stdout, table.names, table.batches)
-    elif sys.stdout.isatty():
-        for batch in table.batches:
-            print_table(table.names, zip(*batch, strict=True))
-    else:
-        _write_delimited(sys.stdout, table.names, table.batches, "\t", raw)
+
+    path: Path | None = None
+    raw: bool = False
+    as_json: bool = False
+
+    @staticmethod
+    def of(output: PathLike | Output) -> Output:
+        return output if isinstance(output, Output) else Output(Path(output).expanduser())
+
+    def check(self, inputs: Iterable[PathLike | None], rows: int = 0) -> None:
+        """Refuse, before the work is done, an unknown format, an input, or too many rows."""
+        if self.path is None:
+            return
+        if self.path.suffix.lower() not in SUFFIXES:
+            raise SiftedError(
+                f"{self.path} is in no format that is written. End it in {', '.join(SUFFIXES)}."
+            )
+        check_output(self.path, inputs)
+        if rows and self.path.suffix.lower() == ".xlsx":
+            from sifted.io.writers.excel import check_row_count
+
+            check_row_count(rows)
+
+    def write(self, table: RowStream, inputs: Sequence[PathLike]) -> None:
+        self.check(inputs)
+        if self.path:
+            with atomic_write(self.path) as draft:
+                _write_file(draft, self.path.suffix.lower(), table, self.raw)
+        elif self.as_json:
+            _write_json(sys.stdout, table)
+        elif sys.stdout.isatty():
+            for batch in table.batches:
+                print_table(table.names, zip(*batch, strict=True))
+        else:
+            _write_delimited(sys.stdout, table, "\t", self.raw)
 
 
-def _write_file(path: Path, suffix: str, table: TableStream, raw: bool) -> None:
+def _write_file(path: Path, suffix: str, table: RowStream, raw: bool) -> None:
     if suffix == ".parquet":
         _write_parquet(path, table)
         return
@@ -69,10 +81,10 @@ def _write_file(path: Path, suffix: str, table: TableStream, raw: bool) -> None:
         return
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         if suffix == ".jsonl":
-            _write_json(file, table.names, table.batches)
+            _write_json(file, table)
         else:
             delimiter = "," if suffix == ".csv" else "\t"
-            _write_delimited(file, table.names, table.batches, delimiter, raw)
+            _write_delimited(file, table, delimiter, raw)
 
 
 def json_line(record: Mapping[str, Any]) -> str:
@@ -102,13 +114,11 @@ def _delimited_cells(values: Sequence[Any], raw: bool) -> Sequence[Any]:
     return [f"'{text}" if _FORMULA.match(text) and not is_number(text) else text for text in texts]
 
 
-def _write_delimited(
-    file: IO[str], names: list[str], batches: Iterable[Columns], delimiter: str, raw: bool
-) -> None:
+def _write_delimited(file: IO[str], table: RowStream, delimiter: str, raw: bool) -> None:
     # The csv module quotes a lone CR only if that is part of its line ending.
     writer = csv.writer(_LineFeedFile(file), delimiter=delimiter, lineterminator="\r\n")
-    writer.writerow(_delimited_cells(names, raw))
-    for batch in batches:
+    writer.writerow(_delimited_cells(table.names, raw))
+    for batch in table.batches:
         columns = [_delimited_cells(values, raw) for values in batch]
         writer.writerows(zip(*columns, strict=True))
 
@@ -123,16 +133,16 @@ class _LineFeedFile:
         self._file.write(row[:-2] + "\n")
 
 
-def _write_json(file: IO[str], names: list[str], batches: Iterable[Columns]) -> None:
-    for batch in batches:
-        for row in zip(*batch, strict=True):
-            file.write(json_line(dict(zip(names, row, strict=True))) + "\n")
+def _write_json(file: IO[str], table: RowStream) -> None:
+    for row in table.rows():
+        file.write(json_line(dict(zip(table.names, row, strict=True))) + "\n")
 
 
-def _write_parquet(path: Path, table: TableStream) -> None:
+def _write_parquet(path: Path, table: RowStream) -> None:
     import pyarrow.parquet
 
-    schema = table.schema()
-    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
-        for batch in table.record_batches(schema):
+    batches = table.record_batches()
+    first = next(batches)
+    with pyarrow.parquet.ParquetWriter(path, first.schema) as writer:
+        for batch in chain([first], batches):
             writer.write_batch(batch)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from numpy.lib import format as npy
 
-from sifted.io.rows import ColumnType, TableStream, arrow_array
+from sifted.io.arrow import ColumnType, arrow_array, resolved_type
 from sifted.kernel.arrays import Array
 
 # Writes one batch, given its label columns (such as the ids) and its vectors.
@@ -44,7 +44,7 @@ def parquet_writer(path: Path, like: Array, labels: dict[str, ColumnType]) -> It
     import pyarrow.parquet
 
     embedding_type = pyarrow.list_(pyarrow.from_numpy_dtype(like.dtype), like.shape[1])
-    label_schema = TableStream(list(labels.items()), ()).schema()
+    label_schema = pyarrow.schema({name: resolved_type(kind) for name, kind in labels.items()})
     schema = label_schema.append(pyarrow.field("embedding", embedding_type))
     # Floats neither repeat nor compress, and trying would take most of the time. Parquet stores
     # a one-byte integer in four bytes, and dictionary encoding wins that space back.

@@ -62,10 +62,6 @@ class Atom:
     words: tuple[str, ...]
 
 
-class AtomList(RowList[Atom]):
-    row_type = Atom
-
-
 class Atoms:
     """A dictionary of atoms for a model's raw word vectors, centred. Use `fit` or `load`.
 
@@ -163,7 +159,7 @@ class Atoms:
             )
         return cls(model, words, dictionary, sparsity)
 
-    def of(self, word: str, *, nearest: int = 8) -> AtomList:
+    def of(self, word: str, *, nearest: int = 8) -> RowList[Atom]:
         """The atoms that make up a word, by falling absolute weight. Noisy ones are left out.
 
         Args:
@@ -185,9 +181,9 @@ class Atoms:
             has_close = self._opposite_has_close_words if weight < 0 else self._has_close_words
             if has_close[number] and not self.noisy[number]:
                 atoms.append(self._describe(number, weight, nearest, exclude=normalised))
-        return AtomList(sorted(atoms, key=lambda atom: -abs(atom.weight)))
+        return RowList(Atom, sorted(atoms, key=lambda atom: -abs(atom.weight)))
 
-    def all(self, *, nearest: int = 8) -> AtomList:
+    def all(self, *, nearest: int = 8) -> RowList[Atom]:
         """Every atom that is not noisy, the most used first.
 
         Each weight is 1, or -1 if only the atom's opposite has close words.
@@ -202,10 +198,13 @@ class Atoms:
         [(0, 3)]
         """
         signs = np.where(self._has_close_words, 1, -1)
-        return AtomList(
-            self._describe(number, signs[number], nearest)
-            for number in self._most_used_first.tolist()
-            if not self.noisy[number]
+        return RowList(
+            Atom,
+            [
+                self._describe(number, signs[number], nearest)
+                for number in self._most_used_first.tolist()
+                if not self.noisy[number]
+            ],
         )
 
     def save(self, path: PathLike) -> None:

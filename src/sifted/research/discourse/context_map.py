@@ -98,10 +98,6 @@ class ConditionScore(TypedDict):
     words: int
 
 
-class ConditionScores(RowList[ConditionScore]):
-    row_type = ConditionScore
-
-
 class ContextMap:
     """The matrix `A` that predicts a word's vector from its average context: `v_w ~ A u_w`.
 
@@ -160,7 +156,7 @@ class ContextMap:
         self.matrix = ridge.matrix.T
         return self
 
-    def evaluate(self, texts: Texts) -> ConditionScores:
+    def evaluate(self, texts: Texts) -> RowList[ConditionScore]:
         """Test Theorem 1 and its controls on a held-out third of the words. It needs no `fit`.
 
         Args:
@@ -185,7 +181,7 @@ class ContextMap:
         def mean_cosine(predicted: Floats) -> float:
             return float(row_cosines(predicted, vectors[test]).mean())
 
-        scores = ConditionScores()
+        scores = RowList(ConditionScore)
         for name, means in zip(_EVALUATED_CONDITIONS, contexts.means, strict=True):
             ridge = fit_ridge(means[train], vectors[train], self._strength, near_identity=True)
             score = ConditionScore(

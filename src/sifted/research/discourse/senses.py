@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,16 +13,13 @@ from sifted.embedder import Embedder, state_of
 from sifted.embedding.linear.statistics import eigen
 from sifted.embedding.words.table_words import whole_words
 from sifted.errors import SiftedError, checked_int, pluralise
-from sifted.io.rows import Tabular, arrow_table
+from sifted.io.rows import Rows, RowStream, fields_of
 from sifted.kernel.arrays import Floats, Int64s, nonzero_rows, top_k, unit_rows
 from sifted.kernel.batches import Texts, as_sequence, as_text
 from sifted.research.discourse.atoms import Atoms
 from sifted.research.discourse.clustering import centroids, cluster, neighbour_count
 from sifted.research.discourse.context_map import ContextMap
 from sifted.research.discourse.uses import ContextFinder, UseContext
-
-if TYPE_CHECKING:
-    import pyarrow
 
 Item = TypeVar("Item")
 
@@ -75,7 +72,7 @@ class Sense:
     typical: tuple[int, ...]
 
 
-class Senses(Tabular):
+class Senses(Rows):
     """The senses of a word or phrase in some texts: a sequence of `Sense`, the commonest first.
 
     Args:
@@ -165,15 +162,8 @@ class Senses(Tabular):
         labels = self._label_by_neighbours(self._find_contexts(batch), len(batch))
         return labels[0] if isinstance(texts, str) else labels
 
-    def to_arrow(self) -> "pyarrow.Table":
-        """The senses as an Arrow table, with a column for each field of `Sense`.
-
-        >>> import sifted
-        >>> texts = [f"bank {word} loan" for word in ("cash", "credit", "money")]
-        >>> sifted.Senses("bank", texts, senses=1).to_arrow().column_names
-        ['number', 'words', 'uses', 'share', 'typical']
-        """
-        return arrow_table(Sense, self)
+    def _stream(self) -> RowStream:
+        return RowStream.of(self, fields_of(Sense))
 
     def _find_contexts(self, texts: Sequence[str]) -> dict[int, UseContext]:
         """The context of each text that uses the word, by the text's position."""

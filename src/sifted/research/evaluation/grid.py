@@ -46,10 +46,6 @@ class EvaluationRow(TypedDict):
     p_value: NotRequired[float]
 
 
-class EvaluationRows(RowList[EvaluationRow]):
-    row_type = EvaluationRow
-
-
 def evaluate(
     pairs: PairSet | list[PathLike] | Mapping[str, PairSet],
     *,
@@ -59,7 +55,7 @@ def evaluate(
     score: bool = False,
     resamples: int = 1000,
     **settings: Any,
-) -> EvaluationRows:
+) -> RowList[EvaluationRow]:
     """Correlate similarities with gold scores. Each method is fitted on each set's own texts.
 
     Args:
@@ -124,9 +120,9 @@ def evaluate_grid(
     return grid
 
 
-def rows_of(grid: Grid) -> EvaluationRows:
+def rows_of(grid: Grid) -> RowList[EvaluationRow]:
     """Flatten the grid, set by set. Each model after the first is compared with the first."""
-    rows = EvaluationRows()
+    rows = RowList(EvaluationRow)
     for results in zip(*grid, strict=True):
         first = results[0]
         for result in results:

@@ -12,7 +12,7 @@ import numpy as np
 from sifted.embedder import Embedder
 from sifted.embedding.linear.correlation import mean_of
 from sifted.errors import SiftedError, checked_int, pluralise, warn
-from sifted.io.corpus import IdentifiedTexts
+from sifted.io.corpus import Corpus
 from sifted.io.readers.judgements import Judgements
 from sifted.io.rows import RowList
 from sifted.io.values import as_list
@@ -41,10 +41,6 @@ class SearchEvaluationRow(TypedDict):
     p_value: NotRequired[float]
 
 
-class SearchEvaluationRows(RowList[SearchEvaluationRow]):
-    row_type = SearchEvaluationRow
-
-
 def evaluate_search(
     index: Index,
     queries: Mapping[Any, str],
@@ -52,7 +48,7 @@ def evaluate_search(
     *,
     modes: str | Iterable[str] | None = None,
     resamples: int = 1000,
-) -> SearchEvaluationRows:
+) -> RowList[SearchEvaluationRow]:
     """Compare the modes of search on queries whose relevant documents are known.
 
     Args:
@@ -81,7 +77,7 @@ def evaluate_search(
     relevant = _relevant_by_query(judgements, texts)
     names_sentences = read_index(index, partial(_check_documents, relevant))
 
-    rows = SearchEvaluationRows()
+    rows = RowList(SearchEvaluationRow)
     first_ndcg = None
     for mode in all_modes:
         measures = []
@@ -126,12 +122,11 @@ def measures_of(ranked: Sequence[str], grades: Mapping[str, float]) -> Floats:
     )
 
 
-def titled_texts(source: IdentifiedTexts) -> tuple[list[Any], list[str]]:
+def titled_texts(source: Corpus) -> tuple[list[Any], list[str]]:
     """The corpus's ids and texts. As in BEIR, a `title` column goes before the text."""
-    has_titles = all("title" in table.columns for table in source.tables)
     ids: list[Any] = []
     texts: list[str] = []
-    for batch in source.documents("Reading", ["title"] if has_titles else []):
+    for batch in source.documents("Reading", others=None):
         ids += batch.ids
         titles = [str(x or "") for x in batch.others.get("title", [""] * len(batch.texts))]
         for title, text in zip(titles, batch.texts, strict=True):

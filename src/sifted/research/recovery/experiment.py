@@ -76,10 +76,6 @@ class Recovery:
     curve: tuple[float, ...]
 
 
-class Recoveries(RowList[Recovery]):
-    row_type = Recovery
-
-
 def recover(
     texts: Texts,
     encoders: str | Encoder | Iterable[str | Encoder] | Mapping[str, str | Encoder],
@@ -93,7 +89,7 @@ def recover(
     epochs: int = 0,
     cache: PathLike | None = None,
     seed: int = 0,
-) -> Recoveries:
+) -> RowList[Recovery]:
     """Test how well a word's vector can be predicted from the mean vector of its sentences.
 
     A linear map is fitted on the training words and scored on the test words. Both are frequent
@@ -151,7 +147,7 @@ def recover(
 
     targets = word_vectors.raw(list(sample.sentences))
     conditions = sample.conditions()
-    rows = Recoveries()
+    rows = RowList(Recovery)
     for label, encoder in loaded.items():
         mean_vectors = _mean_sentence_vectors(label, encoder, conditions, cache)
         rows += _score_encoder(

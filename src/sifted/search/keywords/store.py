@@ -57,14 +57,6 @@ class Keywords:
         except ValueError:
             raise damaged_file(folder, path.name) from None
 
-    @classmethod
-    def in_memory(cls, entries: Iterable[tuple[int, Fields]]) -> "Keywords":
-        index = tantivy.Index(SCHEMA)
-        writer = KeywordWriter(index)
-        writer.add(entries)
-        writer.commit()
-        return cls(index)
-
     def best(self, query: tantivy.Query, count: int) -> tuple[Int64s, Floats]:
         """The slots and BM25 scores of the best matches, best first."""
         count = max(min(count, self._searcher.num_docs), 1)

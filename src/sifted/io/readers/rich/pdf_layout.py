@@ -11,8 +11,11 @@ from itertools import pairwise
 from operator import attrgetter
 from typing import TypeAlias
 
-from sifted.notes.lexicon import Lexicon
-
+_ANSWER = re.compile(
+    r"yes|no|y|n|none|nil|never|denie[sd]|neg(ative)?|pos(itive)?|absent|present|former|resolved"
+    r"|[-+](ve)?",
+    re.IGNORECASE,
+)
 _LIST_NUMBER = re.compile(r"\d+[.)]")
 _MIN_CELL_GAP = 1.0  # times the height of the text
 
@@ -79,7 +82,7 @@ def _is_value(line: Line, row: Line) -> bool:
     label = [word for word in row if word.right <= line[0].left][-1]
     if _LIST_NUMBER.fullmatch(line[0].text) and len(line) > 1:
         return False
-    is_answer = len(line) == 1 and line[0].text.lower() in Lexicon().words("answers")
+    is_answer = len(line) == 1 and bool(_ANSWER.fullmatch(line[0].text))
     return is_answer or line[0].text[0] in "0123456789<>" or label.text.endswith((":", "?"))
 
 
