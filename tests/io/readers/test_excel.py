@@ -4,12 +4,11 @@ import datetime
 
 import openpyxl
 import pytest
+import xlsxwriter
 from support import NOTES, rows_of
 
 from sifted import SiftedError, SiftedWarning
 from sifted.io.readers.inputs import ReadOptions, open_table
-
-xlsxwriter = pytest.importorskip("xlsxwriter")
 
 
 def workbook(path, **sheets):

@@ -1,14 +1,12 @@
 """Write Excel workbooks."""
 
 import datetime
-import re
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
-import openpyxl
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.worksheet._writer import WorksheetWriter
+import xlsxwriter
 
 from sifted.errors import SiftedError
 from sifted.io.arrow import Columns
@@ -19,12 +17,12 @@ from sifted.io.values import FormattedCell, cell_text
 
 # Excel's own limits.
 MAX_ROWS = 1_048_576
-MAX_CELL_CHARACTERS = 32_767
+MAX_CELL_CHARACTERS = 32_767  # in UTF-16, where an emoji counts twice
 _MAX_NUMBER = 1e15  # exclusive; Excel keeps only 15 digits
 _FIRST_YEAR = 1901  # earlier dates differ between spreadsheets
-# XML cannot hold most control codes, so a workbook escapes them, as in _x000D_. Text that already
-# looks like such an escape has its first underscore escaped.
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+
+# A cell's value, and its number format if it needs one.
+_Cell = tuple[object, str | None]
 
 
 def check_row_count(rows: int) -> None:
@@ -34,69 +32,51 @@ def check_row_count(rows: int) -> None:
 
 def write_xlsx(path: Path, table: RowStream) -> None:
     """A string never becomes a formula. All rows are checked before the slow writing starts."""
-    batches = Spool(_checked(table.batches), path.parent)
-    book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet("sifted")
-    sheet.freeze_panes = "A2"
-    with temporary_sibling(path) as draft:
-        sheet._writer = _SheetWriter(sheet, str(draft))  # noqa: SLF001
-        sheet._writer.write_top()  # noqa: SLF001
+    batches = Spool(_checked_rows(table.batches), path.parent)
+    # After a kill, XlsxWriter would otherwise leave the texts in the shared temporary folder.
+    with temporary_sibling(path) as scratch:
+        scratch.mkdir(0o700)
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        book = xlsxwriter.Workbook(path, options)
+        format_for = cache(lambda code: code and book.add_format({"num_format": code}))
+        sheet = book.add_worksheet("sifted")
+        sheet.freeze_panes(1, 0)
+        for row, cells in enumerate(chain([map(_cell, table.names)], chain.from_iterable(batches))):
+            for column, (value, number_format) in enumerate(cells):
+                write = sheet.write_string if isinstance(value, str) else sheet.write
+                write(row, column, value, format_for(number_format))
         try:
-            sheet.append([_text_cell(sheet, name) for name in table.names])
-            for batch in batches:
-                for row in zip(*batch, strict=True):
-                    sheet.append([_cell(sheet, value) for value in row])
-        except BaseException:
-            sheet.close()
-            raise
-        book.save(path)
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError
 
 
-class _SheetWriter(WorksheetWriter):  # type: ignore[misc]
-    """Writes beside the output. After a kill, openpyxl would leave the texts in a shared folder."""
-
-    def cleanup(self) -> None:
-        """`temporary_sibling` removes the file."""
-
-
-def _checked(batches: Iterable[Columns]) -> Iterator[Columns]:
-    rows = 0
+def _checked_rows(batches: Iterable[Columns]) -> Iterator[list[list[_Cell]]]:
+    count = 0
     for batch in batches:
-        columns = list(map(list, batch))
-        for values in columns:
-            for number, value in enumerate(values, rows + 2):
-                if (
-                    isinstance(value, str | list | dict)
-                    and len(cell_text(value)) > MAX_CELL_CHARACTERS
-                ):
-                    raise SiftedError(
-                        f"Row {number:,} does not fit: a cell holds {MAX_CELL_CHARACTERS:,} "
-                        "characters. Write .csv or .parquet."
-                    )
-        rows += len(columns[0])
-        check_row_count(rows)
-        yield columns
+        rows = [list(map(_cell, row)) for row in zip(*batch, strict=True)]
+        for number, cells in enumerate(rows, count + 2):
+            texts = (value for value, _ in cells if isinstance(value, str))
+            if any(len(text.encode("utf-16-le")) > 2 * MAX_CELL_CHARACTERS for text in texts):
+                raise SiftedError(
+                    f"Row {number:,} does not fit: a cell holds {MAX_CELL_CHARACTERS:,} "
+                    "characters. Write .csv or .parquet."
+                )
+        count += len(rows)
+        check_row_count(count)
+        yield rows
 
 
-def _cell(sheet: Any, value: object) -> object:
+def _cell(value: object) -> _Cell:
     """What Excel would change, such as a long id or a time with its zone, is written as text."""
     if isinstance(value, FormattedCell):
         if not isinstance(value.value, int | float) or abs(value.value) < _MAX_NUMBER:
-            cell = WriteOnlyCell(sheet, value.value)
-            cell.number_format = value.number_format
-            return cell
+            return value.value, value.number_format
     elif value is None or (isinstance(value, int | float) and abs(value) < _MAX_NUMBER):
-        return value
+        return value, None
     elif isinstance(value, datetime.date) and value.year >= _FIRST_YEAR:
-        is_exact = not getattr(value, "tzinfo", None) and not getattr(value, "microsecond", 0)
-        if is_exact:
-            return value
-    return _text_cell(sheet, cell_text(value))
-
-
-def _text_cell(sheet: Any, text: str) -> Any:
-    cell = WriteOnlyCell(sheet)
-    # Setting `value` would truncate the escaped text, and treat a leading "=" as a formula.
-    cell._value = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)  # noqa: SLF001
-    cell.data_type = "s"
-    return cell
+        if not isinstance(value, datetime.datetime):
+            return value, "yyyy-mm-dd"
+        if not value.tzinfo and not value.microsecond:
+            return value, "yyyy-mm-dd h:mm:ss"
+    return cell_text(value).encode(errors="backslashreplace").decode(), None  # lone surrogates
