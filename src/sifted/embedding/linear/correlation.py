@@ -3,12 +3,11 @@
 import math
 import warnings
 import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from sifted.kernel.arrays import Floats, Int64s
+from sifted.kernel.arrays import Floats
 
 # Bootstrap samples are processed in blocks of about this many drawn pairs, to limit memory.
 _MAX_DRAWS_PER_BLOCK = 100_000
@@ -51,35 +50,26 @@ def correlations(predicted: Floats, gold: Floats, resamples: int = 0) -> tuple[E
 
     The bootstrap samples depend only on the gold scores, so all models get the same ones.
     """
-    from scipy.stats import pearsonr, rankdata
+    from scipy.stats import bootstrap, pearsonr, rankdata
 
-    predicted = predicted.astype(np.float64)
-    gold = gold.astype(np.float64)
-    spearman_blocks = []
-    pearson_blocks = []
-    for draws in _bootstrap_samples(len(gold), resamples, seed=zlib.crc32(gold.tobytes())):
-        samples = predicted[draws], gold[draws]
-        with warnings.catch_warnings(action="ignore"):  # a constant sample gives NaN
-            spearman_blocks.append(pearsonr(*rankdata(samples, axis=-1), axis=-1).statistic)
-            pearson_blocks.append(pearsonr(*samples, axis=-1).statistic)
-    return _estimate_from(spearman_blocks), _estimate_from(pearson_blocks)
+    def statistic(x: Floats, y: Floats, axis: int = -1) -> Floats:
+        spearman = pearsonr(*rankdata((x, y), axis=axis), axis=axis).statistic
+        return np.stack([spearman, pearsonr(x, y, axis=axis).statistic])
+
+    data = predicted.astype(np.float64), gold.astype(np.float64)
+    resampled = np.empty((2, 0))
+    with warnings.catch_warnings(action="ignore"):  # a constant sample gives NaN
+        spearman, pearson = statistic(*data).tolist()
+        if resamples:
+            batch = max(1, _MAX_DRAWS_PER_BLOCK // len(gold))
+            options = {"paired": True, "method": "percentile", "rng": zlib.crc32(data[1].tobytes())}
+            result = bootstrap(data, statistic, n_resamples=resamples, batch=batch, **options)
+            resampled = result.bootstrap_distribution
+    return Estimate(spearman, resampled[0]), Estimate(pearson, resampled[1])
 
 
 def mean_of(values: Floats, resamples: int = 0) -> Estimate:
     """The mean. Arrays of one length get the same bootstrap samples, so that they can be paired."""
-    blocks = _bootstrap_samples(len(values), resamples, seed=len(values))
-    return _estimate_from([values[draws].mean(axis=1) for draws in blocks])
-
-
-def _estimate_from(blocks: list[Floats]) -> Estimate:
-    values = np.concatenate(blocks)
-    return Estimate(value=float(values[0]), resampled=values[1:])
-
-
-def _bootstrap_samples(pairs: int, resamples: int, seed: int) -> Iterator[Int64s]:
-    """Yield blocks (samples, pairs) of drawn indices. The first block is the original data."""
-    yield np.arange(pairs)[None]
-    random = np.random.default_rng(seed)
-    block_size = max(1, _MAX_DRAWS_PER_BLOCK // pairs)
-    for start in range(0, resamples, block_size):
-        yield random.integers(pairs, size=(min(block_size, resamples - start), pairs))
+    random = np.random.default_rng(len(values))  # `scipy.stats` takes far longer to import
+    means = [random.choice(values, len(values)).mean() for _ in range(resamples)]
+    return Estimate(float(values.mean()), np.array(means))
