@@ -86,7 +86,7 @@ class LineGrouper:
                 continue
             if self._last_word(line) in self._unfinished:
                 return width
-            same_case = following.lstrip()[0].islower() or (line.isupper() and following.isupper())
+            same_case = _starts_lower(following) or (line.isupper() and following.isupper())
             is_long = len(line) > _PROSE_WIDTH
             is_prose = self._is_prose(line)
             if same_case and _sentence_ends_soon(lines, index + 1):
@@ -99,45 +99,64 @@ class LineGrouper:
     def _wraps(self, lines: list[str], index: int, width: int) -> bool:
         """Whether the break after this line is only a wrap."""
         line, following = lines[index], lines[index + 1]
-        full = _is_full(line, following, width)
-        last_word = self._last_word(line)
-        next_word = following.split(None, 1)[0]
-        in_lower_case = next_word[0].islower()
         if _BULLET.match(following) or _PLUS_SIGN.match(following):
-            # It may be the last word of a sentence: "... a score of / 7. He is well."
-            if last_word not in self._unfinished or not next_word[0].isdigit():
-                return False
-            may_end_item = last_word in ("and", "or") or last_word in self._answers
-            return full or (self._is_prose(line) and not may_end_item and next_word[0] != "1")
+            return self._number_ends_sentence(line, following, width)
         if line.endswith(":") or line.lstrip()[0] == "#" or not any(map(str.isalnum, following)):
             return False
-        if last_word.istitle() and last_word.lower() in self._titles:
-            return True
-        has_label = _LABEL.match(following) is not None
-        if last_word.lower() in self._answers:
-            # "Fever: no" and "fever no" end there, but "she has no" goes on.
-            is_checklist = has_label or following.split()[-1].lower() in self._answers
-            if self._is_answered(line):
-                return full and in_lower_case and not is_checklist
-            if not self._is_prose(line) and (is_checklist or not full):
-                return False
-        if last_word in self._unfinished:
-            return full or in_lower_case or not has_label
-        if line.endswith(","):
-            return full or (in_lower_case and not has_label)
-        if has_label and not (full and in_lower_case and self._is_prose(line)):
-            return False
-        is_set_like_heading = following.isupper() and len(following.split()) < 6
-        if is_set_like_heading and not line.isupper() and not following.endswith("."):
-            return False
-        if next_word in self._starters and len(next_word) > 1 and line[-1] not in _STOPS:
+        full = _is_full(line, following, width)
+        by_ending = self._wraps_by_ending(line, following, full)
+        if by_ending is not None:
+            return by_ending
+        if self._starts_afresh(line, following, full):
             return False
         if full:
-            both_have_doses = DOSE.search(line) and DOSE.search(following[:30])
-            return not (both_have_doses and self._is_entry(line))
-        if line[-1] in _STOPS or not in_lower_case or line.isupper():
+            return not self._are_drug_entries(line, following)
+        return self._was_broken_early(lines, index)
+
+    def _number_ends_sentence(self, line: str, following: str, width: int) -> bool:
+        """Whether a seeming list marker is a sentence's last word: "a score of / 7. He is well"."""
+        last_word, first = self._last_word(line), following.lstrip()[0]
+        if last_word not in self._unfinished or not first.isdigit():
             return False
-        # A line that was broken early, by hand or in a proportional font.
+        if _is_full(line, following, width):
+            return True
+        may_end_item = last_word in ("and", "or") or last_word in self._answers
+        return self._is_prose(line) and not may_end_item and first != "1"
+
+    def _wraps_by_ending(self, line: str, following: str, full: bool) -> bool | None:
+        """What a final title, answer, unfinished word or comma says. None if it leaves it open."""
+        last_word = self._last_word(line)
+        if last_word.istitle() and last_word.lower() in self._titles:
+            return True
+        # "Fever: no" and "fever no" end there, but "she has no" goes on.
+        if last_word.lower() in self._answers:
+            if self._is_answered(line):
+                return full and _starts_lower(following) and not self._is_checklist(following)
+            if not self._is_prose(line) and (not full or self._is_checklist(following)):
+                return False
+        if last_word in self._unfinished:
+            return full or _starts_lower(following) or not _LABEL.match(following)
+        if line.endswith(","):
+            return full or (_starts_lower(following) and not _LABEL.match(following))
+        return None
+
+    def _starts_afresh(self, line: str, following: str, full: bool) -> bool:
+        """Whether the following line starts with a label, a heading or a new sentence."""
+        if _LABEL.match(following) and not (
+            full and _starts_lower(following) and self._is_prose(line)
+        ):
+            return True
+        is_set_like_heading = following.isupper() and len(following.split()) < 6
+        if is_set_like_heading and not line.isupper() and not following.endswith("."):
+            return True
+        next_word = following.split(None, 1)[0]
+        return next_word in self._starters and len(next_word) > 1 and line[-1] not in _STOPS
+
+    def _was_broken_early(self, lines: list[str], index: int) -> bool:
+        """Whether a sentence goes on after a short line: by hand, or in a proportional font."""
+        line = lines[index]
+        if line[-1] in _STOPS or not _starts_lower(lines[index + 1]) or line.isupper():
+            return False
         return self._is_prose(line) and _sentence_ends_soon(lines, index + 1)
 
     def _last_word(self, line: str) -> str:
@@ -152,8 +171,17 @@ class LineGrouper:
     def _is_prose(self, line: str) -> bool:
         return not self._prose_words.isdisjoint(line.lower().split())
 
-    def _is_entry(self, line: str) -> bool:
+    def _is_checklist(self, line: str) -> bool:
+        return bool(_LABEL.match(line)) or line.split()[-1].lower() in self._answers
+
+    def _are_drug_entries(self, line: str, following: str) -> bool:
+        if not (DOSE.search(line) and DOSE.search(following[:30])):
+            return False
         return not (self._is_prose(line) or "," in line or _ENDS_SENTENCE.search(line))
+
+
+def _starts_lower(line: str) -> bool:
+    return line.lstrip()[0].islower()
 
 
 def _is_full(line: str, following: str, width: int) -> bool:

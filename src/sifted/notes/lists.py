@@ -54,9 +54,7 @@ class ParentFinder:
 
     def parents_of(self, text: str, spans: list[Span], headings: list[Heading]) -> list[int]:
         """For each sentence, the index of the one that introduces it, or NO_PARENT."""
-        layouts = [layout for _, _, layout in spans if layout]
-        has_lists = ":" in text or len(layouts) > 1 or any(layout.marker for layout in layouts)
-        if not has_lists and not DOSE.search(text):
+        if not _may_have_lists(text, spans):
             return [NO_PARENT] * len(spans)
         parents: list[int] = []
         open_lines: list[_OpenLine] = []
@@ -74,18 +72,9 @@ class ParentFinder:
             is_heading = bool(heading.name) and heading.start == start
             introduces = text[end - 1] == ":" or (is_heading and not heading.is_inline)
             if layout or starts_section:
-                layout = layout or Layout()
                 if not introduces and end - start <= _MAX_CUE_LENGTH:
                     introduces = self._is_bare_cue(text[start:end])
-                _close_to_sibling(open_lines, layout)
-                while open_lines and not open_lines[-1].contains(layout, introduces):
-                    open_lines.pop()
-                parent = NO_PARENT
-                if open_lines:
-                    parent = open_lines[-1].index
-                    open_lines[-1].first_child = open_lines[-1].first_child or layout
-                open_lines.append(_OpenLine(index, layout, introduces))
-                del open_lines[:-_MAX_DEPTH]
+                parent = _open(open_lines, _OpenLine(index, layout or Layout(), introduces))
             else:
                 line = open_lines[-1]
                 parent = _parent_within(line, parents)
@@ -119,6 +108,26 @@ class ParentFinder:
         return (
             len(markers) == 1 and markers[0][:2] == (0, len(words)) and bool(markers[0][2].forward)
         )
+
+
+def _may_have_lists(text: str, spans: list[Span]) -> bool:
+    layouts = [layout for _, _, layout in spans if layout]
+    has_lists = ":" in text or len(layouts) > 1 or any(layout.marker for layout in layouts)
+    return has_lists or bool(DOSE.search(text))
+
+
+def _open(open_lines: list[_OpenLine], line: _OpenLine) -> int:
+    """Add a line, close those that it does not belong to, and return its parent."""
+    _close_to_sibling(open_lines, line.layout)
+    while open_lines and not open_lines[-1].contains(line.layout, line.introduces):
+        open_lines.pop()
+    parent = NO_PARENT
+    if open_lines:
+        parent = open_lines[-1].index
+        open_lines[-1].first_child = open_lines[-1].first_child or line.layout
+    open_lines.append(line)
+    del open_lines[:-_MAX_DEPTH]
+    return parent
 
 
 def _close_to_sibling(open_lines: list[_OpenLine], layout: Layout) -> None:

@@ -55,29 +55,24 @@ class PhraseMatcher:
         between = words[modifier + 1 : head]
         if not between:
             return True
-        conjunctions = [i for i, word in enumerate(between) if word in self._conjunctions]
         # A letter or number names a kind, and belongs to the word next to it: "hepatitis B".
         is_kind = _is_kind(words[head]) or _is_kind(words[modifier])
-        if not conjunctions:
-            if between[0] in self._copulas or between[0] == ":":  # "the chest is painful"
-                rest = [word for word in between[1:] if word not in ("no", "not")]
-                return (
-                    not is_kind
-                    and len(rest) <= 1
-                    and self._is_plain(rest)
-                    and _ends_item(words, head)
-                )
-            if is_kind:
-                return (
-                    _is_kind(words[head])
-                    and between[-1] == ","
-                    and all(map(_is_kind, between[::2]))
-                )
-            return len(between) <= _MAX_GAP and self._is_plain(between)
+        if not self._conjunctions.isdisjoint(between):
+            return self._is_shared_in_list(between, words[head], is_kind)
+        if between[0] in self._copulas or between[0] == ":":  # "the chest is painful"
+            rest = [word for word in between[1:] if word not in ("no", "not")]
+            return not is_kind and self._is_plain(rest, most=1) and _ends_item(words, head)
+        if is_kind:
+            return _is_kind(words[head]) and between[-1] == "," and all(map(_is_kind, between[::2]))
+        return self._is_plain(between, most=_MAX_GAP)
+
+    def _is_shared_in_list(self, between: Sequence[str], head: str, is_kind: bool) -> bool:
+        """Whether a list with a conjunction shares its modifier or its head."""
+        conjunctions = [i for i, word in enumerate(between) if word in self._conjunctions]
         items = [word for word in between if word != "," and word not in self._conjunctions]
         if not self._is_plain(items) or not items:
             return False
-        if _is_kind(words[head]):
+        if _is_kind(head):
             return all(map(_is_kind, items))  # "hepatitis B and C"
         conjunction = conjunctions[-1]
         if between[0] == "," or conjunctions[0] == 0:  # "pleural and pericardial effusions"
@@ -103,26 +98,28 @@ class PhraseMatcher:
         ends_phrase = last + 1 == len(words) or not self._is_plain(words[last + 1 : last + 2])
         if _is_kind(words[last]):  # "diabetes mellitus, type 2"
             rest = [word for word in between if word not in (",", "(")]
-            return len(rest) <= 1 and self._is_plain(rest)
+            return self._is_plain(rest, most=1)
         if not between:
             return False
         link, *rest = between
         if link in self._links:
             rest = [word for word in rest if word not in self._determiners]
             if self._conjunctions.isdisjoint(rest) and "," not in rest:
-                return len(rest) <= _MAX_GAP + 1 and self._is_plain(rest)
+                return self._is_plain(rest, most=_MAX_GAP + 1)
             # "pain in the neck and chest", but not "pain in the neck and chest tightness"
             items = [word for word in rest if word != "," and word not in self._conjunctions]
             return ends_phrase and self._is_plain(items)
         # "the effusion is pleural", "effusion (pleural)", "cancer, sigmoid colon."
         if link == ",":
             is_last = last + 1 == len(words) or words[last + 1] == "."
-            return is_last and len(rest) <= 1 and self._is_plain(rest)
+            return is_last and self._is_plain(rest, most=1)
         is_turned = link in self._copulas or link in ("(", ":")
-        return is_turned and ends_phrase and len(rest) <= 1 and self._is_plain(rest)
+        return is_turned and ends_phrase and self._is_plain(rest, most=1)
 
-    def _is_plain(self, words: Sequence[str]) -> bool:
-        """Whether the words can all stand within one noun phrase."""
+    def _is_plain(self, words: Sequence[str], most: int | None = None) -> bool:
+        """Whether the words can all stand within one noun phrase, and are no more than `most`."""
+        if most is not None and len(words) > most:
+            return False
         return self._breaks.isdisjoint(words) and all(word[0].isalnum() for word in words)
 
 

@@ -244,11 +244,15 @@ class Scopes:
         if subject_end and after[subject_end - 1] == ",":  # "Pneumonia, resolved."
             subject_end -= 1
             takes_list = False
+        within = [marker for marker in markers if marker[0] < subject_end]
+        return self._subject_extends(status, within, takes_list, context.before)
 
+    def _subject_extends(
+        self, status: str, markers: list[Marker], takes_list: bool, before: Tokens
+    ) -> bool:
+        """Whether a cue's subject extends back over the `markers` to the span."""
         in_list = False
-        for start, _, roles in reversed(markers):
-            if start >= subject_end:
-                continue
+        for _, _, roles in reversed(markers):
             if roles.separator:
                 takes_list = takes_list or roles.separator == "or"
                 if not takes_list:
@@ -261,7 +265,7 @@ class Scopes:
                     return False
             elif ABSENT in roles.terminates and (in_list or status in (ABSENT, POSSIBLE)):
                 return False
-        return status != ABSENT or self._can_be_subject(context.before, in_list)
+        return status != ABSENT or self._can_be_subject(before, in_list)
 
     def _can_be_subject(self, before: Tokens, in_list: bool) -> bool:
         """Whether the span can be the subject of a later verb, judged by what precedes it."""

@@ -72,47 +72,40 @@ class SectionFinder:
         """The section that this sentence starts, if it starts one."""
         start, end, layout = spans[index]
         sentence = text[start:end]
-        if (
-            sentence[-1] == "."
-            and sentence[-2:-1].islower()
-            and not _MAY_HAVE_LABEL.search(sentence)
-        ):
+        ends_like_prose = sentence[-1] == "." and sentence[-2:-1].islower()
+        if ends_like_prose and not _MAY_HAVE_LABEL.search(sentence):
             return None  # the usual case
-        # Under a plain heading, "# Sepsis" is an entry of a problem list.
-        is_under_plain_heading = (
-            not current.is_inline and "#" not in text[max(current.start - 4, 0) : current.start]
-        )
-        is_markdown = (
-            layout is not None and layout.marker.startswith("#") and not is_under_plain_heading
-        )
-        match = _LABEL.match(sentence) if ":" in sentence else None
-        if not match and self._stands_alone(text, spans, index, is_markdown):
-            label, value = sentence, ""
-        else:
-            if not match and layout and not layout.marker:
-                match = _LABEL_WITHOUT_COLON.match(sentence)
-                if match and not self._is_known(match[match.lastindex or 1]):
-                    return None
-            if not match:
-                return None
-            label, value = match[match.lastindex or 1], sentence[match.end() :]
-
-        if self._headings.is_subheading(label, current.name):
+        marker = layout.marker if layout else ""
+        is_markdown = marker.startswith("#") and not _is_plain_heading(text, current)
+        label, value = self._label_and_value(text, spans, index, is_markdown)
+        if not label or self._headings.is_subheading(label, current.name):
             return None
         is_inline = bool(value) and not value.startswith(",")  # the comma is a lost line break
         name = self._headings.name_of(label)
         heading = Heading(name, start, start + len(label), is_inline, label.isupper())
-        in_list = layout is not None and bool(layout.marker) and not is_markdown
         if self._headings.canonical(label):
-            # "- Medications: continue" is an entry of a plan, and "2. PE: on heparin" a problem.
-            is_entry = in_list and current.name and (value or len(label) < 4)
-            is_measurement = len(label) <= 2 and value[:1].isdigit() and len(value) < 20  # "P: 88"
-            return None if is_entry or is_measurement else heading
+            in_section_list = bool(marker and current.name) and not is_markdown
+            return None if _is_entry(label, value, in_section_list) else heading
         if is_markdown:
             return heading
-        if in_list or not self._may_be_heading(label, value):
+        if marker or not self._may_be_heading(label, value):
             return None
         return heading if self._is_peer(heading, layout, current, value) else None
+
+    def _label_and_value(
+        self, text: str, spans: list[Span], index: int, is_markdown: bool
+    ) -> tuple[str, str]:
+        """The sentence's label and what follows it. Both are empty if it has no label."""
+        start, end, layout = spans[index]
+        sentence = text[start:end]
+        if ":" in sentence and (match := _LABEL.match(sentence)):
+            return match[1], sentence[match.end() :]
+        if self._stands_alone(text, spans, index, is_markdown):
+            return sentence, ""
+        match = _LABEL_WITHOUT_COLON.match(sentence) if layout and not layout.marker else None
+        if match and self._is_known(label := match[1] or match[2]):
+            return label, sentence[match.end() :]
+        return "", ""
 
     def _is_known(self, label: str) -> bool:
         return bool(self._headings.canonical(label)) and (
@@ -176,3 +169,16 @@ class SectionFinder:
     def _names_someone_else(self, value: str) -> bool:
         markers = self._scanner.scan(heading_key(value[:_MAX_HEADING_LENGTH]))
         return any(status == SOMEONE_ELSE for *_, roles in markers for status, _ in roles.forward)
+
+
+def _is_plain_heading(text: str, heading: Heading) -> bool:
+    """Whether it has its own line and no "#". Under it, "# Sepsis" is an entry of a list."""
+    return not heading.is_inline and "#" not in text[max(heading.start - 4, 0) : heading.start]
+
+
+def _is_entry(label: str, value: str, in_list: bool) -> bool:
+    """Whether a known heading's name only labels an entry of a list, or a measurement."""
+    # "- Medications: continue" is an entry of a plan, and "2. PE: on heparin" a problem.
+    if in_list and (value or len(label) < 4):
+        return True
+    return len(label) <= 2 and value[:1].isdigit() and len(value) < 20  # "P: 88"
