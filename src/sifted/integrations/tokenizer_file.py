@@ -136,7 +136,7 @@ def _subword_spec(tokenizer: SubwordTokenizer, rows: Float32s) -> tuple[Spec, Fl
 
 
 def _word_spec(tokenizer: WordTokenizer, rows: Float32s) -> tuple[Spec, Float32s]:
-    """Build a word-level tokenizer that follows the rules of text/words.py."""
+    """Build a word-level tokenizer that follows the rules of kernel/tokenizers/words.py."""
     words = [word for word in tokenizer.ids if word != _UNKNOWN_TOKEN]
     compounds = [word for word in words if is_compound(word)][:MAX_COMPOUNDS]
     abbreviations = [word for word in compounds if word.endswith(".") and "." in word[:-1]]

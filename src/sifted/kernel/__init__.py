@@ -38,7 +38,7 @@ def word_numbers() -> WordNumbers:
 
 
 def sign_search() -> Callable[[SignLists, SignQueries, Int64s, int], None]:
-    """`linear.signs.improve_hits`, compiled if the kernel is installed."""
+    """`signs.improve_hits`, compiled if the kernel is installed."""
     try:
         from sifted.kernel.compiled import compiled_improve_hits
     except ImportError:

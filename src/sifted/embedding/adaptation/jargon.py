@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sifted.embedding.adaptation.evidence import PRONOUNCEABLE, WordEvidence
+from sifted.embedding.adaptation.long_forms import is_subsequence
 from sifted.kernel.arrays import Floats, row_norms, unit_rows
 from sifted.kernel.tokenizers.terms import is_term
 from sifted.notes.comparison.rules import MergeRules
@@ -297,17 +298,11 @@ def _abbreviates(short: str, long: str) -> bool:
         stem = short.removesuffix("s")
         return long.startswith(stem) and len(long) - len(stem) >= _MIN_CLIPPED_LETTERS
     # A final x stands for the rest of a word: "fx", "abx".
-    letters = re.findall(r"\w", re.sub(r"(?<=\w)x$", "", short.lower()))
+    letters = re.sub(r"(?<=\w)x$|\W", "", short.lower())
     is_shorter = len(long) - len(letters) >= _MIN_OMITTED_LETTERS
-    return is_shorter and _is_subsequence_from_start(letters, long.lower())
+    return is_shorter and letters[0] == long.lower()[0] and is_subsequence(letters, long.lower())
 
 
 @cache
 def _rules() -> MergeRules:
     return MergeRules()
-
-
-def _is_subsequence_from_start(letters: list[str], word: str) -> bool:
-    """Whether the word starts with the first letter, and has the others in order."""
-    remaining = iter(word)  # each `in` consumes it up to the letter
-    return letters[0] == next(remaining) and all(letter in remaining for letter in letters[1:])

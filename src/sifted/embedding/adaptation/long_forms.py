@@ -110,7 +110,7 @@ class LongFormFinder:
         words = (
             (word,)
             for word in self._words_by_initial[short_form[0]]
-            if len(word) > len(short_form) + 2 and _is_subsequence(short_form, word)
+            if len(word) > len(short_form) + 2 and is_subsequence(short_form, word)
         )
         for group in ([phrase for phrase, _ in phrases.most_common()], words):
             found = 0
@@ -171,6 +171,6 @@ def _code_of(letters: str) -> int:
     return code
 
 
-def _is_subsequence(letters: str, word: str) -> bool:
+def is_subsequence(letters: str, word: str) -> bool:
     remaining = iter(word)  # each `in` consumes it up to the letter
     return all(letter in remaining for letter in letters)

@@ -9,7 +9,7 @@ import numpy as np
 
 from sifted.embedding.linear.recipe import Recipe
 from sifted.embedding.linear.statistics import Background, Statistics, sample_lengths
-from sifted.kernel.arrays import Floats, row_blocks
+from sifted.kernel.arrays import Floats, row_blocks, row_norms
 
 # For a table that was trained for pooling, whose row lengths already act as token weights.
 POOLING_TABLE_RECIPE = Recipe(
@@ -133,8 +133,7 @@ def _effective_vocabulary(vectors: Floats, statistics: Statistics, background: B
     token_ids = np.flatnonzero((statistics.counts > 0) & (background.stops == 0))
     weights = statistics.counts[token_ids].astype(np.float64)
     for block in row_blocks(len(token_ids)):
-        rows = vectors[token_ids[block]].astype(np.float32)
-        weights[block] *= np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        weights[block] *= row_norms(vectors[token_ids[block]].astype(np.float32))
     return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 1.0
 
 

@@ -23,11 +23,8 @@ class Statistics:
         return int(self.counts.sum())
 
     def __add__(self, other: "Statistics") -> "Statistics":
-        if self.moment is None:
-            moment = other.moment
-        elif other.moment is None:
-            moment = self.moment
-        else:
+        moment = self.moment if other.moment is None else other.moment
+        if self.moment is not None and other.moment is not None:
             moment = self.moment + other.moment
         return Statistics(
             texts=self.texts + other.texts,

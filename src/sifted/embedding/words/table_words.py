@@ -6,7 +6,7 @@ from sifted.kernel.tokenizers import Tokenizer, WordTokenizer, base_tokenizer, t
 from sifted.notes.lexicon import Lexicon
 
 # SentencePiece and byte-level BPE put one of these before a token that starts a word.
-_WORD_START_MARKS = ("\u2581", "\u0120")
+WORD_START_MARKS = ("\u2581", "\u0120")
 _MIN_WORD_LENGTH = 3
 # A shorter token counts as a word only if the table also has an inflected form of it.
 _MIN_UNINFLECTED_LENGTH = 5
@@ -19,7 +19,7 @@ def whole_words(tokenizer: Tokenizer) -> list[str]:
     if isinstance(base, WordTokenizer):
         return list(dict.fromkeys([*base.ids, *terms]))
 
-    word_starts = [token[1:] for token in base.tokens if token.startswith(_WORD_START_MARKS)]
+    word_starts = [token[1:] for token in base.tokens if token.startswith(WORD_START_MARKS)]
     candidates = word_starts or base.tokens
     words = [word for word in candidates if len(word) >= _MIN_WORD_LENGTH and word.isalpha()]
     if base.lowercase:

@@ -9,11 +9,11 @@ from sifted.embedding.linear.statistics import eigen
 from sifted.embedding.model.data import Setup
 from sifted.embedding.model.fitting import auto_recipe
 from sifted.embedding.model.state import ModelState
+from sifted.embedding.words.table_words import WORD_START_MARKS
 from sifted.errors import SiftedError
-from sifted.kernel.arrays import Floats, Int64s
+from sifted.kernel.arrays import Floats, Int64s, unit_rows
 
 _MAX_CANDIDATE_TOKENS = 5000  # a direction is described by words from the most frequent tokens
-_WORD_START_PREFIXES = ("\u2581", "\u0120")  # of SentencePiece and byte-level BPE
 _CONTINUATION_PREFIX = "##"  # of WordPiece
 
 
@@ -70,8 +70,7 @@ def _words_at_ends(
 ) -> list[tuple[list[str], list[str]]]:
     """For each column of `directions`, return the words nearest to each of its two ends."""
     ids, words = _frequent_words(setup, counts)
-    rows = setup.table.vectors[ids].astype(np.float64)
-    rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-30)
+    rows = unit_rows(setup.table.vectors[ids].astype(np.float64))
     ends = []
     for cosines in (rows @ directions).T:
         # A direction's sign is arbitrary, so the end with the closest word is put first.
@@ -91,7 +90,7 @@ def _frequent_words(setup: Setup, counts: Int64s) -> tuple[list[int], list[str]]
     tokens = setup.table.tokenizer.tokens
     limit = min(_MAX_CANDIDATE_TOKENS, np.count_nonzero(counts))
     frequent = np.argsort(-counts, kind="stable")[:limit].tolist()
-    ids = [i for i in frequent if tokens[i].startswith(_WORD_START_PREFIXES) and len(tokens[i]) > 1]
+    ids = [i for i in frequent if tokens[i].startswith(WORD_START_MARKS) and len(tokens[i]) > 1]
     if ids:
         return ids, [tokens[i][1:] for i in ids]
     ids = [i for i in frequent if not tokens[i].startswith(_CONTINUATION_PREFIX)] or frequent

@@ -74,7 +74,7 @@ class SentenceModel:
         with _loading(name):
             device = str(best_device())
             # Loading from a cache that lacks modules.json would make the library guess the pooling.
-            if Path(name).is_dir() or _is_cached(name, "modules.json"):
+            if Path(name).is_dir() or try_to_load_from_cache(name, "modules.json") is not None:
                 self._model = _local_first(SentenceTransformer, name, device=device)
             else:
                 self._model = SentenceTransformer(name, device=device)
@@ -86,10 +86,6 @@ class SentenceModel:
     def encode(self, texts: Sequence[str]) -> Float32s:
         rows = self._model.encode(list(texts), batch_size=_BATCH_SIZE, show_progress_bar=False)
         return np.asarray(rows, np.float32)
-
-
-def _is_cached(name: str, file: str) -> bool:
-    return try_to_load_from_cache(name, file) is not None
 
 
 def _are_single_tokens(tokenizer: Any, words: Sequence[str]) -> list[bool]:
