@@ -86,7 +86,6 @@ class Index(Rows):
         metadata: Metadata | None = None,
         sentences: bool = False,
         model: Embedder | None = None,
-        fit: bool = False,
         rules: Rules | None = None,
     ) -> Self:
         """Make a new index of the texts, and return it open.
@@ -101,7 +100,6 @@ class Index(Rows):
             metadata: A dict or None for each text, or a table. `search` can filter on it.
             sentences: Index each sentence separately, as in `add`.
             model: The model to encode with. By default, a new one is fitted on the texts.
-            fit: Fit `model` on the texts first. Otherwise it is used as it is.
             rules: A TOML file or a dict that extends the note reader's word lists. The index keeps
                 them.
 
@@ -113,7 +111,7 @@ class Index(Rows):
         """
         path = Path(folder).expanduser()
         check_new_folder(path)
-        fit = fit or model is None
+        fit = model is None
         corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=not fit)
         model = model or Embedder()
         if fit and not (isinstance(texts, Sized) and len(texts) == 0):

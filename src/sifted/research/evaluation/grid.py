@@ -15,6 +15,7 @@ from sifted.io.files.streams import PathLike
 from sifted.io.readers.inputs import ReadOptions
 from sifted.io.readers.pairs import ScoredPairs, read_scored_pairs, scored_pairs_from_columns
 from sifted.io.rows import RowList
+from sifted.io.values import as_list
 from sifted.kernel.batches import Texts
 from sifted.research.evaluation import similarity
 from sifted.research.evaluation.similarity import Correlations
@@ -70,7 +71,6 @@ def evaluate(
 
     Returns:
         A list with a dict for each set, table and method, as `sifted evaluate --json` prints them.
-        It has `to_arrow()`, `to_pandas()` and `to_polars()`.
 
     >>> import sifted
     >>> left = ["She has a fever."] * 3
@@ -82,12 +82,17 @@ def evaluate(
     if model is not None and (methods is not None or vectors is not None or settings):
         raise SiftedError("A given model has its own vectors, method and settings. Leave them out.")
     resamples = checked_int("resamples", resamples, 0)
-    method_names = [methods] if isinstance(methods, str) else list(methods or ())
     if vectors is None:
         vectors = []
     sources = vectors if isinstance(vectors, list) else [vectors]
     grid = evaluate_grid(
-        _pair_sets(pairs), model, method_names, sources, settings, score=score, resamples=resamples
+        _pair_sets(pairs),
+        model,
+        as_list(methods),
+        sources,
+        settings,
+        score=score,
+        resamples=resamples,
     )
     return rows_of(grid)
 
