@@ -1,5 +1,6 @@
 """Parquet data sets, and rare types."""
 
+from datetime import datetime
 from decimal import Decimal
 
 import pyarrow as pa
@@ -42,5 +43,16 @@ def test_durations_and_decimals_keep_their_values(cli):
     table = pa.table({"id": id, "text": ["a"], "wait": pa.array([1], pa.duration("ns"))})
     pq.write_table(table, "a.parquet")
     assert cli("dedupe a.parquet").out.splitlines()[1].startswith("0.0000000000\t")
+    cli("dedupe a.parquet --keep-only -o out.parquet")
+    assert pq.read_table("out.parquet") == table
+
+
+@pytest.mark.parametrize("store_schema", [False, True])
+def test_sparks_timestamps_are_read_as_written(cli, store_schema):
+    times = [datetime.min, datetime(1969, 12, 31, 23, 59, 59, 5), None, datetime.max]
+    table = pa.table({"text": ["fever", "cough", "rash", "pain"], "until": times})
+    options = {"use_deprecated_int96_timestamps": True, "store_schema": store_schema}
+    pq.write_table(table, "a.parquet", **options)
+    assert [until for _, until in rows("a.parquet")] == times
     cli("dedupe a.parquet --keep-only -o out.parquet")
     assert pq.read_table("out.parquet") == table

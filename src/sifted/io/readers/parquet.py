@@ -68,7 +68,10 @@ class ParquetTable(ColumnarTable):
 def _open(source: Source) -> Iterator[ParquetFile]:
     with source.open() as stream:
         try:
-            yield ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
+            # Spark writes times as INT96. As nanoseconds, those outside 1677 to 2262 would wrap.
+            yield ParquetFile(
+                stream, buffer_size=BLOCK_BYTES, pre_buffer=False, coerce_int96_timestamp_unit="us"
+            )
         except (pyarrow.ArrowException, OSError, UnicodeError, KeyError) as error:
             raise SiftedError(
                 f"{source.name} is not a whole Parquet file ({error}). Copy or write it again."
