@@ -1,6 +1,7 @@
 """Reading workbooks written by XlsxWriter, which imitates Excel, and by openpyxl."""
 
 import datetime
+import zipfile
 
 import openpyxl
 import pytest
@@ -115,3 +116,87 @@ def test_kept_rows_keep_their_types_and_formats(cli, tmp_path):
     assert cells[0] == cells[1]
     cli("index a.xlsx -o index")
     assert cli("cohort index --find fever --status all").out.splitlines()[1].startswith("007\t")
+
+
+def rewritten(path, replacements):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, xml in parts.items():
+            for old, new in replacements.items():
+                xml = xml.replace(old, new)
+            archive.writestr(name, xml)
+    return path
+
+
+def test_a_strict_workbook_is_read(tmp_path):
+    link = "See http://purl.oclc.org/ooxml/spreadsheetml/main"
+    rows = [["id", "text", "day"], [7, link, datetime.date(2024, 2, 1)]]
+    rows += [[i, f"Note {i}. " + "No fever. " * 3000] for i in range(40)]
+    strict = {
+        f"schemas.openxmlformats.org/{part}/2006/": f"purl.oclc.org/ooxml/{part}/"
+        for part in ("spreadsheetml", "officeDocument", "drawingml")
+    }
+    strict["<workbook "] = '<workbook conformance="strict" '
+    strict["<workbookPr "] = '<workbookPr dateCompatibility="0" '
+    strict["><v>45323</v>"] = ' t="d"><v>2024-02-01</v>'
+    table = read(rewritten(workbook(tmp_path / "a.xlsx", Notes=rows), strict))
+    assert table[:2] == [rows[0], ["7", link, "2024-02-01"]]
+    assert table[-1] == ["39", rows[-1][1], ""]
+
+
+NOTE_ROWS = [["id", "text"], ["1", "No fever since Monday."], ["2", "A dry cough for two weeks."]]
+
+
+@pytest.mark.parametrize(
+    "cover",
+    [[["Clinic export"], ["Confidential"]], [["Notes"], ["See the next tab"]], [["By", "J. Doe"]]],
+)
+def test_a_cover_sheet_is_passed_over(tmp_path, cover):
+    with pytest.warns(SiftedWarning, match="read the sheet 'Data', and not 'Cover'"):
+        assert read(workbook(tmp_path / "a.xlsx", Cover=cover, Data=NOTE_ROWS)) == NOTE_ROWS
+
+
+def test_a_small_sheet_with_familiar_names_does_not_displace_the_notes(cli, tmp_path):
+    notes = [["mrn", "narrative"], *NOTE_ROWS[1:]]
+    workbook(tmp_path / "a.xlsx", Data=notes, Key=[["field", "notes"], ["mrn", "Local"]])
+    assert "No fever since Monday." in cli("dedupe a.xlsx").out
+
+
+def test_the_sheet_with_the_named_column_is_read_or_the_error_names_the_sheets(cli, tmp_path):
+    workbook(tmp_path / "a.xlsx", Visits=NOTE_ROWS, Letters=[["id", "Letter body"], [9, "Rash."]])
+    assert "Rash." in cli("dedupe a.xlsx --column letter_body").out
+    error = cli("dedupe a.xlsx --column summary", status=1).err.splitlines()[-1]
+    assert "no column 'summary'" in error
+    assert "the sheet 'Visits', and not 'Letters'" in error
+
+
+@pytest.mark.parametrize("inline_strings", [False, True])
+def test_struck_text_is_left_out_and_hidden_cells_stay(tmp_path, inline_strings):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx", {"constant_memory": inline_strings}) as book:
+        sheet = book.add_worksheet()
+        struck, bold = book.add_format({"font_strikeout": True}), book.add_format({"bold": True})
+        sheet.set_column(0, 0, options={"hidden": True})
+        sheet.write_row(0, 0, ["id", "text", "dose"])
+        sheet.write(1, 0, 1)
+        sheet.write_rich_string(1, 1, "Warfarin ", struck, "5 mg ", bold, "2 mg", " daily")
+        sheet.write(1, 2, 5, struck)
+        sheet.write(2, 0, 2)
+        sheet.write(2, 1, "Pneumonia.", struck)
+        sheet.write(3, 0, 3)
+        sheet.write_rich_string(3, 1, "Left ", bold, "Right knee.", struck)
+        sheet.set_row(4, options={"hidden": True})
+        sheet.write_row(4, 0, [4, "Pneumonia."])
+    assert read(tmp_path / "a.xlsx")[1:] == [
+        ["1", "Warfarin 2 mg daily", ""],
+        ["2", "", ""],
+        ["3", "Right knee.", ""],
+        ["4", "Pneumonia.", ""],
+    ]
+
+
+def test_a_broken_cell_is_named_and_not_quoted(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", Notes=[["id", "text"], [1, 77]])
+    with pytest.raises(SiftedError, match="sheet 'Notes', row 2, column 2") as error:
+        read(rewritten(path, {"<v>77</v>": "<v>Has HIV.</v>"}))
+    assert "HIV" not in str(error.value)

@@ -23,6 +23,7 @@ def column_named(table: InputTable, name: str) -> int:
         return int(name) - 1
     raise SiftedError(
         f"{table.name} has no column {name!r}. {suggest_choices(name, table.columns)}"
+        + table.column_hint
     )
 
 
@@ -161,6 +162,7 @@ def _guess_text_columns(table: InputTable, count: int, option: str) -> list[int]
     raise SiftedError(
         f"{table.name}: cannot tell which of {', '.join(table.columns[:MAX_COLUMNS_IN_MESSAGE])} "
         f"{'holds the text' if count == 1 else 'hold the two texts'}. Say so with {option}."
+        + table.column_hint
     )
 
 

@@ -3,23 +3,30 @@
 import datetime
 import io
 import re
+import shutil
+import tempfile
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, NamedTuple
+from xml.etree.ElementTree import Element
 
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
-from openpyxl.xml.functions import iterparse
+from openpyxl.styles.stylesheet import Stylesheet
+from openpyxl.worksheet._reader import FORMULA_TAG, INLINE_STRING, WorkSheetParser
+from openpyxl.xml.constants import ARC_ROOT_RELS, ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import fromstring, iterparse
 
 from sifted.errors import SiftedError, pluralise, suggest_choices, warn
 from sifted.io.files.spool import Spool
-from sifted.io.files.streams import Source
+from sifted.io.files.streams import BLOCK_BYTES, Source
 from sifted.io.readers.delimited import DelimitedTable
-from sifted.io.readers.dialect import TableLayout
+from sifted.io.readers.dialect import TableLayout, layout_of_rows
+from sifted.io.readers.names import normalise_name
 from sifted.io.readers.quoting import Quoting
 from sifted.io.values import FormattedCell
 from sifted.runtime.limits import check_unpacked
@@ -28,14 +35,20 @@ from sifted.runtime.limits import check_unpacked
 _ESCAPED_CHARACTER = re.compile("_x(00[01][0-9A-F]|005F)_")
 # A number format for ids has only digits and fixed text, as 000 and 000-00-0000 do.
 _ID_FORMAT_PART = re.compile(r'(0)|\\(.)|"([^"]*)"|([- ()])')
+_STRICT_NAMESPACE = re.compile(rb"""((?:xmlns[:\w]*|Type)=["']http://)purl.oclc.org/ooxml/(\w+)/""")
+_TRANSITIONAL_NAMESPACE = rb"\1schemas.openxmlformats.org/\2/2006/"
+_RUN_TAG = f"{{{SHEET_MAIN_NS}}}r"
 _ROWS_PER_BATCH = 256
+_SAMPLE_ROWS = 50  # of each sheet, by which one is chosen
 _MAX_SHEETS_IN_MESSAGE = 10
 
 
 class Sheet:
     """A sheet's rows as texts, kept on disk, as a workbook is slow to parse."""
 
-    def __init__(self, rows: Iterator[list[str]]) -> None:
+    def __init__(self, rows: Iterator[list[str]], choice: str) -> None:
+        """`choice` is a sentence that says which other sheets have data, if any do."""
+        self.choice = choice
         self._spool = Spool(iter(lambda: list(islice(rows, _ROWS_PER_BATCH)), []))
         self._width = max(map(len, chain.from_iterable(self._spool)), default=0)
 
@@ -52,6 +65,8 @@ class SheetTable(DelimitedTable):
     ) -> None:
         self._sheet = sheet
         super().__init__(source, layout, header)
+        if sheet.choice:
+            self.column_hint = f" sifted {sheet.choice}"
 
     def _find_quoting(self) -> Quoting:
         return Quoting.NONE
@@ -62,11 +77,15 @@ class SheetTable(DelimitedTable):
         return rows
 
 
-def read_sheet(source: Source, sheet_name: str | None) -> Sheet:
-    """A formula is read as its saved value."""
-    with source.open("Reading") as file:
+def read_sheet(source: Source, sheet_name: str | None, user_names: Sequence[str]) -> Sheet:
+    """A formula is read as its saved value, and struck text is left out."""
+    with source.open("Reading") as file, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions it drops
         try:
-            return Sheet(_text_rows(file, source.name, sheet_name))
+            with _as_transitional(file, source.name) as transitional:
+                book = _Workbook(transitional, source.name)
+                title, choice = _choose_sheet(book, sheet_name, user_names)
+                return Sheet(book.text_rows(title), choice)
         except (SiftedError, MemoryError):
             raise
         except Exception as error:  # the errors of zip, XML and openpyxl share no narrower type
@@ -76,57 +95,54 @@ def read_sheet(source: Source, sheet_name: str | None) -> Sheet:
             ) from None
 
 
-def _text_rows(file: IO[bytes], name: str, sheet_name: str | None) -> Iterator[list[str]]:
-    """Empty rows and cells at the end hold only formatting, and are left out."""
-    unpacked_size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-    check_unpacked(name, unpacked_size, file.seek(0, io.SEEK_END))
-    pending_empty_rows = 0
-    with (
-        warnings.catch_warnings(),
-        closing(_open_workbook(file, values=True)) as value_book,
-        closing(_open_workbook(file, values=False)) as formula_book,
-    ):
-        sheet = _choose_sheet(value_book, name, sheet_name)
-        unsaved = _UnsavedFormulaCounter(formula_book[sheet.title])
-        for number, row in enumerate(sheet.iter_rows(), 1):
-            unsaved.check_row(number, row)
-            texts = list(map(_cell_text, row))
-            while texts and not texts[-1]:
-                texts.pop()
-            if texts:
-                yield from ([] for _ in range(pending_empty_rows))
-                yield texts
-                pending_empty_rows = 0
-            else:
-                pending_empty_rows += 1
-    if unsaved.count:
-        warn(
-            f"{name} has {pluralise(unsaved.count, 'formula')} without a saved value, read as "
-            "empty. Open it in a spreadsheet and save it."
-        )
+@contextmanager
+def _as_transitional(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
+    """The file or, if it is in Strict Open XML, a copy with the namespaces that openpyxl knows."""
+    archive = zipfile.ZipFile(file)
+    check_unpacked(name, sum(x.file_size for x in archive.infolist()), file.seek(0, io.SEEK_END))
+    members = archive.namelist()
+    if ARC_ROOT_RELS not in members or not _STRICT_NAMESPACE.search(archive.read(ARC_ROOT_RELS)):
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        with zipfile.ZipFile(copy, "w") as converted:
+            for member in members:
+                with (
+                    archive.open(member) as old,
+                    converted.open(member, "w", force_zip64=True) as new,
+                ):
+                    new.write(_STRICT_NAMESPACE.sub(_TRANSITIONAL_NAMESPACE, old.read(BLOCK_BYTES)))
+                    shutil.copyfileobj(old, new)
+        yield copy
 
 
-class _UnsavedFormulaCounter:
-    """Count the formulas without a saved value, which look like blank cells among the values.
+class _RichText(str):
+    """A text of several runs, without the struck ones."""
 
-    Telling them apart takes a second pass over the sheet, which advances only as far as it must.
-    """
-
-    def __init__(self, formula_sheet: Any) -> None:
-        self.count = 0
-        self._formula_rows = formula_sheet.iter_rows()
-        self._rows_read = 0
-
-    def check_row(self, number: int, row: Any) -> None:
-        blanks = [i for i, cell in enumerate(row) if cell.value is None and _may_be_formula(cell)]
-        if blanks:
-            rows_to_skip = number - self._rows_read - 1
-            formula_row = next(islice(self._formula_rows, rows_to_skip, None))
-            self._rows_read = number
-            self.count += sum(formula_row[i].data_type == "f" for i in blanks)
+    in_own_fonts: str  # the runs that stay if the cell's font is struck
 
 
-class _WorkbookReader(ExcelReader):  # type: ignore[misc]
+def _string_of(element: Element) -> str:
+    string = Text.from_tree(element)
+    if not string.formatted:
+        return str(string.content)
+    runs = [run for run in string.formatted if run.text and not (run.font and run.font.strike)]
+    text = _RichText((string.plain or "") + "".join(run.text for run in runs))
+    text.in_own_fonts = "".join(run.text for run in runs if run.font)
+    return text
+
+
+class _Workbook(ExcelReader):  # type: ignore[misc]
+    def __init__(self, file: IO[bytes], name: str) -> None:
+        super().__init__(file, read_only=True, keep_links=False)
+        self.name = name
+        self.read()
+        self.sheets = {sheet.title: sheet for sheet in self.wb.worksheets}
+        self._parts = {sheet.name: link.target for sheet, link in self.parser.find_sheets()}
+        self.styles = Stylesheet()
+        if ARC_STYLE in self.valid_files:
+            self.styles = Stylesheet.from_tree(fromstring(self.archive.read(ARC_STYLE)))
+
     def read_strings(self) -> None:
         """openpyxl undoes some escapes, so that a typed _x000D_ would look like a line break."""
         part = self.package.find(SHARED_STRINGS)
@@ -135,55 +151,111 @@ class _WorkbookReader(ExcelReader):  # type: ignore[misc]
         with self.archive.open(part.PartName.lstrip("/")) as strings:
             for _, node in iterparse(strings):
                 if node.tag == f"{{{SHEET_MAIN_NS}}}si":
-                    self.shared_strings.append(Text.from_tree(node).content)
+                    self.shared_strings.append(_string_of(node))
                     node.clear()
 
-
-def _open_workbook(file: IO[bytes], *, values: bool) -> Any:
-    warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions it drops
-    reader = _WorkbookReader(file, read_only=True, data_only=values, keep_links=False)
-    reader.read()
-    book = reader.wb
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some programs declare too few rows
-    return book
-
-
-def _may_be_formula(cell: Any) -> bool:
-    return hasattr(cell, "row") and cell.data_type != "str"
-
-
-def _choose_sheet(book: Any, name: str, sheet_name: str | None) -> Any:
-    """The named sheet, or else the first that has data. Visible sheets come before hidden ones."""
-    sheets = {sheet.title: sheet for sheet in book.worksheets}
-    if sheet_name is not None:
-        if sheet_name not in sheets:
-            raise SiftedError(
-                f"{name} has no sheet {sheet_name!r}. {suggest_choices(sheet_name, sheets)}"
+    def text_rows(self, title: str, *, quiet: bool = False) -> Iterator[list[str]]:
+        """Empty rows and cells at the end hold only formatting, and are left out."""
+        previous = 0
+        with self.archive.open(self._parts[title]) as xml:
+            parser = _SheetParser(xml, self, title)
+            for number, cells in parser.parse():
+                texts = {column: text for column, text in cells if text}
+                if texts:
+                    yield from ([] for _ in range(previous + 1, number))
+                    yield [texts.get(column, "") for column in range(1, max(texts) + 1)]
+                    previous = number
+        if parser.unsaved_formulas and not quiet:
+            warn(
+                f"{self.name} has {pluralise(parser.unsaved_formulas, 'formula')} without a saved "
+                "value, read as empty. Open it in a spreadsheet and save it."
             )
-        return sheets[sheet_name]
-    with_data = [sheet for sheet in sheets.values() if _has_data(sheet)]
-    candidates = with_data or list(sheets.values())
-    chosen, *others = sorted(candidates, key=lambda sheet: sheet.sheet_state != "visible")
-    if len(with_data) > 1:
-        skipped = ", ".join(repr(sheet.title) for sheet in others[:_MAX_SHEETS_IN_MESSAGE])
-        warn(f"{name}: read the sheet {chosen.title!r}, and not {skipped}. Choose with --sheet.")
-    return chosen
 
 
-def _has_data(sheet: Any) -> bool:
-    return any(any(row) for row in sheet.iter_rows(values_only=True))
+class _SheetParser(WorkSheetParser):  # type: ignore[misc]
+    """openpyxl's streamed sheets hide a cell's runs, and give either its value or its formula."""
+
+    def __init__(self, xml: IO[bytes], book: _Workbook, title: str) -> None:
+        styles = book.styles
+        formats = styles.date_formats, styles.timedelta_formats
+        super().__init__(xml, book.shared_strings, True, book.wb.epoch, *formats)
+        self.unsaved_formulas = 0
+        self._place = f"{book.name}, sheet {title!r}"
+        self._sheet = book.sheets[title]
+        fonts = {i for i, font in enumerate(styles.fonts) if font.strike}
+        self._struck_styles = {i for i, x in enumerate(styles.cell_styles) if x.fontId in fonts}
+
+    def parse_cell(self, element: Element) -> tuple[int, str]:
+        """The cell's column, from 1, and the text that it shows."""
+        try:
+            cell = super().parse_cell(element)
+        except (ValueError, IndexError):  # their messages quote the cell
+            raise SiftedError(
+                f"{self._place}, row {self.row_counter}, column {self.col_counter}: the value does "
+                "not fit the cell's type. Save the sheet as CSV."
+            ) from None
+        value = cell["value"]
+        if value is None:
+            is_formula = element.find(FORMULA_TAG) is not None
+            self.unsaved_formulas += is_formula and cell["data_type"] != "str"
+            return cell["column"], ""
+        inline = element.find(INLINE_STRING)
+        if inline is not None and inline.find(_RUN_TAG) is not None:
+            value = _string_of(inline)
+        if cell["style_id"] in self._struck_styles:
+            value = value.in_own_fonts if isinstance(value, _RichText) else ""
+        if isinstance(value, str):
+            return cell["column"], _ESCAPED_CHARACTER.sub(lambda x: chr(int(x[1], 16)), str(value))
+        number_format = ReadOnlyCell(self._sheet, **cell).number_format
+        text = FormattedCell(_displayed_text(value, number_format))
+        text.value, text.number_format = value, number_format
+        return cell["column"], text
 
 
-def _cell_text(cell: Any) -> str:
-    if cell.value is None:
-        return ""
-    if isinstance(cell.value, str):
-        return _ESCAPED_CHARACTER.sub(lambda match: chr(int(match[1], 16)), cell.value)
-    text = FormattedCell(_displayed_text(cell.value, cell.number_format))
-    text.value = cell.value
-    text.number_format = cell.number_format
-    return text
+class _Candidate(NamedTuple):
+    """What a sheet's first rows say about it."""
+
+    title: str
+    fit: tuple[bool, int]  # whether it is visible, and how many of the user's columns it has
+    structure: int  # a point for having several columns, and one for a known column name
+    characters: int
+
+
+def _choose_sheet(
+    book: _Workbook, sheet_name: str | None, user_names: Sequence[str]
+) -> tuple[str, str]:
+    """The named sheet, or else the first that fits best and is no cover. Also `Sheet.choice`."""
+    if sheet_name is not None:
+        if sheet_name not in book.sheets:
+            choices = suggest_choices(sheet_name, book.sheets)
+            raise SiftedError(f"{book.name} has no sheet {sheet_name!r}. {choices}")
+        return sheet_name, ""
+    candidates = [_candidate(book, title, user_names) for title in book.sheets]
+    with_data = [x for x in candidates if x.characters]
+    chosen, *others = sorted(with_data or candidates[:1], key=lambda x: x.fit, reverse=True)
+    for other in others:
+        is_cover = chosen.structure < other.structure and chosen.characters < other.characters
+        if is_cover and other.fit == chosen.fit:
+            chosen = other
+    if not others:
+        return chosen.title, ""
+    skipped = [repr(x.title) for x in with_data if x is not chosen][:_MAX_SHEETS_IN_MESSAGE]
+    choice = f"read the sheet {chosen.title!r}, and not {', '.join(skipped)}. Choose with --sheet."
+    warn(f"{book.name}: {choice}")
+    return chosen.title, choice
+
+
+def _candidate(book: _Workbook, title: str, user_names: Sequence[str]) -> _Candidate:
+    rows = list(islice(filter(None, book.text_rows(title, quiet=True)), _SAMPLE_ROWS))
+    layout = layout_of_rows(rows, ",", user_names)
+    wanted = {normalise_name(name) for name in user_names if not name.isdecimal()}
+    found = wanted.intersection(map(normalise_name, layout.first_row))
+    return _Candidate(
+        title,
+        fit=(book.sheets[title].sheet_state == "visible", len(found)),
+        structure=(layout.width > 1) + (layout.known_name_count > 0),
+        characters=sum(map(len, chain.from_iterable(rows))),
+    )
 
 
 def _displayed_text(value: object, number_format: str) -> str:

@@ -129,7 +129,7 @@ def _open_any(
     if file_format == "xlsx":
         from sifted.io.readers.excel import SheetTable, read_sheet
 
-        sheet = read_sheet(source, options.sheet)
+        sheet = read_sheet(source, options.sheet, user_names)
         layout = layout_of_rows(islice(sheet.rows(), _MAX_SAMPLE_LINES), ",", user_names)
         return SheetTable(source, sheet, layout, has_header(layout))
     if options.sheet:

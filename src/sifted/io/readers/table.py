@@ -34,6 +34,7 @@ class InputTable(ABC):
 
     columns: list[str]
     files: Mapping[str, Path] = {}
+    column_hint = ""  # the end of an error about a missing column: where else it may be
 
     def __init__(self, name: str) -> None:
         self.name = name
