@@ -2,6 +2,8 @@
 
 import datetime
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
@@ -11,6 +13,8 @@ import pyarrow.parquet as pq
 import pytest
 from sources import PASSWORD, as_rtf
 from support import records
+
+ALL_NOTES = ["--sql", ["SELECT * FROM notes"]]
 
 
 @pytest.fixture
@@ -110,3 +114,116 @@ def test_mistakes_are_named(cli, sqlite):
     assert "no database that" in cli("dedupe other://x/y", *query, status=1).err
     Path("notes.db").rename("notes.csv")
     assert "also an input" in cli("dedupe sqlite:///notes.csv -o notes.csv", *query, status=1).err
+
+
+@pytest.fixture
+def duckdb_file(tmp_path):
+    pytest.importorskip("duckdb_engine")
+    with pytest.importorskip("duckdb").connect(tmp_path / "my notes.csv.db") as database:
+        database.execute("CREATE TABLE notes AS SELECT 1 AS id, 'Zed''s fever.' AS text")
+    return tmp_path / "my notes.csv.db"
+
+
+def test_duckdb_needs_no_password_and_is_never_written(cli, duckdb_file, monkeypatch):
+    monkeypatch.setenv("SIFTED_DB_PASSWORD", "s3cret")
+    url, before = "duckdb:///my%20notes.csv.db", duckdb_file.read_bytes()
+    assert "Zed's fever." in cli("dedupe", url, *ALL_NOTES).out
+    assert "Rash." in cli("dedupe duckdb:///:memory: --sql", ["SELECT 'Rash.' AS text"]).out
+    Path("more.csv").write_text("id,text\n1,Cough.\n")
+    assert "Cough." in cli("dedupe duckdb:///more.csv --sql", ["SELECT * FROM more"]).out
+    cli("dedupe", url, "--sql", ["DELETE FROM notes; COMMIT; SELECT 'a' AS text"], status=1)
+    error = cli("dedupe", url, "--sql", ["SELECT text::int FROM notes"], status=1).err
+    assert "Could not convert string ..." in error
+    assert "fever" not in error
+    assert duckdb_file.read_bytes() == before
+    duckdb_file.rename("a b.jsonl")
+    output = ["-o", ["a b.jsonl"]]
+    assert "also an input" in cli("dedupe duckdb:///a%20b.jsonl", *output, *ALL_NOTES, status=1).err
+    assert "does not exist" in cli("dedupe duckdb:///typo.db", *ALL_NOTES, status=1).err
+    assert not Path("typo.db").exists()
+
+
+@pytest.mark.parametrize(
+    "url", ["sqlite:///my%20é.csv", "sqlite:///my é.csv", "sqlite:///file:my%20%C3%A9.csv?uri=true"]
+)
+def test_a_files_name_may_be_escaped(cli, sqlite, url):
+    Path("notes.db").rename("my é.csv")
+    assert "No fever." in cli("dedupe", [url], *ALL_NOTES).out
+    assert "also an input" in cli("dedupe", [url, "-o", "my é.csv"], *ALL_NOTES, status=1).err
+    assert [path.name for path in Path().iterdir()] == ["my é.csv"]
+
+
+def test_a_postgres_without_an_encoding_is_read_as_a_file_is(cli, server):
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute("CREATE DATABASE raw ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0")
+    url = server.rpartition("/")[0] + "/raw"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(
+            r"CREATE TABLE notes AS VALUES (1, E'50 \xc2\xb5g \xe2\x89\xa4'), (2, E'5 \xb5g \x96')"
+        )
+    query = 'SELECT column2 AS text, column1 AS "n°" FROM notes'
+    outcome = cli("dedupe --keep-only --json", url, "--sql", [query])
+    assert records(outcome.out) == [{"text": "50 µg ≤", "n°": 1}, {"text": "5 µg –", "n°": 2}]
+    assert "read as Windows-1252" in outcome.err
+    outcome = cli("dedupe --json", url, "--sql", [f"{query} WHERE column2 LIKE '%≤'"])
+    assert [row["text"] for row in records(outcome.out)] == ["50 µg ≤"]
+    assert "warning" not in outcome.err
+    named = cli("dedupe", f"{url}?client_encoding=latin2", "--sql", [query.replace("°", "")])
+    assert "5 ľg" in named.out
+
+
+def test_an_undecodable_cell_is_not_quoted(cli, sqlite):
+    with closing(sqlite3.connect("notes.db")) as database, database:
+        database.execute("INSERT INTO notes VALUES (4, CAST(? AS text))", [b"Zed's HIV, 5 \xb5g"])
+    error = cli("dedupe", sqlite, *ALL_NOTES, status=1).err
+    assert "Could not decode to UTF-8 column 'text' with text ..." in error
+    assert "Zed" not in error
+    assert "HIV" not in error
+
+
+@pytest.mark.parametrize("note", ["Zed has HIV.", '"" Zed has HIV.', 'id" Zed\nhas HIV'])
+@pytest.mark.parametrize("cast", ["int", "date", "json"])
+def test_a_value_that_postgres_refuses_is_not_quoted(cli, server, note, cast):
+    query = f"SELECT convert_from('\\x{note.encode().hex()}', 'UTF8')::{cast} AS id"
+    error = cli("dedupe", server, "--sql", [query], status=1).err
+    assert "invalid input syntax for type" in error
+    assert "Zed" not in error
+    assert "HIV" not in error
+
+
+def test_an_error_still_names_what_the_query_names(cli, server):
+    error = cli("dedupe", server, "--sql", ["SELECT * FROM Letters"], status=1).err
+    assert 'relation "letters" does not exist' in error
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        "odbc_connect=UID=me;PWD={zq1 zq2;zq3}}zq4&zq5};APP=x",
+        "odbc_connect=UID%3Dme%3BPwd%3D%7Bzq1+zq2%7D",
+        "odbc_connect=Password = 'zq1 zq2'",
+        "password=zq1 zq2&zq3=zq4",
+        "passwd=zq1@zq2//zq3",
+        "sslpassword=zq1\nzq2",
+        "access_token=zq1",
+        'connect_args={"password": "zq1 zq2"}',
+    ],
+)
+def test_no_spelling_of_a_password_is_shown(cli, postgres, secret):
+    url = [f"{postgres}?{secret}"]
+    for command, status in (("dedupe", 1), ("info", 1), ("info model", 2)):
+        query = ALL_NOTES if command == "dedupe" else []
+        assert "zq" not in cli(command, url, *query, status=status).err
+
+
+def test_a_password_with_an_unescaped_at_sign_is_not_taken_for_a_host(cli, postgres):
+    for password in ("zq1@zq2?zq3", "zq1pwd=zq2@zq3/zq4"):
+        url = postgres.replace("@", f":{password}@")
+        assert "URL cannot be read" in cli("dedupe", url, *ALL_NOTES, status=1).err
+        assert "zq" not in cli("info", url, status=1).err
+
+
+def test_the_command_hides_a_password_but_not_the_rest_of_the_message(tmp_path):
+    command = [sys.executable, "-m", "sifted", "info", "other:///?odbc_connect=PWD={a b c}"]
+    error = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stderr
+    assert "PWD=*** does not exist" in error
