@@ -145,8 +145,8 @@ def test_no_header(file):
 @pytest.mark.parametrize(
     ("content", "message", "rows"),
     [
-        ("Headache\nThe wound is dry.\n", "'Headache' for names", 1),
-        ("Description of problem\nThe wound is dry.\n", "'Description of problem' for data", 2),
+        ("Headache\nThe wound is dry.\n", "first row for names", 1),
+        ("Description of problem\nThe wound is dry.\n", "first row for data", 2),
         ('text\n"He is tall\na pipe of 5"\nthe end\n', "join its 3 lines into 2 rows", 2),
     ],
 )
@@ -280,7 +280,7 @@ def test_unscored_pairs_are_left_out_and_bad_scores_are_errors(file):
     assert (pairs.left, pairs.gold.tolist()) == (LEFT[1:] * 2, [1, 2, 3, 4])
     for scores, message in (
         ("1\n2\n", "has 2 lines, but"),
-        ("1\nhigh\n", "row 2: the score 'high'"),
+        ("1\nhigh\n", "row 2: the score is not a number"),
     ):
         with pytest.raises(SiftedError, match=message):
             read_scored_pairs(path, ReadOptions(), gold_file=file("gold", scores))

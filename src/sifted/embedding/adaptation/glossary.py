@@ -7,7 +7,6 @@ from typing import TypeAlias
 from sifted.errors import SiftedError
 from sifted.io.files.streams import PathLike
 from sifted.io.readers import names
-from sifted.io.readers.columns import MAX_COLUMNS_IN_MESSAGE
 from sifted.io.readers.inputs import ReadOptions, open_table
 from sifted.io.readers.texts import cells_as_texts
 from sifted.kernel.batches import as_text
@@ -28,21 +27,19 @@ def glossary_entries(glossary: Glossary, tokenizer: Tokenizer) -> dict[str, str]
     if not isinstance(glossary, Mapping):
         raise SiftedError("A glossary is a file, or a dict such as {'htn': 'hypertension'}.")
     entries: dict[str, str] = {}
-    for raw_term, raw_expansion in glossary.items():
+    for number, (raw_term, raw_expansion) in enumerate(glossary.items(), 1):
         term = tokenizer.spell(as_text(raw_term)).strip()
         expansion = as_text(raw_expansion).strip()
         if not is_term(term):
             raise SiftedError(
-                f"The glossary's term {raw_term!r} is not one word of at most {MAX_TERM_LENGTH} "
+                f"The glossary's term number {number} is not one word of at most {MAX_TERM_LENGTH} "
                 "characters that starts with a letter or digit. Mend or remove it."
             )
         if tokenizer.spell(expansion).strip() == term:
             expansion = term
         earlier = entries.setdefault(term, expansion)
         if earlier.casefold() != expansion.casefold():
-            raise SiftedError(
-                f"The glossary gives {term!r} as {earlier!r} and as {expansion!r}. Keep one."
-            )
+            raise SiftedError(f"The glossary gives {term!r} two expansions. Keep one.")
     return entries
 
 
@@ -54,9 +51,8 @@ def read_glossary(path: PathLike) -> dict[str, str | None]:
     learned_column = names.first_named(table.columns, ["learned"])
     if term_column is None or expansion_column is None:
         if len(table.columns) != 2:
-            columns = ", ".join(table.columns[:MAX_COLUMNS_IN_MESSAGE])
             raise SiftedError(
-                f"{table.name} has the columns {columns}. "
+                f"{table.name} has the columns {names.listed_names(table.columns)}. "
                 "A glossary needs two, named term and expansion."
             )
         term_column = 1 if term_column == 1 else 0
@@ -66,7 +62,7 @@ def read_glossary(path: PathLike) -> dict[str, str | None]:
         return cells_as_texts(table, column, [row[column]])[0].strip()
 
     glossary: dict[str, str | None] = {}
-    for row in table.rows():
+    for number, row in enumerate(table.rows(), 1):
         term = cell(row, term_column)
         expansion = cell(row, expansion_column)
         # In a list from `sifted terms`, a row that is not `learned` is a word to leave alone.
@@ -77,7 +73,7 @@ def read_glossary(path: PathLike) -> dict[str, str | None]:
         earlier = glossary.setdefault(term, expansion)
         if earlier != expansion:
             raise SiftedError(
-                f"{table.name} gives {term!r} as {earlier!r} and as {expansion!r}. Keep one."
+                f"{table.name}, row {number} gives an earlier term another expansion. Keep one."
             )
     if not glossary:
         raise SiftedError(f"{table.name} holds no terms. Write each row like 'htn,hypertension'.")

@@ -39,8 +39,8 @@ def read_frequencies(path: PathLike) -> dict[str, float]:
             counts[word] += count
         elif not may_be_header or any(map(str.isdigit, line)):
             raise SiftedError(
-                f"{source.name}, line {number}: {line[:60]!r} is not a word and a count of zero "
-                "or more. Write each line like 'fever 1520'."
+                f"{source.name}, line {number} is not a word and a count of zero or more. "
+                "Write each line like 'fever 1520'."
             )
         may_be_header = False
     if not any(counts.values()):

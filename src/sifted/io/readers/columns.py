@@ -10,7 +10,6 @@ from sifted.io.readers import names
 from sifted.io.readers.table import InputTable
 from sifted.io.values import is_number
 
-MAX_COLUMNS_IN_MESSAGE = 20
 _MIN_ROWS_TO_BE_CONSTANT = 3
 
 
@@ -21,10 +20,8 @@ def column_named(table: InputTable, name: str) -> int:
         return column
     if name.isdecimal() and 1 <= int(name) <= len(table.columns):
         return int(name) - 1
-    raise SiftedError(
-        f"{table.name} has no column {name!r}. {suggest_choices(name, table.columns)}"
-        + table.column_hint
-    )
+    choices = suggest_choices(name, names.shown_names(table.columns))
+    raise SiftedError(f"{table.name} has no column {name!r}. {choices}{table.column_hint}")
 
 
 def text_column(table: InputTable, name: str | None) -> int:
@@ -150,7 +147,8 @@ def _guess_text_columns(table: InputTable, count: int, option: str) -> list[int]
             return textual
     for likely in (textual, prose):
         if len(likely) == count:
-            chosen = " and ".join(repr(table.columns[column]) for column in likely)
+            shown = names.shown_names(table.columns)
+            chosen = " and ".join(repr(shown[column]) for column in likely)
             warn(f"{table.name}: read the texts from {chosen}. To choose, give {option}.")
             return likely
 
@@ -160,7 +158,7 @@ def _guess_text_columns(table: InputTable, count: int, option: str) -> list[int]
             "of each line, or give --delimiter."
         )
     raise SiftedError(
-        f"{table.name}: cannot tell which of {', '.join(table.columns[:MAX_COLUMNS_IN_MESSAGE])} "
+        f"{table.name}: cannot tell which of {names.listed_names(table.columns)} "
         f"{'holds the text' if count == 1 else 'hold the two texts'}. Say so with {option}."
         + table.column_hint
     )

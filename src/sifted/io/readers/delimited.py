@@ -74,8 +74,9 @@ class DelimitedTable(InputTable):
         if not layout.header_is_certain:
             role = "names" if has_header else "data"
             option = "--no-header" if has_header else "--header"
-            excerpt = layout.delimiter.join(layout.first_row)[:60]
-            warn(f"{self.name}: took the row {excerpt!r} for {role}. If it is not, give {option}.")
+            warn(
+                f"{self.name}: took the table's first row for {role}. If it is not, give {option}."
+            )
         return has_header
 
     def _numbered_rows(self, activity: str | None) -> Iterator[tuple[int, list[str]]]:

@@ -10,6 +10,7 @@ from sifted.io.readers.names import (
     ID,
     MAX_NAME_CHARACTERS,
     is_prose,
+    is_sentence,
     known_names,
     normalise_name,
 )
@@ -23,7 +24,6 @@ _MAX_CELLS_TESTED_FOR_PROSE = 100
 _MAX_ROWS_SEARCHED_FOR_HEADER = 20
 _MAX_TITLES_ABOVE_ONE_COLUMN = 3
 _MIN_REGULAR_SHARE = 0.6
-_MIN_SENTENCE_WORDS = 5
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class TableLayout:
             return self.known_name_count > has_sentence
         return (
             any(map(is_number, self.first_row))
-            or any(map(_is_sentence, self.first_row))
+            or any(map(is_sentence, self.first_row))
             or not count_filled(self.first_row)
         )
 
@@ -180,7 +180,7 @@ def _is_data_with_a_name(
         return False  # there are notes under "note"
     for column, cell in enumerate(cells):
         alike = sum(_shape(other[column]) == _shape(cell) for other in others)
-        is_statement = is_prose(cell) and cell.endswith(".") and _is_sentence(cell[:-1])
+        is_statement = is_prose(cell) and cell.endswith(".") and is_sentence(cell[:-1])
         if is_statement or (cell.strip() and 2 * alike > len(others)):
             return True
     return False
@@ -192,10 +192,6 @@ def _shape(cell: str) -> str:
 
 def _is_data(cell: str) -> bool:
     return is_number(cell) or is_prose(cell)
-
-
-def _is_sentence(cell: str) -> bool:
-    return len(cell.split()) >= _MIN_SENTENCE_WORDS or cell.endswith((".", "!", "?", "。"))
 
 
 def _count_known_names(row: list[str], names: set[str]) -> int:

@@ -10,7 +10,7 @@ from sifted.errors import SiftedError, suggest_choices
 from sifted.io.files.streams import PathLike, Source
 from sifted.io.readers.columns import text_column
 from sifted.io.readers.inputs import ReadOptions, open_table
-from sifted.io.readers.names import first_named
+from sifted.io.readers.names import first_named, listed_names
 from sifted.io.readers.texts import cells_as_texts
 from sifted.io.values import id_of, is_number
 
@@ -53,7 +53,7 @@ def read_queries(path: Path, encoding: str | None = None) -> dict[str, str]:
         id_at, text_at = 0, 1
     if id_at is None and len(table.columns) > 1:
         raise SiftedError(
-            f"{path}: cannot tell the queries' ids among {', '.join(table.columns)}. "
+            f"{path}: cannot tell the queries' ids among {listed_names(table.columns)}. "
             "Name the columns query_id and text."
         )
     text_at = text_column(table, None) if text_at is None else text_at
@@ -72,13 +72,13 @@ def read_judgements(path: Path, encoding: str | None = None) -> Judgements:
     Without a column of relevance, every row is relevant.
     """
     judgements: Judgements = {}
-    for query, document, relevance in _rows(path, encoding):
+    for row, (query, document, relevance) in enumerate(_rows(path, encoding), 1):
         if query in (None, "") and document in (None, ""):
             continue
         if not is_number(relevance):
             raise SiftedError(
-                f"{path} gives the document {document!r} the relevance {relevance!r}. "
-                "Give a number, with 0 for not relevant."
+                f"{path}, row {row}: the relevance is not a number. Give a number, with 0 for "
+                "not relevant."
             )
         grade = float(str(relevance).replace(",", "."))
         judgements.setdefault(_as_id(query), {})[_as_id(document)] = grade
@@ -100,7 +100,7 @@ def _rows(path: Path, encoding: str | None) -> Iterator[Sequence[Any]]:
         query, document, relevance = 0, 1, 2 if len(table.columns) == 3 else None
     if query is None or document is None or (relevance is None and len(table.columns) > 2):
         raise SiftedError(
-            f"{path}: cannot tell the judgements' columns among {', '.join(table.columns)}. "
+            f"{path}: cannot tell the judgements' columns among {listed_names(table.columns)}. "
             "Name them query_id, doc_id and relevance."
         )
     return (
@@ -110,14 +110,14 @@ def _rows(path: Path, encoding: str | None) -> Iterator[Sequence[Any]]:
 
 
 def _trec_rows(source: Source) -> Iterator[Sequence[str]]:
-    for line in filter(str.strip, source.lines()):
-        fields = line.split()
-        if len(fields) != 4:
+    for number, fields in enumerate(map(str.split, source.lines()), 1):
+        if len(fields) == 4:
+            yield fields[0], fields[2], fields[3]
+        elif fields:
             raise SiftedError(
-                f"{source.name} has the line {line.strip()[:60]!r}. In TREC's format, each has "
-                "a query, 0, a document and a relevance."
+                f"{source.name}, line {number} is not in TREC's format. Give each line a query, 0, "
+                "a document and a relevance."
             )
-        yield fields[0], fields[2], fields[3]
 
 
 def _as_id(value: object) -> str:

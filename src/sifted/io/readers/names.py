@@ -33,6 +33,9 @@ EXPANSION = ("expansion", "meaning", "definition", "longform", "description")
 FAMILIAR = {ID, *TEXT, *GOLD, *(name for pair in PAIRS for name in pair)}
 
 MAX_NAME_CHARACTERS = 1000
+_MAX_SHOWN_CHARACTERS = 64
+_MAX_COLUMNS_IN_MESSAGE = 20
+_MIN_SENTENCE_WORDS = 5
 
 
 def normalise_name(name: str) -> str:
@@ -58,3 +61,19 @@ def is_prose(cell: object) -> bool:
     if len(cell) > MAX_NAME_CHARACTERS:
         return True
     return len(cell.split()) > 2 or bool(re.search(r"\w\w[.!?]$|[\u0e00-\ud7af]{5}", cell))
+
+
+def is_sentence(cell: str) -> bool:
+    return len(cell.split()) >= _MIN_SENTENCE_WORDS or cell.endswith((".", "!", "?", "。"))
+
+
+def shown_names(names: Iterable[str]) -> list[str]:
+    """Names for a message. One that may be a note, taken for a name, is shown by its number."""
+    return [
+        str(number) if len(name) > _MAX_SHOWN_CHARACTERS or is_sentence(name) else name
+        for number, name in enumerate(names, 1)
+    ]
+
+
+def listed_names(names: Iterable[str]) -> str:
+    return ", ".join(shown_names(names)[:_MAX_COLUMNS_IN_MESSAGE])

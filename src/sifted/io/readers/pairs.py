@@ -12,7 +12,7 @@ import numpy as np
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.io.files.streams import PathLike, Source
 from sifted.io.readers import names
-from sifted.io.readers.columns import MAX_COLUMNS_IN_MESSAGE, gold_column, pair_columns
+from sifted.io.readers.columns import gold_column, pair_columns
 from sifted.io.readers.inputs import ReadOptions, open_table
 from sifted.io.readers.table import InputTable
 from sifted.io.readers.texts import cells_as_texts
@@ -122,10 +122,9 @@ def _without_unscored(
 
 def _read_score_file(table: InputTable, path: PathLike | None, pair_count: int) -> list[float]:
     if path is None:
-        columns = ", ".join(table.columns[:MAX_COLUMNS_IN_MESSAGE])
         raise SiftedError(
-            f"{table.name}: cannot tell which of {columns} holds the scores. "
-            "Give --gold-column, or --gold with a file of one score a line."
+            f"{table.name}: cannot tell which of {names.listed_names(table.columns)} holds the "
+            "scores. Give --gold-column, or --gold with a file of one score a line."
         )
     source = Source(path)
     scores = _parse_scores(source.lines(), source.name)
@@ -156,7 +155,7 @@ def _parse_score(cell: object, name: str, row: int) -> float:
         score = math.nan
     if not math.isfinite(score):
         raise SiftedError(
-            f"{name}, row {row}: the score {text[:40]!r} is not a number. Mend it, leave it empty, "
-            "or choose another column with --gold-column."
+            f"{name}, row {row}: the score is not a number. Mend it, leave it empty, or choose "
+            "another column with --gold-column."
         )
     return score
