@@ -42,8 +42,8 @@ def test_what_is_skipped_is_counted(read):
     with pytest.warns(SiftedWarning) as said:
         rows = read(
             NOTE,
-            NOTE | {"status": "entered-in-error"},
-            NOTE | {"docStatus": "entered-in-error"},
+            NOTE | {"id": "e", "status": "entered-in-error"},
+            NOTE | {"id": "f", "docStatus": "entered-in-error"},
             document_reference("b", {"url": "Binary/1"}),
             document_reference("c", attachment("x", "image/png")),
             report(),
@@ -105,7 +105,7 @@ def test_the_patient(read, subject, patient):
     assert read(NOTE | {"subject": subject})[0][2] == patient
 
 
-def test_other_fields_and_flattened_rows_are_plain_json(read):
+def test_another_field_may_be_the_text_and_flattened_rows_are_plain_json(read):
     assert read(report(conclusion="Mass."), columns=["conclusion"])[0][-1] == "Mass."
     assert read({"resourceType": "DocumentReference", "note": "a"}) == [["DocumentReference", "a"]]
 

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sifted.errors import SiftedError, suggest_choices, warn
+from sifted.errors import SiftedError, pluralise, suggest_choices, warn
 from sifted.io.files.streams import PathLike, Source
 from sifted.io.readers.delimited import DelimitedTable
 from sifted.io.readers.dialect import (
@@ -19,9 +19,8 @@ from sifted.io.readers.dialect import (
     layout_of_rows,
 )
 from sifted.io.readers.documents import document_table
-from sifted.io.readers.fhir import COLUMNS as FHIR_COLUMNS
-from sifted.io.readers.fhir import FhirTable, first_resource, no_notes_error
-from sifted.io.readers.folders import open_folder
+from sifted.io.readers.fhir import FhirFile, FhirTable, fhir_file
+from sifted.io.readers.folders import Folder
 from sifted.io.readers.json_rows import JsonTable, looks_like_json
 from sifted.io.readers.rich import rich_format
 from sifted.io.readers.signatures import HEAD_BYTES, check_supported, format_of
@@ -59,19 +58,59 @@ class ReadOptions:
 def open_tables(
     paths: Iterable[PathLike], options: ReadOptions, columns: Iterable[str], **keywords: Any
 ) -> list[InputTable]:
-    """`open_table` for each path, but for the files of a FHIR export that hold no notes."""
-    tables = [_open_any(path, options, columns, **keywords) for path in paths]
-    with_notes = [x for x in tables if not isinstance(x, FhirTable) or x.row_count]
-    if tables and not with_notes:
-        raise no_notes_error([table.name for table in tables])
-    return with_notes
+    """Open files, folders and database queries as tables. `_open_any` has the keywords.
+
+    All the FHIR among them is one table, in the place of its first input, because any file may
+    update or withdraw the notes of another. A folder gives a table for each kind of file in it.
+    """
+    text_names = [name for name in columns if name]
+    other_names = [name for name in keywords.pop("other_columns", ()) if name]
+    inputs = [
+        _open_any(path, options, text_names, other_columns=other_names, **keywords)
+        for path in paths
+    ]
+    with_fhir = [x for x in inputs if _fhir_files(x)]
+    fhir = _fhir_table(with_fhir, text_names, other_names) if with_fhir else None
+    tables: list[InputTable] = []
+    for opened in inputs:
+        if fhir and opened is with_fhir[0] and not fhir.is_void:
+            tables.append(fhir)
+        if isinstance(opened, Folder):
+            tables += opened.tables(text_names, other_names, fhir)
+        elif isinstance(opened, InputTable):
+            tables.append(opened)
+    if fhir and not tables:
+        raise fhir.void_error()
+    if fhir:
+        fhir.warn_of_omissions()
+    return tables
 
 
 def open_table(
     path: PathLike, options: ReadOptions, columns: Iterable[str] = (), **keywords: Any
 ) -> InputTable:
-    """Open a file, a folder or a database query as a table. `_open_any` has the keywords."""
-    return open_tables([path], options, columns, **keywords)[0]
+    """`open_tables` for one input that is one table."""
+    table, *others = open_tables([path], options, columns, **keywords)
+    if others:
+        raise SiftedError(
+            f"{table.name} mixes FHIR, Parquet or documents, and this needs one table. "
+            "Move each kind to a folder of its own."
+        )
+    return table
+
+
+def _fhir_files(opened: InputTable | FhirFile | Folder) -> list[FhirFile]:
+    if isinstance(opened, Folder):
+        return opened.fhir_files
+    return [opened] if isinstance(opened, FhirFile) else []
+
+
+def _fhir_table(
+    inputs: Sequence[InputTable | FhirFile | Folder], text_names: list[str], other_names: list[str]
+) -> FhirTable:
+    files = [file for opened in inputs for file in _fhir_files(opened)]
+    name = inputs[0].name if len(inputs) == 1 else f"The input of {pluralise(len(files), 'file')}"
+    return FhirTable(name, files, text_names, other_names)
 
 
 def _open_any(
@@ -84,7 +123,7 @@ def _open_any(
     header_by_name: bool = False,
     as_document: bool = False,
     full_paths: bool = False,
-) -> InputTable:
+) -> InputTable | FhirFile | Folder:
     """Choose the reader for an input.
 
     Args:
@@ -115,7 +154,7 @@ def _open_any(
             )
         warn(f"{path} is not a database's URL, so --sql is not used for it.")
     if Path(path).is_dir():
-        return open_folder(Path(path), options.encoding, full_paths=full_paths)
+        return Folder(Path(path), options.encoding, full_paths=full_paths)
 
     def has_header(layout: TableLayout) -> bool | None:
         return layout.known_name_count > 0 if header_by_name else options.header
@@ -139,8 +178,8 @@ def _open_any(
         return document_table(source)
     if file_format == "text":
         return LineTable(source)
-    if file_format in (None, "json", "jsonl") and _holds_fhir_notes(source, columns):
-        return FhirTable(source.name, [source])
+    if file_format in (None, "json", "jsonl") and (fhir := fhir_file(source)):
+        return fhir
     if file_format in ("json", "jsonl"):
         return JsonTable(source, options.header, user_names)
     lines = _sample_lines(source)
@@ -177,13 +216,6 @@ def _format_of(source: Source, user_format: str | None) -> str | None:
         return "document"
     check_supported(head, source.name)
     return by_content if by_content in ("xlsx", "parquet") else declared
-
-
-def _holds_fhir_notes(source: Source, text_columns: Iterable[str]) -> bool:
-    """FHIR is read as plain JSON only to take the text from another field, such as `conclusion`."""
-    resource = first_resource(source)
-    other_fields = set(text_columns) - set(FHIR_COLUMNS)
-    return resource is not None and other_fields.isdisjoint(resource)
 
 
 def _may_be_tab_separated(layout: TableLayout) -> bool:

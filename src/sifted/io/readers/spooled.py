@@ -1,7 +1,10 @@
-"""A table for a source that is slow to read, or that may change: it is read once, to disk."""
+"""Read a source that is slow to read, or that may change, only once: to disk."""
 
 from __future__ import annotations
 
+import marshal
+import tempfile
+import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -14,6 +17,8 @@ from sifted.runtime.terminal import progress
 
 if TYPE_CHECKING:
     import pyarrow
+
+_LENGTH_BYTES = 8
 
 
 class SpooledTable(ColumnarTable):
@@ -47,3 +52,23 @@ class SpooledTable(ColumnarTable):
         if len(examples) != 1 or isinstance(examples[0], Decimal | list | dict):
             return pyarrow.string()
         return inferred_array(examples).type
+
+
+class Shelf:
+    """JSON values in a temporary file without a name. Put them all, then get them in any order."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._size = 0
+        weakref.finalize(self, self._file.close)
+
+    def put(self, value: Any) -> int:
+        """Store a value, and return its position."""
+        data = marshal.dumps(value)
+        position = self._size
+        self._size += self._file.write(len(data).to_bytes(_LENGTH_BYTES) + data)
+        return position
+
+    def get(self, position: int) -> Any:
+        self._file.seek(position)
+        return marshal.loads(self._file.read(int.from_bytes(self._file.read(_LENGTH_BYTES))))
