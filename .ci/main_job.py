@@ -15,6 +15,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 NOTES, PAIRS = (str(ROOT / f"examples/synthetic-{name}.csv") for name in ("notes", "pairs"))
+LETTER_PDF = """%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/MediaBox[0 0 200 200]/Contents 4 0 R
+  /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+4 0 obj <</Length 38>> stream
+BT /F 12 Tf 20 100 Td (A fever.) Tj ET
+endstream endobj
+trailer <</Root 1 0 R>>
+"""
 
 
 def refuse_network(event, _):
@@ -44,9 +54,11 @@ def main(kernel, *extras):
         assert run(command) == 0
     sqlite3.connect("notes.db").execute("CREATE TABLE notes AS SELECT 'A fever.' AS text")
     Path("letter.rtf").write_text(r"{\rtf1 A fever.}")
+    assert run(["cohort", "letter.rtf", "--find", "fever", "-o", "cohort.csv"]) == 0
+    Path("letter.pdf").write_text(LETTER_PDF)
     for extra, source in {
         "databases": ["sqlite:///notes.db", "--sql", "SELECT * FROM notes"],
-        "documents": ["letter.rtf"],
+        "documents": ["letter.pdf"],
     }.items():
         with redirect_stderr(io.StringIO()) as said:
             status = run(["cohort", *source, "--find", "fever", "-o", "cohort.csv"])

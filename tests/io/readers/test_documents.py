@@ -118,8 +118,6 @@ def test_rtf_keeps_tables_headers_and_exponents():
     nested = rb"{\rtf1 Fever\nestcell No\nestcell{\*\nesttableprops\nestrow}Cough\column Rash}"
     assert document_text(nested, "a") == "Fever\tNo\nCough\nRash"
     assert not sifted.cohort([text.removesuffix("10^9")], "chest pain")
-    with pytest.warns(SiftedWarning, match="struck text"):
-        document_text(rb"{\rtf1 \strike No \strike0 fever}", "a")
 
 
 def test_a_pdf_form_is_read_with_its_values():

@@ -4,6 +4,8 @@ from importlib import import_module
 
 from sifted.errors import MissingExtra, SiftedError, requires_extra
 from sifted.io.files.decoding import decode
+from sifted.io.readers.rich.invisible import without_invisible
+from sifted.io.readers.rich.symbols import without_stray_codes
 from sifted.io.readers.signatures import HEAD_BYTES, check_supported, format_of
 from sifted.runtime.limits import MAX_DOCUMENT_BYTES, check_length
 
@@ -40,16 +42,16 @@ def document_text(
         _check_size(len(data), name)
         with requires_extra("documents"):
             module = import_module(f"{__name__}.{file_format}")
-        text: str = module.extract(data, name, encoding).replace("\N{SOFT HYPHEN}", "")
+        text = without_stray_codes(without_invisible(module.extract(data, name, encoding)))
         check_length(len(text), name)
     except (MissingExtra, MemoryError):
         raise
     except SiftedError as error:
         raise UnreadableDocument(str(error)) from None
-    except Exception as error:  # the errors of zip, XML and PDF libraries share no narrower type
+    except Exception:  # the libraries' errors share no narrower type, and may quote the note
         raise UnreadableDocument(
-            f"{name} is not a whole {str(file_format).upper()} file ({error}). Save it again "
-            "without a password, or as plain text."
+            f"{name} is not a whole {str(file_format).upper()} file. Save it again without "
+            "a password, or as plain text."
         ) from None
     return text
 

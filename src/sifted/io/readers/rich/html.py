@@ -1,156 +1,180 @@
 """The text of an HTML page, in the lines that a browser shows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from xml.etree.ElementTree import Element
 
-from lxml import etree
+import webencodings
 
 from sifted.io.files.decoding import decode
+from sifted.io.readers.rich.css import Properties, cascade
+from sifted.io.readers.rich.formatting import WITHDRAWN, plain_text
+from sifted.io.readers.rich.html_style import Style, is_displayed, separator
+from sifted.io.readers.rich.html_tree import integer, parsed, repeat_spanning_cells
 from sifted.runtime.limits import check_markup
 
-_BLOCKS = {
-    *("p", "h1", "h2", "h3", "h4", "h5", "h6", "blockquote", "pre"),
-    *("address", "article", "aside", "caption", "center", "dd", "details", "div", "dl", "dt"),
-    *("fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "legend", "li"),
-    *("main", "nav", "ol", "section", "summary", "table", "tr", "ul"),
-}
-# Text that is struck through was withdrawn by its writer.
-_LEFT_OUT = {"title", "script", "style", "template", "s", "strike", "del"}
-_STRUCK_STYLE = re.compile(r"text-decoration[^;]*line-through", re.IGNORECASE)
-_PREFORMATTED_STYLE = re.compile(r"white-space\s*:\s*pre", re.IGNORECASE)
+_DECLARED_ENCODING = re.compile(
+    rb"<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*[\"']?([\w:.-]+)", re.IGNORECASE
+)
+_HEAD_BYTES = 8192
+_MAX_LIST_DEPTH = 10
 _SPACES = re.compile(r"[ \t\r\n\f]+")
-_EXPONENT = re.compile(r"[-+\u2212]?\d")
+_SEPARATORS = ["", " ", "\t", "\n"]  # where two meet, the later one stands
 
 
 def extract(data: bytes, name: str, encoding: str | None) -> str:
     check_markup(len(data), name)
-    return html_text(decode(data, name, encoding))
+    markup = decode(data, name, encoding or _declared_encoding(data))
+    return html_text(markup, is_xhtml=name.lower().removesuffix(".gz").endswith(".xhtml"))
 
 
-def html_text(markup: str, *, preformatted: bool = False) -> str:
+def _declared_encoding(data: bytes) -> str | None:
+    """A page that was converted to UTF-8 often keeps its old declaration, so UTF-8 comes first."""
+    declared = _DECLARED_ENCODING.search(data, 0, _HEAD_BYTES)
+    encoding = declared and webencodings.lookup(declared[1].decode())
+    if not encoding or encoding.name.startswith("utf"):
+        return None
+    with suppress(UnicodeDecodeError):
+        if not data.decode().isascii():
+            return "utf-8"
+    return str(encoding.codec_info.name)
+
+
+def html_text(markup: str, *, preformatted: bool = False, is_xhtml: bool = False) -> str:
     """With `preformatted`, all spaces are kept, and so are empty paragraphs."""
-    writer = _TextWriter(preformatted)
-    parser = etree.HTMLParser(target=writer, encoding="utf-8", huge_tree=True)
-    parser.feed(markup.encode(errors="replace") or b" ")
-    parser.close()
-    for error in parser.error_log.filter_from_fatals():
-        raise ValueError(error.message)
-    return "".join(writer.parts).strip()
+    root = parsed(markup, is_xhtml=is_xhtml)
+    writer = _TextWriter(cascade(root), preformatted)
+    repeat_spanning_cells(root)
+    # A stack in place of recursion, as pages with unclosed tags nest thousands deep.
+    walks = [writer.walk(root, Style(keeps_spaces=preformatted))]
+    while walks:
+        child = next(walks[-1], None)
+        if child is None:
+            walks.pop()
+        else:
+            walks.append(writer.walk(*child))
+    return plain_text("".join(writer.parts))
 
 
 class _TextWriter:
-    """A target for lxml's parser. A separator waits for more text, so that none is doubled."""
+    """A separator waits for more text, so that none is doubled."""
 
-    def __init__(self, preformatted: bool) -> None:
+    def __init__(self, css: dict[Element, Properties], preformatted: bool) -> None:
         self.parts: list[str] = []
+        self._css = css
         self._keeps_empty_paragraphs = preformatted
-        # For each open element: whether its text is left out, and whether it keeps its spaces.
-        self._styles = [(False, preformatted)]
-        self._item_numbers: list[int | None] = []  # for each open list; None if it has bullets
+        self._item_numbers: list[Iterator[int] | None] = []  # for each open list
         self._separator = self._last_closed = ""
         self._is_start_of_item = False  # of a cell or a list item, where a block starts no line
         self._is_first_cell = True
-        self._is_superscript = False
-        self._parts_before_paragraph = self._parts_before_cell = 0
+        self._lines_in_cell = 0
 
-    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
-        style = attributes.get("style", "")
-        is_left_out, is_preformatted = self._styles[-1]
-        is_left_out |= tag in _LEFT_OUT or bool(_STRUCK_STYLE.search(style))
-        is_left_out |= tag == "option" and "selected" not in attributes
-        is_preformatted |= tag in ("pre", "textarea") or bool(_PREFORMATTED_STYLE.search(style))
-        self._styles.append((is_left_out, is_preformatted))
-        self._is_superscript |= tag == "sup"
+    def walk(self, element: Element, parent: Style) -> Iterator[tuple[Element, Style]]:
+        """Write an element, and yield each child at the point where it is to be written."""
+        css = self._css.get(element, {})
+        if not is_displayed(element, css):
+            return
+        style = parent.of_child(element, css)
+        around = separator(element, css, parent)
+        self._start(element, around)
+        parts_before = len(self.parts)
+        self._write_text(css.get("::before", "") + (element.text or ""), style)
+        for child in element:
+            yield child, style
+            self._write_text(child.tail or "", style)
+        self._write_text(css.get("::after", ""), style)
+        self._end(element.tag, around, is_empty=len(self.parts) == parts_before)
+
+    def _start(self, element: Element, around: str) -> None:
+        tag = element.tag
         if tag == "dd" and self._last_closed == "dt":  # a term and its value, as in a table
             self._separator = "\t"
-        elif tag in _BLOCKS and (tag in ("tr", "li") or not self._is_start_of_item):
-            self._separator = "\n"
-        if tag == "p":
-            self._parts_before_paragraph = len(self.parts)
-        elif tag == "br":
-            self._write_layout("\n")
+        elif tag in ("tr", "li"):
+            self._separate("\n")
+        elif not self._is_start_of_item:
+            self._separate(around)
+        if tag == "br" and not self._is_start_of_item:
+            self._write_line_break()
         elif tag == "tr":
             self._is_first_cell = True
         elif tag in ("td", "th"):
             self._start_cell()
         elif tag in ("ul", "ol"):
-            self._item_numbers.append(0 if tag == "ol" else None)
-        elif tag == "li" and not is_left_out:
-            self._start_item()
-        elif tag == "input":
-            self.data(_input_text(attributes))
+            self._item_numbers.append(_item_numbers(element))
+        elif tag == "li":
+            self._start_item(element)
 
-    def end(self, tag: str) -> None:
-        self._styles.pop()
+    def _end(self, tag: str, around: str, *, is_empty: bool) -> None:
         self._last_closed = tag
-        self._is_superscript &= tag != "sup"
         if tag in ("ul", "ol"):
             self._item_numbers.pop()
         if tag in ("tr", "li"):
+            if tag == "li" and self._is_start_of_item:
+                self._write(WITHDRAWN)  # an item with nothing to show
             self._is_start_of_item = False
-        if tag in _BLOCKS and not self._is_start_of_item:
-            is_empty = tag == "p" and len(self.parts) == self._parts_before_paragraph
-            if is_empty and self._keeps_empty_paragraphs:
-                self._write_layout("\n")
-            self._separator = "\n"
+        if not self._is_start_of_item:
+            if tag == "p" and is_empty and self._keeps_empty_paragraphs:
+                self._write_line_break()
+            self._separate(around)
 
-    def data(self, text: str) -> None:
-        is_left_out, is_preformatted = self._styles[-1]
-        if is_left_out or not text:
+    def _write_text(self, text: str, style: Style) -> None:
+        if not text:
             return
-        if not is_preformatted:
-            text = _SPACES.sub(" ", text)
-        words = text if is_preformatted else text.strip(" ")
-        if text.startswith(" ") and not is_preformatted:
-            self._separate_words()
+        text = text if style.keeps_spaces else _SPACES.sub(" ", text)
+        words = text if style.keeps_spaces else text.strip(" ")
+        if words != text and text.startswith(" "):
+            self._separate(" ")
         if words:
-            if self._is_superscript and _EXPONENT.match(words):
-                words = f"^{words}"  # or 10 to the power of 9 would be 109
-            self._write(words)
-            self._is_start_of_item = self._is_superscript = False
-        if text.endswith(" ") and not is_preformatted:
-            self._separate_words()
-
-    def close(self) -> None:
-        """lxml requires it of a target."""
+            self._write(style.shown(words))
+            self._is_start_of_item = False
+        if words != text and text.endswith(" "):
+            self._separate(" ")
 
     def _start_cell(self) -> None:
         if not self._is_first_cell:
             if not self._is_start_of_item:
                 self._separator = ""
+            if self.parts and self.parts[-1] == "\n" and self._lines_in_cell:
+                self.parts.pop()  # a break at the end of a cell shows nothing
+                self._lines_in_cell -= 1
             # After a cell of several lines, this one does not go with only the last of them.
-            has_lines = "\n" in "".join(self.parts[self._parts_before_cell :])
-            self._write("\n" if has_lines else "\t")
-        self._parts_before_cell = len(self.parts) + bool(self._separator)
-        self._is_first_cell = False
+            self._write("\n" if self._lines_in_cell else "\t")
+        else:
+            self._write("")
+        self._lines_in_cell, self._is_first_cell = 0, False
         self._is_start_of_item = True
 
-    def _start_item(self) -> None:
-        number = self._item_numbers[-1] if self._item_numbers else None
-        if number is not None:
-            self._item_numbers[-1] = number + 1
-        indent = "  " * max(len(self._item_numbers) - 1, 0)
-        self._write(indent + ("- " if number is None else f"{number + 1}. "))
+    def _start_item(self, item: Element) -> None:
+        numbers = self._item_numbers[-1] if self._item_numbers else None
+        if numbers and item.get("value"):
+            numbers = self._item_numbers[-1] = count(integer(item, "value", 1))
+        indent = "  " * min(max(len(self._item_numbers) - 1, 0), _MAX_LIST_DEPTH)
+        self._write(indent + (f"{next(numbers)}. " if numbers else "- "))
         self._is_start_of_item = True
 
-    def _separate_words(self) -> None:
-        if self.parts and not self.parts[-1][-1].isspace():
-            self._separator = self._separator or " "
+    def _separate(self, separator: str) -> None:
+        if separator == "\n" or (self.parts and not self.parts[-1][-1].isspace()):
+            self._separator = max(self._separator, separator, key=_SEPARATORS.index)
 
-    def _write_layout(self, text: str) -> None:
-        self._separator = self._separator.strip(" ")
-        self._write(text)
+    def _write_line_break(self) -> None:
+        self._separator = self._separator.strip("\t")
+        self._write("\n")
 
     def _write(self, text: str) -> None:
-        if self._separator and self.parts and not self.parts[-1].endswith("\n"):
-            self.parts.append(self._separator)
+        is_spaced = self._separator == " " and text[:1].isspace()
+        if self.parts and not self.parts[-1].endswith("\n") and not is_spaced:
+            text = self._separator + text
         self._separator = ""
-        self.parts.append(text)
+        if text:
+            self.parts.append(text)
+            self._lines_in_cell += text.count("\n")
 
 
-def _input_text(attributes: Mapping[str, str]) -> str:
-    kind = attributes.get("type", "text").lower()
-    if kind in ("checkbox", "radio"):
-        return "[x]" if "checked" in attributes else "[ ]"
-    is_shown = kind not in ("hidden", "password", "button", "submit", "reset")
-    return attributes.get("value", "") if is_shown else ""
+def _item_numbers(element: Element) -> Iterator[int] | None:
+    if element.tag != "ol":
+        return None
+    if "reversed" in element.attrib:
+        return count(integer(element, "start", len(element)), -1)
+    return count(integer(element, "start", 1))

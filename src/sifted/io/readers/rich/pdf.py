@@ -1,9 +1,7 @@
 """The text of a PDF document, with the values of its form."""
 
-import math
 import re
 import zlib
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any
 
@@ -11,8 +9,13 @@ import pypdfium2
 from pypdfium2 import raw
 
 from sifted.errors import SiftedError, warn
+from sifted.io.readers.rich.checklists import BLANKS, TICKS
+from sifted.io.readers.rich.pdf_annotations import overlaid_text, struck_areas
+from sifted.io.readers.rich.pdf_checklists import with_answers
+from sifted.io.readers.rich.pdf_drawings import Drawings
 from sifted.io.readers.rich.pdf_flow import flowing_text, page_lines
-from sifted.io.readers.rich.pdf_layout import Line, PlacedWord, in_reading_order
+from sifted.io.readers.rich.pdf_glyphs import drawn_lines
+from sifted.io.readers.rich.pdf_layout import Line, in_reading_order
 from sifted.runtime.limits import MAX_MARKUP_BYTES, MAX_PDF_PAGES, check_markup
 
 _STREAM_START = re.compile(rb"(?<!end)stream\r?\n")
@@ -21,8 +24,6 @@ _MAX_PAGES_IN_MESSAGE = 10
 # A scanned page often has some real text: a fax header, a disclaimer or a signature stamp.
 _MAX_CHARACTERS_ON_SCAN = 800
 _MIN_SCAN_SHARE_OF_PAGE = 0.5
-_HYPHEN_AT_LINE_END = "\x02"  # as PDFium marks it
-_MAX_EXPONENT_HEIGHT = 0.9  # as a share of the height of its base
 
 
 def extract(data: bytes, name: str, encoding: str | None) -> str:
@@ -35,8 +36,7 @@ def extract(data: bytes, name: str, encoding: str | None) -> str:
         document.init_forms()
         for index in range(len(document)):
             with closing(document[index]) as page:
-                values = _form_values(page, document.formenv) if document.formenv else ()
-                lines = in_reading_order(_drawn_lines(page.get_textpage()), values)
+                lines = _lines(page, document.formenv)
                 pages.append(page_lines(lines, page.get_height()))
                 if _is_scan(page, "".join(line.text for line in pages[-1])):
                     scans.append(str(index + 1))
@@ -49,64 +49,30 @@ def extract(data: bytes, name: str, encoding: str | None) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _drawn_lines(text_page: Any) -> Iterator[Line]:
-    line: Line = []
-    is_in_word = False
-    for index in range(text_page.count_chars()):
-        character = chr(raw.FPDFText_GetUnicode(text_page, index))
-        if character.isspace():
-            is_in_word = False
-            continue
-        glyph = PlacedWord(
-            character.replace(_HYPHEN_AT_LINE_END, "-"), *text_page.get_charbox(index, True)
-        )
-        if line and _starts_line(text_page, index, glyph, line[-1]):
-            yield line
-            line = []
-        if line and is_in_word and glyph.left - line[-1].right < glyph.height:
-            _extend(line[-1], glyph)
-        else:
-            line.append(glyph)
-        is_in_word = True
-    if line:
-        yield line
+def _lines(page: Any, form: Any) -> list[Line]:
+    _drop_invisible_text(page)
+    drawings = Drawings(page)
+    drawn = list(drawn_lines(page.get_textpage(), drawings, list(struck_areas(page))))
+    values = list(overlaid_text(page, form))
+    boxes = [box for box in drawings.check_boxes(drawn) if not any(map(box.overlaps, values))]
+    # Boxes that are drawn apart from their labels join them as the values of a form do.
+    boxes += [word for line in drawn if _is_only_marks(line) for word in line]
+    labels = [line for line in drawn if not _is_only_marks(line)]
+    return with_answers(in_reading_order(labels, [*values, *boxes]))
 
 
-def _starts_line(text_page: Any, index: int, glyph: PlacedWord, before: PlacedWord) -> bool:
-    runs_vertically = abs(math.cos(raw.FPDFText_GetCharAngle(text_page, index))) < 0.5
-    if runs_vertically:
-        return chr(raw.FPDFText_GetUnicode(text_page, index - 1)) == "\n"
-    return not glyph.is_level_with(before)
+def _is_only_marks(line: Line) -> bool:
+    return all(word.text.lower() in TICKS | BLANKS for word in line)
 
 
-def _extend(word: PlacedWord, glyph: PlacedWord) -> None:
-    is_raised = glyph.bottom > word.bottom + word.height / 4
-    is_small = glyph.height < _MAX_EXPONENT_HEIGHT * word.height
-    if is_raised and is_small and "^" not in word.text and glyph.text in "0123456789-":
-        word.text += "^"  # or 10 to the power of 9 would be 109, and a footnote part of its word
-    word.text += glyph.text
-    word.right = max(word.right, glyph.right)
-
-
-def _form_values(page: Any, form: Any) -> Iterator[PlacedWord]:
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        field = raw.FPDFPage_GetAnnot(page, index)
-        box = raw.FS_RECTF()
-        raw.FPDFAnnot_GetRect(field, box)
-        text = _field_text(form, field)
-        raw.FPDFPage_CloseAnnot(field)
-        if text:
-            yield PlacedWord(text, box.left, box.bottom, box.right, box.top)
-
-
-def _field_text(form: Any, field: Any) -> str:
-    kind = raw.FPDFAnnot_GetFormFieldType(form, field)
-    if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
-        return "[x]" if raw.FPDFAnnot_IsChecked(form, field) else "[ ]"
-    size = raw.FPDFAnnot_GetFormFieldValue(form, field, None, 0)
-    value = (raw.FPDF_WCHAR * size)()
-    raw.FPDFAnnot_GetFormFieldValue(form, field, value, size)
-    return "\n".join(bytes(value).decode("utf-16-le", "replace").strip("\0 ").splitlines())
+def _drop_invisible_text(page: Any) -> None:
+    """Over a scan, or as a page's only text, it is the result of OCR and is kept."""
+    objects = list(page.get_objects([raw.FPDF_PAGEOBJ_TEXT, raw.FPDF_PAGEOBJ_IMAGE]))
+    mode = raw.FPDFTextObj_GetTextRenderMode
+    invisible = [x for x in objects if mode(x) == raw.FPDF_TEXTRENDERMODE_INVISIBLE]
+    if len(invisible) < len(objects) and all(x.type == raw.FPDF_PAGEOBJ_TEXT for x in objects):
+        for text in invisible:
+            raw.FPDFPageObj_SetIsActive(text, False)
 
 
 def _is_scan(page: Any, text: str) -> bool:

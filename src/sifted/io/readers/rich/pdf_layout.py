@@ -36,6 +36,9 @@ class PlacedWord:
         overlap = min(self.top, other.top) - max(self.bottom, other.bottom)
         return 2 * overlap >= min(self.height, other.height)
 
+    def overlaps(self, other: "PlacedWord") -> bool:
+        return self.is_level_with(other) and self.left < other.right and other.left < self.right
+
 
 Line: TypeAlias = list[PlacedWord]
 

@@ -1,54 +1,77 @@
 """The text of an RTF document."""
 
 import re
+from collections.abc import Iterator
 
-from striprtf.striprtf import rtf_to_text
-
-from sifted.errors import warn
+from sifted.errors import SiftedError, warn
 from sifted.io.files.decoding import decode
+from sifted.io.readers.rich.rtf_groups import Document
 from sifted.runtime.limits import check_markup
 
-_CONTROL_WORD_OR_BRACE = re.compile(r"\\(?:([a-z]+)(-?\d+)? ?|.)|[{}]", re.DOTALL)
-# striprtf would put "|" after a cell, and nothing between columns.
-_REPLACED_WORDS = {"cell": r"\tab ", "nestcell": r"\tab ", "column": r"\par "}
-_MARGINS = {margin + pages for margin in ("header", "footer") for pages in ("", "l", "r", "f")}
-_EXPONENT = re.compile(r"(\\super\b ?(?:\\[a-z]+-?\d* ?|[\r\n])*+)(?=[-+]?\d)")
-_WITHDRAWN_WORDS = {"deleted", "strike", "striked", "v"}
-_UNREAD_WORDS = {"footnote", "shptxt", "formfield"}
+_START = re.compile(r"\{\\rtf")
+_BINARY_OR_ESCAPE = re.compile(r"\\(?:bin(\d{1,10}) ?|\\)")
+_PADDING = "\0\x1a\ufeff\r\n\t }"
+_HIGH_BYTE = re.compile(r"[\x80-\xff]")
 
 
 def extract(data: bytes, name: str, encoding: str | None) -> str:
-    check_markup(len(data), name)
-    markup = decode(data, name, encoding)
-    if not markup.rstrip("\0\r\n\t ").endswith("}"):
-        raise ValueError("it is cut short")
-    words = {match[1] for match in _CONTROL_WORD_OR_BRACE.finditer(markup) if match[2] != "0"}
-    if words & _WITHDRAWN_WORDS:
-        warn(f"{name} has deleted, hidden or struck text, which was read. Save it as .docx.")
-    if words & _UNREAD_WORDS:
-        warn(
-            f"{name} has footnotes, text boxes or form fields, which were not read. "
-            "Save it as .docx."
-        )
-    markup = _with_line_ends(markup)
-    text: str = rtf_to_text(_EXPONENT.sub(r"\1^", markup), errors="replace")  # type: ignore[no-untyped-call]
-    # RTF writes a character beyond 16 bits as two surrogates.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return text.replace("\t\n", "\n").strip()
+    markup = _decoded(data, name, encoding)
+    texts = []
+    for document in _documents(markup, name):
+        if not document.is_whole and not markup.rstrip("\0\r\n\t ").endswith("}"):
+            raise SiftedError(f"{name} is not a whole RTF file: it is cut short. Export it again.")
+        texts.append(_text(document, name))
+    return "\n\n".join(texts) if texts else markup
 
 
-def _with_line_ends(markup: str) -> str:
-    """Make headers and footers ordinary groups, and end a line after each and each nested row."""
-    ends_line = [False]  # for each open group
+def rtf_text(text: str, name: str) -> str:
+    """Convert the RTF in a string, and keep any text around it."""
+    text = _without_binary(text)
+    pieces = []
+    position = 0
+    for document in _documents(text, name):
+        pieces += [text[position : document.start].strip(_PADDING), _text(document, name)]
+        position = document.end
+    pieces.append(text[position:].strip(_PADDING))
+    return "\n\n".join(filter(None, pieces))
 
-    def replacement(match: re.Match[str]) -> str:
-        if match[0] == "{":
-            ends_line.append(False)
-        elif match[0] == "}" and len(ends_line) > 1:
-            return r"}\par " if ends_line.pop() else "}"
-        elif match[1] in _MARGINS or match[1] == "nestrow":
-            ends_line[-1] = True
-            return r"\par "
-        return _REPLACED_WORDS.get(match[1], match[0])
 
-    return _CONTROL_WORD_OR_BRACE.sub(replacement, markup)
+def _documents(markup: str, name: str) -> Iterator[Document]:
+    """An export may put a note and its addenda one after the other."""
+    check_markup(len(markup), name)
+    position = 0
+    while start := _START.search(markup, position):
+        document = Document(markup, start.start())
+        position = document.end
+        yield document
+
+
+def _text(document: Document, name: str) -> str:
+    if not document.is_whole:
+        warn(f"{name} has RTF that is cut short, so its end may be missing. Export it again.")
+    return document.text()
+
+
+def _decoded(data: bytes, name: str, encoding: str | None) -> str:
+    if b"\0" in data[:4]:  # UTF-16 or UTF-32
+        return _without_binary(decode(data, name, encoding))
+    markup = _without_binary(data.decode("latin-1"))
+    body = markup[: markup.rfind("}") + 1].encode("latin-1")
+    if encoding:
+        return decode(body, name, encoding) + markup[len(body) :]
+    try:
+        return body.decode() + markup[len(body) :]
+    except UnicodeDecodeError:  # the bytes are in the code page that the document declares
+        return _HIGH_BYTE.sub(lambda byte: rf"\'{ord(byte[0]):x}", markup)
+
+
+def _without_binary(markup: str) -> str:
+    """Drop the data of pictures. After `\\binN` come N bytes, which may look like any markup."""
+    pieces = []
+    start = position = 0
+    while match := _BINARY_OR_ESCAPE.search(markup, position):
+        position = match.end()
+        if match[1]:
+            pieces.append(markup[start : match.start()])
+            start = position = position + int(match[1])
+    return "".join([*pieces, markup[start:]])
