@@ -9,6 +9,7 @@ from itertools import compress
 from typing import Any
 
 from sifted.errors import MissingExtra
+from sifted.io.arrow import Columns
 from sifted.io.readers.fhir.dates import clinical_date, shared_date
 from sifted.io.readers.fhir.elements import Resource, first, patient_id
 from sifted.io.readers.fhir.export import NOTE_TYPES, Export
@@ -18,7 +19,6 @@ from sifted.io.readers.fhir.twins import Twins
 from sifted.io.readers.fhir.versions import Version
 from sifted.io.readers.fhir.withdrawals import Replacements, withdrawal
 from sifted.io.readers.names import normalise_name
-from sifted.io.rows import Columns
 
 COLUMNS = ("id", "text", "patient", "date", "type", "status")
 # It tells which deletions matter when an export has no resource with the field.

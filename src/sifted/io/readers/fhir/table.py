@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sifted.errors import SiftedError, pluralise, warn
+from sifted.io.arrow import Columns
 from sifted.io.readers.fhir.attachments import attached_file
 from sifted.io.readers.fhir.elements import first
 from sifted.io.readers.fhir.export import NOTE_TYPES, Export
@@ -14,7 +15,6 @@ from sifted.io.readers.fhir.rows import COLUMNS, CurrentRows
 from sifted.io.readers.fhir.texts import attachments_of
 from sifted.io.readers.names import normalise_name
 from sifted.io.readers.spooled import SpooledTable
-from sifted.io.rows import Columns
 
 if TYPE_CHECKING:
     import pyarrow
