@@ -21,9 +21,11 @@ resource = pytest.importorskip("resource")
 
 @pytest.fixture(autouse=True)
 def _heeds_ctrl_c():
-    """A shell starts a background job, such as a test run, with SIGINT ignored."""
+    """A shell starts a background job, such as a test run, with SIGINT or SIGHUP ignored."""
     earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    earlier_hangup = signal.signal(signal.SIGHUP, signal.SIG_DFL)
     yield
+    signal.signal(signal.SIGHUP, earlier_hangup)
     signal.signal(signal.SIGINT, earlier)
 
 
@@ -55,11 +57,11 @@ def folder(tmp_path, glove, corpus):
     return tmp_path
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_a_signal_leaves_the_earlier_output(folder, stop):
     (folder / "out.csv").write_text("earlier")
     with start("compare pairs.csv --model model -o out.csv", folder) as process:
-        while not any(path.stat().st_size for path in folder.glob(".out*")):
+        while not any(path.stat().st_size for path in folder.glob(".out*/*")):
             assert process.poll() is None
             time.sleep(0.01)
         process.send_signal(stop)
@@ -68,6 +70,84 @@ def test_a_signal_leaves_the_earlier_output(folder, stop):
     assert (folder / "out.csv").read_text() == "earlier"
     assert visible_files(folder) == {"model", "pairs.csv", "out.csv"}
     assert stop == signal.SIGKILL or not list(folder.glob(".*"))
+    assert all(path.stat().st_mode & 0o077 == 0 for path in folder.glob(".*"))
+    sifted.cohort(["Fever."], "fever").write(folder / "out.csv")
+    assert not list(folder.glob(".*"))
+
+
+def test_the_draft_of_a_running_command_is_left_alone(folder):
+    with start("compare pairs.csv --model model -o out.csv", folder) as process:
+        while not list(folder.glob(".out*/*")):
+            time.sleep(0.01)
+        sifted.cohort(["Fever."], "fever").write(folder / "out.csv")
+        assert (process.communicate()[1], process.returncode) == (
+            "Wrote 400,000 pairs to out.csv\n",
+            0,
+        )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "changes notes.csv --within id --order id --condensed out.csv",
+        "cohort notes.csv --find fever --report out.html",
+        "dedupe notes.csv --report out.html",
+    ],
+)
+def test_a_closed_pipe_does_not_stop_a_file(tmp_path, command):
+    rows = "".join(f"{id},A fever since Monday.\n" for id in range(9000))
+    (tmp_path / "notes.csv").write_text(f"id,text\n{rows}")
+    with start(command, tmp_path) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert "9,000" in process.stderr.read()
+    assert process.returncode == 0
+    assert "fever" in (tmp_path / command.split()[-1]).read_text()
+
+
+WORKERS_SCRIPT = """
+import os, sys, time
+from sifted.errors import SiftedError
+from sifted.runtime import processes
+processes._TASK_ITEMS = 1
+def work(texts):
+    print(os.getpid(), flush=True)
+    time.sleep(600)
+try:
+    list(processes.map_texts(work, ["a"] * 40, str, 2))
+except SiftedError as error:
+    sys.exit(str(error))
+"""
+
+
+@pytest.mark.parametrize("victim", ["parent", "worker"])
+def test_no_process_outlives_a_kill(victim):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", WORKERS_SCRIPT], **pipes) as parent:
+        worker = int(parent.stdout.readline())
+        os.kill(parent.pid if victim == "parent" else worker, signal.SIGKILL)
+        _, said = parent.communicate(timeout=120)  # the pipes close when every worker has exited
+    if victim == "worker":
+        assert said.startswith("A worker process was killed")
+        assert len(said.splitlines()) == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"cpu.max": "max 100000"}, 64),
+        ({"cpu/cpu.cfs_quota_us": "300000", "cpu/cpu.cfs_period_us": "100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 64),
+    ],
+)
+def test_the_quota_of_a_container_limits_the_threads(tmp_path, monkeypatch, files, expected):
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+    monkeypatch.setattr("sifted.kernel._CGROUP", tmp_path)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert sifted.Embedder().threads == expected
 
 
 @pytest.mark.parametrize(

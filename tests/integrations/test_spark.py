@@ -137,6 +137,7 @@ def test_dedupe_gives_the_single_machine_result(
 def test_copies_and_swapped_words_give_the_single_machine_result(spark, model, options):
     texts = ["500 mg p.o. t.i.d.", "500 mg PO TID", "500 mg PO TID", "Start hydroxyzine."]
     texts += ["Start warfarin.", "START WARFARIN", "Severe AS and MR", "Severe MR", "", ""]
+    texts += ["<p>Start&nbsp;warfarin.</p>"]
     local = sifted.dedupe(texts, model=model, **options)
     rows = on_spark.dedupe(frame_of(spark, texts), model=model, **options).orderBy("id").collect()
     ids = [*(row.id for row in rows), None]
@@ -234,6 +235,18 @@ def test_wrong_columns_are_explained(spark, model):
     ]:
         with pytest.raises(sifted.SiftedError, match=message):
             call()
+
+
+def test_an_old_spark_is_named():
+    code = """
+import pyspark
+pyspark.__version__ = "3.5.1"
+try:
+    import sifted.integrations.spark
+except ImportError as error:
+    print(error)
+"""
+    assert "Spark 4.1 or newer, and PySpark is 3.5.1" in python(code).stdout
 
 
 def test_a_missing_extra_is_named():

@@ -124,6 +124,8 @@ def test_a_kill_at_any_point_leaves_a_committed_state(small_index, tmp_path, cha
             index.add(["w50 w51"], ids=["next"])
             assert index.search("w50 w51", 1)[0].id == "next"
         assert len(list(folder.glob("keywords-*"))) == 1
+        if "delete" in change and outcomes[-1]:  # the next writer has finished the erasing
+            assert not np.fromfile(folder / "vectors-0.f32", "<f4").reshape(-1, 12)[19:59].any()
     assert outcomes == sorted(outcomes)
     assert set(outcomes) == {0, 1}
 

@@ -17,7 +17,7 @@ from sifted.io.corpus import Corpus
 from sifted.io.dates import DateOrder, sortable_dates
 from sifted.io.records import Date, Id, Patient, Record
 from sifted.io.rows import RowList
-from sifted.io.values import as_list, patient_of
+from sifted.io.values import as_list, patient_of, quoted
 from sifted.notes.comparison.difference import Comparer
 from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Rules
@@ -144,9 +144,9 @@ class Charts:
             ]
         if ties:
             warn(
-                f"{pluralise(len(ties), 'pair')} of one patient's notes, such as {ties[0][0]!r} "
-                f"and {ties[0][1]!r}, have the same date. They are taken in the order of the rows. "
-                "If that is not the order in which they were written, add their times."
+                f"{pluralise(len(ties), 'pair')} of one patient's notes, such as "
+                f"{' and '.join(map(quoted, ties[0]))}, have the same date. They are taken in the "
+                "order of the rows. If that is not the order of writing, add their times."
             )
 
 
@@ -156,6 +156,6 @@ def _rows_by_patient(notes: list[Record], corpus: Corpus) -> list[list[int]]:
     rows = defaultdict(list)
     for row, note in enumerate(notes):
         if corpus.group_names and note.group is None:
-            raise SiftedError(f"The note {note.id!r} has no patient. Give it one.")
+            raise SiftedError(f"The note {quoted(note.id)} has no patient. Give it one.")
         rows[note.group].append(row)
     return list(rows.values())

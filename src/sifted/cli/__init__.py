@@ -17,6 +17,7 @@ import sifted
 from sifted.cli.messages import tell
 from sifted.cli.options import expand_option_groups
 from sifted.errors import warn
+from sifted.io.files.atomic import STOP_SIGNALS
 
 # Each command is the function of its name, in the module of its name.
 _COMMAND_GROUPS = {
@@ -77,7 +78,9 @@ def main() -> None:
     # Threads that search or write need the GIL often and briefly. By default each would wait 5 ms.
     sys.setswitchinterval(0.0002)
     # Exit through an exception, as Ctrl-C does, so that unfinished outputs are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stop in STOP_SIGNALS:
+        if signal.getsignal(stop) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     if sys.stdout is None:  # closed by the caller
         sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     # Redirected output is UTF-8 whatever the locale. A terminal keeps its own encoding.

@@ -94,11 +94,11 @@ def changes(
         date_order=date_order,
         templates=[*listed, drop_templates],
         model=vectors,
-        output=None if report else output,  # the page needs the rows to be kept
+        output=None if report else output.before(condensed),  # the page needs the rows to be kept
         **input_options.keywords,
     )
     if report:
-        result.write(output)
+        result.write(output.before(report))
         result.report(report)
     if condensed:
         result.condensed_rows().write(condensed_output)

@@ -108,7 +108,7 @@ def cohort(
         order=order,
         date_order=date_order,
         workers=workers,
-        output=output,
+        output=output.before(report),
         **input_options.keywords,
     )
     if report:

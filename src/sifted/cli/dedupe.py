@@ -77,11 +77,11 @@ def dedupe(
         merge=merge,
         within=within or None,
         reference=Files(reference, input_options) if reference else None,
-        output=None if keep_only else output,
+        output=None if keep_only else output.before(report),
         **input_options.keywords,
     )
     if keep_only:
-        result.kept_rows().write(output)
+        result.kept_rows().write(output.before(report))
     if report:
         result.report(report)
     texts, kept = len(result.keep), int(result.keep.sum())

@@ -91,7 +91,7 @@ def evaluate(
     for name in method or ():
         method_settings(name)  # refuses an unknown method before the files are read
     if plot:
-        check_plot_output(plot)
+        check_plot_output(plot, [*pairs, model])
     pair_sets = _read_pair_sets(pairs, gold, input_options, column, gold_column)
     saved_model = embedder_options.load(model, vectors, method) if model else None
     distinct_vectors = list(dict.fromkeys(vectors or []))
@@ -108,14 +108,14 @@ def evaluate(
         score=score,
         resamples=resamples,
     )
+    if plot:  # first, as printing ends the command if its pipe is closed
+        plot_methods(grid, plot)
+        tell(f"Drew the chart to {plot}")
     if as_json:
         for row in rows_of(grid):
             print(json_line(row))
     else:
         _print_table(grid)
-    if plot:
-        plot_methods(grid, plot)
-        tell(f"Drew the chart to {plot}")
 
 
 def _read_pair_sets(

@@ -6,6 +6,7 @@ import typer
 from sifted.cli.messages import tell
 from sifted.cli.options import EmbedderOptions, Json
 from sifted.integrations import export as exporting
+from sifted.io.files.atomic import check_output
 from sifted.io.writers.rows import json_line
 
 _OUTPUT_HELP = (
@@ -20,6 +21,7 @@ def export(
 ) -> None:
     """Export a model for model2vec and sentence-transformers, or export its word vectors."""
     output = output or Path(f"{model.resolve()}-model2vec")
+    check_output(output, [model])
     exporting.export(EmbedderOptions().load(model), output)
     if as_json:
         print(json_line({"model": str(model), "output": str(output)}))

@@ -17,6 +17,7 @@ from sifted.cli.options import (
 )
 from sifted.embedding.model.storage import check_destination
 from sifted.errors import SiftedError, pluralise
+from sifted.io.files.atomic import check_output
 from sifted.io.readers.pairs import read_pairs, read_scored_pairs
 from sifted.io.readers.urls import Input
 from sifted.io.writers.rows import json_line
@@ -68,6 +69,7 @@ def fit(
         raise SiftedError("There is nothing to fit on. Give files of texts, or --tune with pairs.")
     if not tune and (tune_column or gold_column or gold):
         raise SiftedError("--tune-column, --gold-column and --gold describe --tune. Give it too.")
+    check_output(output, [*(files or ()), tune, adapt_pairs])
     check_destination(output)
     pairs = None
     if tune:

@@ -8,6 +8,7 @@ from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
 from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
 from sifted.errors import SiftedError, pluralise, warn
+from sifted.io.files.atomic import check_output
 from sifted.io.index.state import is_index
 from sifted.io.readers.urls import Input
 from sifted.io.sources import Files
@@ -47,6 +48,7 @@ def index(
         source = corpus_to_index(notes, input_options.column, input_options.id_column, **reading)
     added = replaced = deleted = 0
     if source and not (is_index(output) or delete or rebuild):
+        check_output(output, source.paths)
         check_new_folder(output)
         model = model_options.load_or_fit(source)
         if adapt:
@@ -63,12 +65,15 @@ def index(
         new_model = model_options.build() if model_options.any_given else None
         if source:  # add first, so that bad input stops the command before any change
             count_before = len(opened)
+            withdrawn = source.withdrawn_ids
+            deleted = len(read_index(opened, lambda x: x.database.ids_and_documents(withdrawn)))
             added = opened.add(source, **reading)
-            replaced = max(count_before + added - len(opened), 0)
+            replaced = max(count_before + added - deleted - len(opened), 0)
             if source.is_numbered:
                 tell("These texts have no ids, so they are added as new ones.")
-        deleted = opened.delete(delete) if delete else 0
-        if delete and deleted < len(set(delete)):
+        found = opened.delete(delete) if delete else 0
+        deleted += found
+        if delete and found < len(set(delete)):
             warn(f"Some of the ids to delete are not in {output}. Check their spelling.")
         if rebuild and adapt:
             model = new_model or copy.copy(read_index(opened, lambda x: x.vectors.model))
@@ -80,6 +85,10 @@ def index(
             opened.upgrade()
     with opened:
         entry_count = len(opened)
+        holds_words = read_index(opened, lambda snapshot: snapshot.state.deleted_words)
+    if deleted and not rebuild:
+        held = "some of their words, in plain text," if holds_words else "their token counts"
+        tell(f"The deleted texts are erased, but the model holds {held} until the next --rebuild.")
     if as_json:
         summary = {
             "index": str(output),

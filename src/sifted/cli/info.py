@@ -33,7 +33,7 @@ def info(
     else:
         description = load(model).info() | {"format_version": verify(model.expanduser())}
     if plot:
-        check_plot_output(plot)
+        check_plot_output(plot, [model])
         plot_spectrum(spectrum_of(state_of(load(model))), plot)
         tell(f"Drew the spectrum to {plot}")
     if as_json:

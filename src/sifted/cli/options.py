@@ -14,12 +14,13 @@ from sifted.embedding.linear.recipe import METHODS
 from sifted.embedding.model.storage import verify
 from sifted.errors import SiftedError
 from sifted.io.corpus import Corpus
+from sifted.io.files.privacy import private_as
 from sifted.io.readers.columns import corpus_columns
 from sifted.io.readers.inputs import FORMATS, ReadOptions, open_tables
 from sifted.io.readers.texts import ColumnTexts
 from sifted.io.readers.urls import Input, parse_input
 from sifted.io.sources import Files
-from sifted.io.writers.rows import Output, json_line
+from sifted.io.writers.rows import DrainedOutput, Output, json_line
 from sifted.notes.reader import reader_for
 
 VECTORS_HELP = "The token vectors: 'default', a hub name, a model folder or a vector file."
@@ -28,6 +29,11 @@ FILES_HELP = (
     "URL with --sql; - is standard input."
 )
 METHOD_HELP = f"The method: one of {', '.join(METHODS)}. By default, auto."
+# The parameters of all commands that name files with texts, or files that were made from texts.
+_PRIVATE_INPUTS = (
+    *("files", "pairs", "reference", "corpus", "queries", "tune", "adapt_pairs"),
+    *("index", "model", "load", "glossary"),
+)
 THREADS_HELP = "The number of threads. By default, one for each processor."
 
 
@@ -100,6 +106,10 @@ class OutputOptions(Output):
     ] = None
     raw: Raw = False
     as_json: Json = False
+
+    def before(self, *files: Path | None) -> Output:
+        """This output, for a command that has any of these files to write afterwards."""
+        return DrainedOutput(**vars(self)) if any(files) else self
 
     def summarise(self, totals: dict[str, Any]) -> None:
         """With --json, standard output is free for the totals if the rows went to a file."""
@@ -279,7 +289,10 @@ class VectorOptions:
 
 
 def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take dataclasses of options. Typer sees each field as a separate option."""
+    """Let a command take dataclasses of options. Typer sees each field as a separate option.
+
+    Whatever the command writes is as private as its inputs.
+    """
     parameters: list[inspect.Parameter] = []
     groups = {}
     for name, parameter in inspect.signature(command).parameters.items():
@@ -292,9 +305,12 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def wrapper(**values: Any) -> None:
+        given = (values.get(name) or () for name in _PRIVATE_INPUTS)
+        inputs = [x for value in given for x in (value if isinstance(value, Sequence) else [value])]
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        command(**values)
+        with private_as(inputs):
+            command(**values)
 
     flat = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in parameters]
     wrapper.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]

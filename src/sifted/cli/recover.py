@@ -52,7 +52,7 @@ def recover(
 ) -> None:
     """Test whether a word can be recovered from the vectors of its sentences, with controls."""
     if plot:
-        check_plot_output(plot)
+        check_plot_output(plot, files)
     if epochs is None:
         epochs = _EPOCHS_FOR_PLOT if plot else 0
     encoder_names = list(dict.fromkeys(encoder or ["auto"]))
@@ -70,6 +70,11 @@ def recover(
         cache=cache or default_cache,
         seed=seed,
     )
+    if plot:
+        plot_recovery(rows, plot)
+    if not cache:  # the texts may be private, so do not keep their vectors longer than needed
+        for name in encoder_names:
+            cache_file(default_cache, name).unlink(missing_ok=True)
     if as_json:
         print(*(json_line(asdict(row)) for row in rows), sep="\n")
     else:
@@ -77,11 +82,6 @@ def recover(
         if rows[0].curve:
             header.append("last epoch")
         print_table(header, map(_cells, rows))
-    if plot:
-        plot_recovery(rows, plot)
-    if not cache:  # the texts may be private, so do not keep their vectors longer than needed
-        for name in encoder_names:
-            cache_file(default_cache, name).unlink(missing_ok=True)
 
 
 def _cells(row: experiment.Recovery) -> list[object]:

@@ -52,7 +52,7 @@ def senses(
         raise SiftedError(f"The route cannot be {route!r}. {suggest_choices(route, _ROUTES)}")
     output.check([*files, atoms, *model_options.files])
     if plot:
-        check_plot_output(plot)
+        check_plot_output(plot, files)
     corpus = input_options.open(files)
     records = Records.joined(corpus.batches("Reading"))
     if model_options.method in (None, "auto"):

@@ -76,6 +76,10 @@ class ApproximateIndex:
     def add(self, rows: Float32s) -> None:
         self._index.add(_with_even_width(rows))
 
+    def clear(self) -> None:
+        """Remove the rows, and keep the centroids."""
+        self._index.reset()
+
     def search(
         self, queries: Float32s, depth: int, probes: int, allowed_bits: Array | None = None
     ) -> tuple[Float32s, Int64s]:

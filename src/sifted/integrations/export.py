@@ -82,11 +82,7 @@ def _write_folder(state: ModelState, folder: Path) -> None:
         write_tensors(draft / "model.safetensors", {"embeddings": rows})
         for name, content in contents.items():
             (draft / name).write_text(content, encoding="utf-8")
-        for file in list(draft.iterdir()):
-            publish(file, file)  # flushes it to disk before the folder is renamed
-        if folder.exists():
-            folder.resolve().rmdir()
-        draft.rename(folder.resolve())
+        publish(draft, folder)
 
 
 def _warn_of_tokenizer_differences(tokenizer: Tokenizer) -> None:

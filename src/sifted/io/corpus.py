@@ -120,6 +120,10 @@ class Corpus(Batched):
         return None in self._ids
 
     @property
+    def withdrawn_ids(self) -> set[str]:
+        return {id for table in self.tables for id in table.withdrawn_ids}
+
+    @property
     def has_unread_columns(self) -> bool:
         read = {*self.text_columns[0], self._ids[0], *(at[0] for at in self._others.values())}
         return len(read - {None}) < len(self.tables[0].columns)

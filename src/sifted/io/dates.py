@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Any, TypeAlias
 
 from sifted.errors import SiftedError, suggest_choices
-from sifted.io.values import is_missing, is_number, patient_of
+from sifted.io.values import is_missing, is_number, patient_of, quoted
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -117,7 +117,7 @@ def sortable_dates(values: Sequence[Any], ids: Sequence[Any], date_order: DateOr
         if moment is None:
             order = f", in the order {written.order}" if written.order else ""
             raise SiftedError(
-                f"Cannot read {str(value)[:40]!r}, the date of the note {id!r}{order}. "
+                f"Cannot read {quoted(value)}, the date of the note {quoted(id)}{order}. "
                 "Write it with its year, such as 2025-09-01 or 1 Sep 2025."
             )
         moments[value] = moment
@@ -130,7 +130,7 @@ def sortable_dates(values: Sequence[Any], ids: Sequence[Any], date_order: DateOr
 
 def check_has_date(value: object, id: object) -> None:
     if is_missing(value):
-        raise SiftedError(f"The note {id!r} has no date to order it by. Give it one.")
+        raise SiftedError(f"The note {quoted(id)} has no date to order it by. Give it one.")
 
 
 def in_utc(moment: datetime) -> timedelta:
@@ -186,14 +186,14 @@ def _is_plain_number(text: str) -> bool:
 
 def _only_possible_order(texts: list[str]) -> str | None:
     matches = [match for match in map(_THREE_NUMBERS.search, texts) if match]
-    day_first = next((x.string for x in matches if int(x[1]) > _MONTHS), None)
-    month_first = next((x.string for x in matches if int(x[3]) > _MONTHS), None)
+    day_first = next((x[0] for x in matches if int(x[1]) > _MONTHS), None)
+    month_first = next((x[0] for x in matches if int(x[3]) > _MONTHS), None)
     if day_first and month_first:
         raise SiftedError(
             f"The dates {day_first!r} and {month_first!r} do not both have the day first, or both "
             "the month. Write them alike. If the year is first, give --date-order ymd."
         )
-    ambiguous = next((x.string for x in matches if int(x[1]) != int(x[3])), None)
+    ambiguous = next((x[0] for x in matches if int(x[1]) != int(x[3])), None)
     # In 25-03-04, the first number may be the year.
     may_start_with_year = day_first and all(len(x[4]) == 2 for x in matches)
     if (ambiguous and not (day_first or month_first)) or may_start_with_year:

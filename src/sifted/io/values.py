@@ -17,6 +17,10 @@ WHOLE_NUMBER = re.compile(r"^(-?[0-9]+)\.(?!000$)0+$")
 _NUMBER = re.compile(r"\s*[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
 _SIGNIFICANT_PART = re.compile(r"[^\W\d_]+|[1-9]\d*")
 _MAX_SPELLINGS_IN_MESSAGE = 5
+_WORD = re.compile(r"(?<= )[^\W\d_]+")  # after the first
+_SENTENCE_END = re.compile(r"[^\W\d_]{2}[.!?]$")
+_MAX_QUOTED_WORDS = 2
+_MAX_QUOTED_CHARACTERS = 120
 
 
 class PlainDecimal(Decimal):
@@ -85,13 +89,20 @@ class Groups:
 
     def warn_of_spellings(self) -> None:
         """Name the values that differ only in case, leading zeros or punctuation."""
-        alike = [" and ".join(map(repr, x)) for x in self._spellings.values() if len(x) > 1]
+        alike = [" and ".join(map(quoted, x)) for x in self._spellings.values() if len(x) > 1]
         if alike:
             warn(
                 f"{pluralise(len(alike), 'value')} may be spelled in several ways, and each "
                 f"counts as another patient: {'; '.join(alike[:_MAX_SPELLINGS_IN_MESSAGE])}. "
                 "If they are one, spell them alike."
             )
+
+
+def quoted(value: object) -> str:
+    """A cell for a message. The wrong column may have been named, so a note is not repeated."""
+    text = str(value)
+    is_prose = len(_WORD.findall(text)) > _MAX_QUOTED_WORDS or _SENTENCE_END.search(text)
+    return "(a text)" if is_prose or len(text) > _MAX_QUOTED_CHARACTERS else repr(value)
 
 
 def cell_text(value: object) -> str:
@@ -116,7 +127,7 @@ def is_accepted(use: object, file_name: str) -> bool:
     if answer in ("no", "n", "false", "0", "", "none"):
         return False
     if answer not in ("yes", "y", "true", "1", "x"):
-        raise SiftedError(f"{file_name} has {answer[:20]!r} in the column use. Write yes or no.")
+        raise SiftedError(f"{file_name} has {quoted(use)} in the column use. Write yes or no.")
     return True
 
 

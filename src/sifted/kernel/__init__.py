@@ -1,8 +1,11 @@
 """The encoding loop: tokenize a text, sum its tokens' rows, and scale the sum."""
 
+import math
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from typing import TypeAlias
 
 from sifted.errors import warn
@@ -16,6 +19,8 @@ __all__ = ["Kernel", "available_threads", "kernel_for", "sign_search", "word_num
 
 # The compiled kernels subclass the reference implementation, so it is also their common type.
 Kernel: TypeAlias = ReferenceKernel
+
+_CGROUP = Path("/sys/fs/cgroup")
 
 
 def kernel_for(tokenizer: Tokenizer) -> Kernel:
@@ -47,9 +52,15 @@ def sign_search() -> Callable[[SignLists, SignQueries, Int64s, int], None]:
 
 
 def available_threads() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The processors that this process may use, within a container's quota if it has one."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    # `loky.cpu_count` knows the quota too, but takes longer to import than a model takes to load.
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):  # the quota "max" is none, and so is -1
+            quota, period = (int(x) for name in names for x in (_CGROUP / name).read_text().split())
+            if quota > 0:
+                return min(count or 1, math.ceil(quota / period))
+    return count or 1
 
 
 @cache

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from sifted.errors import SiftedError
+from sifted.io.readers.rich.markup import visible_text
 from sifted.io.rows import RowList
 from sifted.kernel.batches import as_text
 from sifted.notes.assertions import Assertion, ParsedNote
@@ -51,12 +52,12 @@ class Note:
 
     def __init__(self, text: str, *, rules: Rules | None = None) -> None:
         self._rules = rules
-        self._parsed = ParsedNote(as_text(text), reader_for(rules))
+        self._parsed = ParsedNote(visible_text(as_text(text), "The note"), reader_for(rules))
         self._sentences: RowList[Sentence] | None = None
 
     @property
     def text(self) -> str:
-        """The note, as it was given."""
+        """The note without any markup or invisible characters. All offsets refer to this."""
         return self._parsed.text
 
     @property

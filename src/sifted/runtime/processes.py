@@ -1,11 +1,16 @@
 """Apply a function to a stream of texts on all cores, in order and in bounded memory."""
 
+import os
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future
 from itertools import chain, islice
 from multiprocessing import current_process
 from typing import TypeVar
+
+from sifted.errors import SiftedError
 
 Item = TypeVar("Item")
 Text = TypeVar("Text", bound=Sized)  # a text, or several that belong together
@@ -17,6 +22,7 @@ _TASK_ITEMS = 20_000
 _PENDING_TASKS_PER_WORKER = 3  # this bounds the memory
 # Starting the workers takes about a second, so fewer tasks than this are done in this process.
 _MIN_PARALLEL_TASKS = 16
+_PARENT_CHECK_SECONDS = 0.5
 
 
 def map_texts(
@@ -41,10 +47,10 @@ def map_texts(
         return
 
     # loky, unlike `multiprocessing`, neither forks nor imports the caller's script again.
-    from loky import ProcessPoolExecutor
+    from loky import BrokenProcessPool, ProcessPoolExecutor
 
     pending: deque[tuple[list[Item], Future[list[Result]]]] = deque()
-    executor = ProcessPoolExecutor(workers)
+    executor = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
         for task in tasks:
             pending.append((task, executor.submit(function, list(map(text_of, task)))))
@@ -53,8 +59,25 @@ def map_texts(
                 yield done, future.result()
         for done, future in pending:
             yield done, future.result()
+    except BrokenProcessPool:
+        raise SiftedError(
+            "A worker process was killed, most likely for lack of memory. Try again with fewer: "
+            "--workers 1 for cohort, or --threads 1."
+        ) from None
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _follow_parent(parent: int) -> None:
+    """Make this worker exit if its parent is killed, which gives it another parent."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_PARENT_CHECK_SECONDS)
+        os._exit(1)
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _tasks(items: Iterable[Item], length_of: Callable[[Item], int]) -> Iterator[list[Item]]:

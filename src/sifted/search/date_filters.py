@@ -10,7 +10,7 @@ from sifted.errors import SiftedError, pluralise, warn
 from sifted.io.dates import DATE_ORDERS, DateFormat, in_utc
 from sifted.io.index.database import Database, SqlCondition
 from sifted.io.index.entries import field_number
-from sifted.io.values import is_missing
+from sifted.io.values import is_missing, quoted
 
 # SQL can compare such a value with whole days by itself, which spares parsing each one.
 _IS_ISO = "value GLOB '[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*'"
@@ -63,7 +63,7 @@ def date_condition(
     elif unread and operator != "=":
         warn(
             f"{name} has {pluralise(len(unread), 'value')} that cannot be read as a date, such as "
-            f"{unread[0][:40]!r}. Those texts do not pass the filter."
+            f"{quoted(unread[0])}. Those texts do not pass the filter."
         )
     among = is_among(passing)
     if not are_whole_days:

@@ -11,7 +11,8 @@ from typing import Any, Self, TypeVar
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
 from sifted.io.corpus import ColumnNames, Corpus
-from sifted.io.files.atomic import check_output, temporary_sibling
+from sifted.io.files.atomic import check_output, publish, temporary_sibling
+from sifted.io.files.privacy import private_as
 from sifted.io.files.streams import PathLike
 from sifted.io.index.connection import ChangedWhileReading
 from sifted.io.index.database import Database
@@ -26,7 +27,6 @@ from sifted.search.options import SearchOptions
 from sifted.search.ranking import Search
 from sifted.search.snapshot import Snapshot
 from sifted.search.transaction import changing
-from sifted.search.vector_store import VectorStore
 
 Result = TypeVar("Result")
 
@@ -113,10 +113,11 @@ class Index(Rows):
         check_new_folder(path)
         fit = model is None
         corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=not fit)
+        check_output(path, corpus.paths)
         model = model or Embedder()
         if fit and not (isinstance(texts, Sized) and len(texts) == 0):
             model.fit(corpus)
-        with temporary_sibling(path) as draft:
+        with private_as(corpus.paths), temporary_sibling(path) as draft:
             draft.mkdir()
             model.save(model_folder(draft, State()))
             database = Database(draft, timeout=0)
@@ -125,7 +126,7 @@ class Index(Rows):
             with cls(draft, threads=model.threads) as index:
                 index._add(corpus, metadata, sentences, corpus.rules if rules is None else rules)
             try:
-                draft.replace(path.resolve())
+                publish(draft, path)
             except OSError as error:
                 if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
                     raise
@@ -147,6 +148,8 @@ class Index(Rows):
         rules: Rules | None = None,
     ) -> int:
         """Add texts, replacing any that have the same id. The model does not change.
+
+        The notes that a FHIR export withdraws are deleted.
 
         Args:
             texts: A list or column of texts, a pandas, Polars or Arrow table, a `Path`, or another
@@ -170,20 +173,28 @@ class Index(Rows):
         'visit#1'
         """
         corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=True)
+        check_output(self._folder, [x for x in corpus.paths if not is_index(Path(x))])
         return self._add(corpus, metadata, sentences, rules)
 
     def _add(
         self, corpus: Corpus, metadata: Metadata | None, sentences: bool, rules: Rules | None
     ) -> int:
-        with changing(self._folder, self._database, rules) as change:
+        with (
+            private_as(corpus.paths),
+            changing(self._folder, self._database, self._threads, rules) as change,
+        ):
             snapshot = self._snapshot  # read once, as another thread may close the index
-            loaded = snapshot.vectors if snapshot else None
-            vectors = VectorStore(self._folder, change.state, self._threads, loaded)
+            if snapshot and snapshot.state.generation == change.state.generation:
+                change.model = snapshot.vectors.model  # which is loaded already
+            change.remove(corpus.withdrawn_ids)
             documents = new_documents(corpus, metadata, self._database, change.state.numbered)
-            return change.add(documents, vectors, sentences)
+            return change.add(documents, sentences)
 
     def delete(self, ids: Iterable[object]) -> int:
-        """Remove texts. Their vectors and keywords stay in the files until the next `rebuild`.
+        """Remove texts, and erase their words and vectors from the index's files.
+
+        That takes about as long as indexing the texts that were added with them, so delete many
+        in one call. The model keeps what it learned from them until the next `rebuild`.
 
         Args:
             ids: One id or several. A document's id removes all of its sentences. An id that is
@@ -198,13 +209,13 @@ class Index(Rows):
         1
         """
         all_ids = [ids] if isinstance(ids, str | numbers.Real) else ids
-        with changing(self._folder, self._database) as change:
+        with changing(self._folder, self._database, self._threads) as change:
             return len(change.remove(x for id in all_ids for x in spellings_of_id(id)))
 
     def rebuild(
         self, model: Embedder | None = None, *, fit: bool = False, rules: Rules | None = None
     ) -> None:
-        """Read and encode every text again, and erase the vectors and keywords of deleted texts.
+        """Read and encode every text again, with a model that has lost the words of deleted ones.
 
         Args:
             model: A model to replace the index's own. By default, the index's model is fitted
@@ -218,8 +229,8 @@ class Index(Rows):
         ...     index.info()["method"]
         'mean'
         """
-        with changing(self._folder, self._database, rules, compact=True) as change:
-            change.encode_again(model, fit, self._threads)
+        with changing(self._folder, self._database, self._threads, rules, compact=True) as change:
+            change.encode_again(model, fit)
 
     def upgrade(self) -> None:
         """Bring an index of an earlier format up to date. Any other change does this too.
@@ -232,8 +243,8 @@ class Index(Rows):
         ...     index.info()["index_format_version"]
         3
         """
-        with changing(self._folder, self._database) as change:
-            change.add((), VectorStore(self._folder, change.state, self._threads), sentences=False)
+        with changing(self._folder, self._database, self._threads):
+            pass
 
     def search(
         self,

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from sifted.embedder import load
 from sifted.io.index.database import Database
-from sifted.io.index.state import State
+from sifted.io.index.state import State, model_folder
 from sifted.notes.reader import NoteReader, reader_for
 from sifted.search.keywords.store import Keywords
 from sifted.search.slots import SlotSet
@@ -34,9 +35,12 @@ class Snapshot:
     ) -> None:
         self.state = state
         self.database = database
-        self.vectors: VectorStore = VectorStore(
-            folder, state, threads, previous.vectors if previous else None
-        )
+        earlier = previous.vectors if previous else None
+        if earlier and earlier.state.generation == state.generation:
+            model = earlier.model
+        else:
+            model = load(model_folder(folder, state), threads=threads)
+        self.vectors: VectorStore = VectorStore(folder, state, model, earlier)
         self.vectors.faiss_index  # noqa: B018 (load it now, before a writer can remove its file)
         freed = np.array(database.freed_slots(), np.int64)
         self.live = SlotSet(np.ones(state.slots, bool)).without(freed)

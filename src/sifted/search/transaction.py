@@ -1,28 +1,32 @@
 """`Transaction`: one write transaction on an index, which keeps all its files in step."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 
+import numpy as np
+
 from sifted.embedder import Embedder, load
-from sifted.errors import SiftedError
-from sifted.io.index.database import Database
+from sifted.errors import SiftedError, warn
+from sifted.io.files.privacy import private_as, restrict
+from sifted.io.index.database import Database, StoredDocument
 from sifted.io.index.entries import Entry
-from sifted.io.index.state import State, model_folder, remove_stale_files
+from sifted.io.index.state import DATABASE_FILE, State, model_folder, remove_stale_files
+from sifted.io.values import quoted
+from sifted.kernel import available_threads
 from sifted.kernel.arrays import Float32s
 from sifted.kernel.batches import batches
-from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Lexicon, Rules
-from sifted.notes.reader import reader_of
 from sifted.runtime.processes import map_texts
 from sifted.search.entries import NewDocument
-from sifted.search.keywords.fields import fields_of_documents, fields_of_span
+from sifted.search.forgetting import without_words, words_held
+from sifted.search.keywords.fields import fields_of_documents, fields_of_spans
 from sifted.search.keywords.store import KeywordDraft
-from sifted.search.vector_store import VectorStore
+from sifted.search.vector_store import VectorStore, clear_rows
 
 # A longer id might not fit in 64 bits, so automatic numbering does not continue from it.
 _MAX_NUMERIC_ID_DIGITS = 18
@@ -33,60 +37,97 @@ class Transaction:
 
     Attributes:
         state: What will be committed.
+        has_deleted: Whether a text has gone, so that its traces must be erased.
     """
 
-    def __init__(self, folder: Path, database: Database, state: State, lexicon: Lexicon) -> None:
+    def __init__(
+        self, folder: Path, database: Database, state: State, lexicon: Lexicon, threads: int | None
+    ) -> None:
         self.state = replace(state, revision=state.revision + 1, rules=lexicon.rules)
+        self.has_deleted = False
         self._folder = folder
         self._database = database
         self._lexicon = lexicon
+        self._threads = threads
         self._first_new_slot = state.slots
         self.keywords = KeywordDraft(folder, state)
 
-    def derive_keywords(self) -> None:
-        reader = reader_of(self._lexicon)
-        for document in self._database.documents():
-            note = ParsedNote(document.text, reader)
-            entries = document.entries.items()
-            self.keywords.writer.add((slot, fields_of_span(note, *x.span)) for slot, x in entries)
+    @cached_property
+    def model(self) -> Embedder:
+        return load(model_folder(self._folder, self.state), threads=self._threads)
 
-    def add(self, documents: Iterable[NewDocument], vectors: VectorStore, sentences: bool) -> int:
+    def derive_keywords(self, slots: Sequence[int]) -> None:
+        """Read the stored texts in these slots, which are in ascending order."""
+        wanted = slots if isinstance(slots, range) else set(slots)
+        documents = (
+            StoredDocument(text, {slot: x for slot, x in entries.items() if slot in wanted})
+            for text, entries in (self._database.documents(slots[0], slots[-1]) if slots else ())
+        )
+        for batch, fields in map_texts(
+            partial(fields_of_spans, lexicon=self._lexicon),
+            (document for document in documents if document.entries),
+            lambda document: (document.text, [x.span for x in document.entries.values()]),
+            self._threads or available_threads(),
+            lambda text_and_spans: len(text_and_spans[0]),
+        ):
+            for document, own in zip(batch, fields, strict=True):
+                self.keywords.writer.add(zip(document.entries, own, strict=True))
+
+    def add(self, documents: Iterable[NewDocument], sentences: bool) -> int:
         """Store the documents, and return the number of entries."""
-        self._append(vectors, self._store(documents, vectors.model, sentences))
+        self._append(self._store(documents, sentences))
         return self.state.slots - self._first_new_slot
 
-    def remove(self, ids: Iterable[str]) -> list[tuple[str, int]]:
-        """Remove texts by their own id or their document's. Return the id and slot of each."""
+    def remove(self, ids: Iterable[str], kept: Container[str] = ()) -> list[tuple[str, int, str]]:
+        """Remove texts by their own id or their document's. Return each one's id, slot and text.
+
+        The texts in `kept` are being added again, so nothing of them is erased.
+        """
         removed = self._database.remove(ids)
-        self.keywords.writer.remove(slot for _, slot in removed)
+        self.keywords.writer.remove(slot for _, slot, _ in removed)
+        if gone := [text for _, _, text in removed if text not in kept]:
+            self.has_deleted = True
+            words = words_held(self.model, gone).union(self.state.deleted_words)
+            self.state = replace(self.state, deleted_words=sorted(words))
         return removed
 
-    def encode_again(self, model: Embedder | None, fit: bool, threads: int | None) -> None:
+    def finish(self) -> State:
+        """Write the remaining files, without the deleted texts, and return the state to commit."""
+        erased = None
+        if self.has_deleted:
+            self.derive_keywords(self.keywords.drop_stale_segments())
+            erased = np.array(self._database.freed_slots(), np.int64)
+        return self.keywords.finish(self._vectors().update_faiss_file(erased))
+
+    def encode_again(self, model: Embedder | None, fit: bool) -> None:
         """Write a new generation of the model and the vectors."""
         texts = self._database  # unlike a generator, it can be iterated over more than once
-        if model is None:
-            model = load(model_folder(self._folder, self.state), threads=threads)
-            fit = True
+        fit = fit or model is None
+        model = without_words(model or self.model, set(self.state.deleted_words), texts)
         if fit:
             model.fit(texts)
         generation = self.state.generation + 1
-        self.state = replace(self.state, generation=generation, slots=0, approximate=None)
+        self.state = replace(
+            self.state, generation=generation, slots=0, approximate=None, deleted_words=[]
+        )
         model.save(model_folder(self._folder, self.state))
-        vectors = VectorStore(self._folder, self.state, threads)
-        self._append(vectors, map(vectors.model.encode, batches(texts)))
+        self.model = load(model_folder(self._folder, self.state), threads=self._threads)
+        self._append(map(self.model.encode, batches(texts)))
 
-    def _append(self, vectors: VectorStore, rows: Iterable[Float32s]) -> None:
-        slots = vectors.append(rows)
-        extended = VectorStore(self._folder, replace(self.state, slots=slots), None, vectors)
-        self.state = extended.update_faiss_file()
+    def _vectors(self) -> VectorStore:
+        return VectorStore(self._folder, self.state, self.model)
 
-    def _store(
-        self, documents: Iterable[NewDocument], model: Embedder, sentences: bool
-    ) -> Iterator[Float32s]:
+    def _append(self, rows: Iterable[Float32s]) -> None:
+        slots = self._vectors().append(rows)
+        self.state = replace(self.state, slots=slots)
+
+    def _store(self, documents: Iterable[NewDocument], sentences: bool) -> Iterator[Float32s]:
         """Write the documents to the database and the keywords, and yield their vectors."""
         read = partial(fields_of_documents, lexicon=self._lexicon, sentences=sentences)
         next_slot = self.state.slots
-        for batch, fields in map_texts(read, documents, attrgetter("entry.text"), model.threads):
+        for batch, fields in map_texts(
+            read, documents, attrgetter("entry.text"), self.model.threads
+        ):
             whole = [document.entry for document in batch]
             entries = whole
             if sentences:
@@ -105,54 +146,89 @@ class Transaction:
             next_slot += len(entries)
             numbered = max([self.state.numbered, *_numeric_ids(whole)])
             self.state = replace(self.state, numbered=numbered)
-            yield model.encode([entry.text for entry in entries])
+            yield self.model.encode([entry.text for entry in entries])
 
     def _remove_replaced(self, documents: list[NewDocument], entries: list[Entry]) -> None:
         """Remove the stored texts that a batch replaces. An id may occur only once in an `add`."""
         ids = {id for document in documents for id in document.replaces}
-        removed = self.remove(ids.union(entry.id for entry in entries))
+        removed = self.remove(ids.union(entry.id for entry in entries), {x.text for x in entries})
         counts = Counter(document.entry.id for document in documents)
         repeated_in_batch = [id for id, count in counts.items() if count > 1]
-        in_earlier_batch = [id for id, slot in removed if slot >= self._first_new_slot]
+        in_earlier_batch = [id for id, slot, _ in removed if slot >= self._first_new_slot]
         repeated = repeated_in_batch + in_earlier_batch
         if repeated:
             raise SiftedError(
-                f"The id {repeated[0]!r} is given twice, so one text would replace the other. "
-                "Make the ids distinct, or take them from another column."
+                f"The id {quoted(repeated[0])} is given twice, so one text would replace the "
+                "other. Make the ids distinct, or take them from another column."
             )
 
 
 @contextmanager
 def changing(
-    folder: Path, database: Database, rules: Rules | None = None, *, compact: bool = False
+    folder: Path,
+    database: Database,
+    threads: int | None,
+    rules: Rules | None = None,
+    *,
+    compact: bool = False,
 ) -> Iterator[Transaction]:
     """Yield a transaction, and commit it unless the block raises.
 
     Args:
         folder: The index's folder.
         database: Its database.
+        threads: How many threads and workers to use.
         rules: Rules to replace the index's own.
         compact: Renumber the slots without gaps. The caller must then encode the texts again.
     """
     with database.writing() as state:
         lexicon = Lexicon(state.rules if rules is None else rules)
+        restrict(folder)  # before the texts of a more private input go in
         remove_stale_files(folder, state)
         if compact:
             database.compact()
         if compact or lexicon.rules != state.rules:
             state = replace(state, keywords=None, keyword_files={})
-        change = Transaction(folder, database, state, lexicon)
+        change = Transaction(folder, database, state, lexicon, threads)
         try:
             if not state.keywords:
-                change.derive_keywords()
+                change.derive_keywords(range(state.slots))
             yield change
-            database.set_state(change.keywords.finish(change.state))
+            state = change.finish()
+            state = replace(state, has_traces=state.has_traces or change.has_deleted or compact)
+            database.set_state(state)
         except BaseException:
             change.keywords.discard()
             raise
-    # If the write lock cannot be had again, the next writer removes the files.
-    with suppress(SiftedError), database.writing() as state:
+        finally:
+            with private_as([folder / DATABASE_FILE]):
+                restrict(folder)
+    try:
+        _clean_up(folder, database)
+    except SiftedError as error:  # the change stands, and the next writer cleans up
+        if state.has_traces:
+            warn(
+                f"Traces of deleted texts stay in the files until the next change, such as `sifted "
+                f"index --upgrade`. {error}"
+            )
+
+
+def _clean_up(folder: Path, database: Database) -> None:
+    """Remove the files that the committed state does not use, and any traces of deleted texts."""
+    with database.writing() as state:
         remove_stale_files(folder, state)
+        if not state.has_traces:
+            return
+        clear_rows(
+            folder,
+            state,
+            load(model_folder(folder, state)).dimensions,
+            np.array(database.freed_slots(), np.int64),
+        )
+    database.erase_free_space()
+    with database.writing() as newest:
+        if newest.revision == state.revision:
+            database.set_state(replace(newest, has_traces=False))
 
 
 def _numeric_ids(entries: list[Entry]) -> list[int]:

@@ -1,7 +1,7 @@
 """The model, vector file and FAISS file of one committed state of an index.
 
-Committed bytes never change. New rows are appended to the vector file. Anything else is written to
-a new file, which becomes current when the database commits.
+New rows are appended to the vector file, and a deleted text's row is cleared once it is out of use.
+Anything else is written to a new file, which becomes current when the database commits.
 """
 
 import math
@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sifted.embedder import Embedder, load
+from sifted.embedder import Embedder
 from sifted.embedding.approximate import ApproximateIndex, training_sample, use_threads
 from sifted.io.files.atomic import publish, temporary_sibling
 from sifted.io.files.digests import content_hash, verified_path
-from sifted.io.index.state import State, damaged_file, model_folder, vector_file
+from sifted.io.index.state import State, damaged_file, vector_file
 from sifted.kernel.arrays import Float32s, Int64s, top_k
 from sifted.search.slots import SlotSet
 
@@ -38,21 +38,16 @@ _GATHER_COST = 4
 
 
 class VectorStore:
-    """Finds and appends vectors. It reuses what `previous` loaded, where that is still current."""
+    """Finds and appends vectors. It reuses the FAISS file of `previous`, if that is current."""
 
     def __init__(
-        self, folder: Path, state: State, threads: int | None, previous: "VectorStore | None" = None
+        self, folder: Path, state: State, model: Embedder, previous: "VectorStore | None" = None
     ) -> None:
         self.folder = folder
         self.state = state
-        if previous and previous.state.generation == state.generation:
-            self.model: Embedder = previous.model
-        else:
-            self.model = load(model_folder(folder, state), threads=threads)
+        self.model = model
         if previous and previous.state.approximate == state.approximate:
-            is_loaded = "faiss_index" in vars(previous)
-            if is_loaded:
-                self.faiss_index = previous.faiss_index
+            self.faiss_index = previous.faiss_index
         self.rows = self._map_rows()
 
     @cached_property
@@ -98,17 +93,28 @@ class VectorStore:
             os.fsync(file.fileno())
         return slots
 
-    def update_faiss_file(self) -> State:
-        """Write a new FAISS file if too many rows are unindexed, and return the state to commit."""
+    def update_faiss_file(self, erased: Int64s | None = None) -> State:
+        """Write a new FAISS file if too many rows are unindexed, and return the state to commit.
+
+        With `erased` slots, every row is added again, and theirs as zeros.
+        """
         row_count = len(self.rows)
-        if row_count < MIN_ROWS_FOR_FAISS:
+        if row_count < MIN_ROWS_FOR_FAISS and not self.state.approximate:
             return self.state
-        if self.faiss_index and row_count <= len(self.faiss_index) * (1 + _MAX_UNINDEXED_SHARE):
+        is_current = self.faiss_index and row_count <= len(self.faiss_index) * (
+            1 + _MAX_UNINDEXED_SHARE
+        )
+        if is_current and erased is None:
             return self.state
         use_threads(self.model.threads)
         faiss_index = self._faiss_index_to_extend()
+        is_kept = np.ones((row_count, 1), np.float32)
+        if erased is not None:
+            faiss_index.clear()
+            is_kept[erased] = 0
         for start in range(len(faiss_index), row_count, _ROWS_PER_BLOCK):
-            faiss_index.add(self.rows[start : start + _ROWS_PER_BLOCK])
+            block = slice(start, start + _ROWS_PER_BLOCK)
+            faiss_index.add(self.rows[block] * is_kept[block])
         with temporary_sibling(self.folder / "lists") as draft:
             faiss_index.write(draft)
             name = f"lists-{self.state.revision}-{content_hash(draft)}.faiss"
@@ -148,6 +154,17 @@ class VectorStore:
             return np.asarray(np.memmap(path, "<f4", "r", shape=shape))
         except (ValueError, FileNotFoundError):
             raise damaged_file(self.folder, path.name) from None
+
+
+def clear_rows(folder: Path, state: State, width: int, slots: Int64s) -> None:
+    """Overwrite these rows with zeros, and cut off any that an interrupted writer left."""
+    path = vector_file(folder, state)
+    if len(slots):
+        rows = np.memmap(path, "<f4", "r+", shape=(state.slots, width))
+        rows[slots] = 0
+        rows.flush()
+    if path.stat().st_size > 4 * state.slots * width:
+        os.truncate(path, 4 * state.slots * width)
 
 
 def _best_positions(scores: Float32s, count: int) -> Int64s:

@@ -9,7 +9,7 @@ import pytest
 from support import python
 
 from sifted.io.readers.inputs import ReadOptions, open_table
-from sifted.io.rows import TableStream
+from sifted.io.rows import RowStream
 from sifted.io.writers.excel import write_xlsx
 
 
@@ -32,7 +32,9 @@ def test_values_keep_their_types_unless_excel_would_change_them(tmp_path):
     kept = [7, 0.25, True, None, noon, "a" * 32_767]
     as_text = [10**15, noon.replace(tzinfo=datetime.UTC), datetime.date(1899, 1, 1), "a\ud800"]
     rows = [[value] for value in (*kept, noon.date(), *as_text)]
-    write_xlsx(tmp_path / "a.xlsx", TableStream.of_rows({"value": "string"}, rows))
+    write_xlsx(
+        tmp_path / "a.xlsx", RowStream([("value", "string")], [list(zip(*rows, strict=True))])
+    )
     sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
     assert [cell.value for cell in sheet["A"]] == [
         "value",

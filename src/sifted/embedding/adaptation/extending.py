@@ -1,11 +1,12 @@
 """Extend a model's table: give words rows of their own, or make them read as other words."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from sifted.embedding.model.data import Fit, Setup
+from sifted.embedding.model.state import ModelState
 from sifted.errors import SiftedError
 from sifted.kernel.arrays import Array, Floats, aligned_zeros
 from sifted.kernel.precision import quantise_table
@@ -52,6 +53,26 @@ def with_expansions(setup: Setup, expansions: Mapping[str, str]) -> Setup:
                 "Use other words, or leave the expansion empty to learn the term from the text."
             )
     return _with_terms(setup, terms, setup.table.vectors)
+
+
+def without_terms(state: ModelState, removed: Collection[str]) -> ModelState:
+    """Remove these terms, and clear the rows that they had. Other tokens keep their ids."""
+    table, fit = state.table, state.fit
+    terms = tokenizer_terms(table.tokenizer)
+    rows = [terms[term].ids[0] for term in removed if terms[term].expansion is None]
+
+    def cleared(values: Array) -> Array:
+        copy = aligned_zeros(values.shape, values.dtype)
+        copy[:] = values
+        copy[rows] = 0
+        return copy
+
+    kept = {term: meaning for term, meaning in terms.items() if term not in removed}
+    statistics = replace(fit.statistics, counts=cleared(fit.statistics.counts))
+    fit = replace(
+        fit, statistics=statistics, folded=fit.folded._replace(cells=cleared(fit.folded.cells))
+    )
+    return state.with_setup(_with_terms(state.setup, kept, cleared(table.vectors)), fit)
 
 
 def extended_fit(fit: Fit, setup: Setup) -> Fit:

@@ -47,7 +47,7 @@ def write_model(folder: Path, state: ModelState) -> None:
         (draft / "manifest").write_text(manifest + "\n", encoding="utf-8")
         publish(draft / "manifest", draft / MANIFEST)
         if not folder.exists():
-            draft.rename(folder.resolve())
+            publish(draft, folder)
             return
         for name in [*files.values(), MANIFEST]:
             publish(draft / name, folder / name)

@@ -8,6 +8,8 @@ import pyarrow
 from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as sql
+from pyspark.sql.pandas.functions import arrow_udf
+from pyspark.util import PythonEvalType
 
 from sifted.duplicates.describing import why_not_merged
 from sifted.duplicates.options import DEFAULT_THRESHOLD, MergeOptions
@@ -23,7 +25,10 @@ from sifted.integrations.spark.workers import (
     group_key,
     text_column,
 )
+from sifted.io.arrow import arrow_array
+from sifted.io.readers.rich.markup import visible_texts
 from sifted.io.values import as_list
+from sifted.kernel.packed import PackedTexts
 from sifted.notes.comparison.difference import Comparer
 from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Rules
@@ -81,6 +86,7 @@ def dedupe(
         raise SiftedError("Spark cannot merge by overlap. Use sifted.dedupe on one machine.")
     merge_rules = MergeRules(rules, state_of(model).glossary() if model else {})
     check_new_columns(frame, *_ADDED_COLUMNS)
+    column_of(frame, id_column)  # a mistake shows before any work
     frame = _checkpoint(frame)  # or generated ids could differ when the result is joined to it
     frames = [frame] if reference is None else [reference, frame]
     rows = _number_rows(
@@ -117,7 +123,8 @@ def _selected(
         key = group_key(frame, as_list(within))
         alone = sql.xxhash64(column_of(frame, id_column), sql.lit(part))
         partition_key = sql.when(key.isNull(), alone).otherwise(sql.xxhash64(key))
-    rows = frame.select(column_of(frame, id_column), text_column(frame, column), partition_key)
+    text = _shown(text_column(frame, column))
+    rows = frame.select(column_of(frame, id_column), text, partition_key)
     rows = rows.toDF("id", "text", "partition_key")
     count, distinct = rows.selectExpr("count(*)", "count(distinct id)").collect()[0]
     if count != distinct:
@@ -126,6 +133,18 @@ def _selected(
             "Give each row its own, and no null."
         )
     return rows
+
+
+def _shown(text: Column) -> Column:
+    """Without markup, as on one machine."""
+
+    def convert(texts: pyarrow.Array) -> pyarrow.Array:
+        packed = PackedTexts.from_arrow(texts) or ()
+        shown = visible_texts(packed, "The DataFrame")
+        return texts if shown is packed else arrow_array(shown, pyarrow.string())
+
+    converted: Column = arrow_udf(convert, "string", PythonEvalType.SQL_SCALAR_ARROW_UDF)(text)
+    return converted
 
 
 def _number_rows(parts: list[DataFrame]) -> DataFrame:

@@ -39,6 +39,10 @@ def broadcast_fitted(frame: DataFrame, model: Embedder) -> "Broadcast[Embedder]"
 
 
 def column_of(frame: DataFrame, name: str) -> Column:
+    if ".connect." in type(frame).__module__:  # every job asks for a column first
+        raise SiftedError(
+            "Spark Connect has no broadcasts, which sifted needs. Use a classic Spark session."
+        )
     if name not in frame.columns:
         raise SiftedError(
             f"The DataFrame has no column {name!r}. {suggest_choices(name, frame.columns)}"

@@ -4,17 +4,18 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sifted.errors import SiftedError
 from sifted.io.index import migration
 from sifted.io.index.connection import Connections
 from sifted.io.index.entries import Entry, field_values
-from sifted.io.index.state import INDEX_FORMAT, State
+from sifted.io.index.state import ANY_WORD, INDEX_FORMAT, State
 from sifted.kernel.arrays import Int64s
 
 # A text's `slot` is its row in the vector file, and `freed` lists the slots of removed texts.
@@ -87,8 +88,19 @@ class Database:
         """A transaction that first brings the tables of an earlier format up to date."""
         with self._connections.writing():
             state = self._state()
-            migration.upgrade_tables(self._execute, self.version())
+            if self.version() < INDEX_FORMAT.version:
+                migration.upgrade_tables(self._execute, self.version())
+                state = replace(state, deleted_words=[ANY_WORD] if self.freed_slots() else [])
+                self.set_state(state)
             yield state
+
+    def erase_free_space(self) -> None:
+        """Leave no trace of removed rows in the file or its log. Call it outside a transaction."""
+        with self._connections.translating_errors():
+            self._execute("VACUUM")  # `secure_delete` misses the copies that moving a row leaves
+            is_busy, _, _ = self._execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise SiftedError(f"Another process is still reading the index {self._folder}.")
 
     def set_state(self, state: State) -> None:
         self._execute("UPDATE state SET json = ?", _state_json(state))
@@ -114,15 +126,15 @@ class Database:
         rows = ((document.id, document.text) for document in documents)
         self._connections.current.executemany("INSERT INTO whole_texts VALUES (?, ?)", rows)
 
-    def remove(self, ids: Iterable[str]) -> list[tuple[str, int]]:
-        """Remove texts by their own id or their document's. Return the id and slot of each.
+    def remove(self, ids: Iterable[str]) -> list[tuple[str, int, str]]:
+        """Remove texts by their own id or their document's. Return each one's id, slot and text.
 
         A sentence that is removed alone is erased from its document's whole text.
         """
         ids = set(ids)
-        rows = self._having("key, id, document, slot, metadata", ids)
+        rows = self._having("key, id, document, slot, text, metadata", ids)
         removed = []
-        for key, id, document, slot, metadata in rows:
+        for key, id, document, slot, own_text, metadata in rows:
             if document is not None and document not in ids:
                 text = _erased(self.whole_text(document), *self.entry(slot).span)
                 self._execute("REPLACE INTO whole_texts VALUES (?, ?)", document, text)
@@ -137,7 +149,7 @@ class Database:
                 document,
             )
             self._execute("INSERT INTO freed VALUES (?)", slot)
-            removed.append((id, slot))
+            removed.append((id, slot, own_text))
         return removed
 
     def compact(self) -> None:
@@ -152,9 +164,11 @@ class Database:
         """The texts, in slot order."""
         return (text for (text,) in self._execute("SELECT text FROM texts ORDER BY slot"))
 
-    def documents(self) -> Iterator[StoredDocument]:
-        """In slot order. A document's sentences are always in consecutive slots."""
-        rows = self._execute("SELECT * FROM texts ORDER BY slot")
+    def documents(self, first: int = 0, last: int = 2**62) -> Iterator[StoredDocument]:
+        """From the `first` slot to the `last`. A document's sentences are in consecutive slots."""
+        rows = self._execute(
+            "SELECT * FROM texts WHERE slot BETWEEN ? AND ? ORDER BY slot", first, last
+        )
         for (document, _), group in groupby(rows, lambda row: (row[2], row[2] or row[1])):
             entries = {row[3]: _entry(*row) for row in group}
             text = next(iter(entries.values())).text if document is None else None

@@ -13,6 +13,8 @@ from sifted.io.files.manifest import SavedFormat
 INDEX_FORMAT = SavedFormat(
     "index", 3, "The index {path} is damaged ({cause}). Copy it again, or build it anew."
 )
+# Among `State.deleted_words`: an earlier format did not record them, so any word may be one.
+ANY_WORD = "*"
 DATABASE_FILE = "index.sqlite"
 # Only files with these names are ever removed from an index's folder.
 _GENERATED_FILE = re.compile(
@@ -34,6 +36,8 @@ class State:
         keywords: The name of the keyword folder, or None if it is yet to be derived.
         keyword_files: The hash of each file in that folder.
         rules: The user's additions to the note reader's word lists, if any.
+        deleted_words: Hashes of the model's words that were in texts which have been deleted.
+        has_traces: Whether deleted texts have yet to be erased from the vectors and the database.
     """
 
     revision: int = 0
@@ -44,6 +48,8 @@ class State:
     keywords: str | None = None
     keyword_files: dict[str, str] = field(default_factory=dict)
     rules: dict[str, Any] | None = None
+    deleted_words: list[str] = field(default_factory=list)
+    has_traces: bool = False
 
 
 def is_index(folder: Path) -> bool:

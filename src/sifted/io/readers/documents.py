@@ -15,6 +15,10 @@ from sifted.runtime.terminal import progress
 
 _COLUMNS = ("id", "text")
 _MAX_ERRORS_IN_MESSAGE = 10
+# Every page that sifted writes has this in its head.
+_REPORT_POLICY = (
+    b"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-"
+)
 
 
 def document_table(source: Source) -> SpooledTable:
@@ -55,6 +59,8 @@ def _naming(path: Path, error: SiftedError) -> str:
 
 def _read_text(source: Source) -> str:
     head = source.head(HEAD_BYTES)
+    if _REPORT_POLICY in head:
+        raise SiftedError(f"{source.name} is a report that sifted wrote, and no note. Move it.")
     if rich_format(head, source.name):
         with source.open() as file:
             # One block beyond the limit is enough for the file to be refused.

@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from openpyxl.cell.read_only import ReadOnlyCell
@@ -28,6 +28,8 @@ from sifted.io.readers.delimited import DelimitedTable
 from sifted.io.readers.dialect import TableLayout, layout_of_rows
 from sifted.io.readers.names import normalise_name
 from sifted.io.readers.quoting import Quoting
+from sifted.io.readers.rich.formatting import SUPERSCRIPT, plain_text
+from sifted.io.readers.rich.symbols import in_font, symbol_font
 from sifted.io.values import FormattedCell
 from sifted.runtime.limits import check_unpacked
 
@@ -117,19 +119,32 @@ def _as_transitional(file: IO[bytes], name: str) -> Iterator[IO[bytes]]:
 
 
 class _RichText(str):
-    """A text of several runs, without the struck ones."""
+    """A text of several runs. A run without a font has the cell's."""
 
-    in_own_fonts: str  # the runs that stay if the cell's font is struck
+    runs: list[tuple[str, Any]]
 
 
 def _string_of(element: Element) -> str:
     string = Text.from_tree(element)
     if not string.formatted:
         return str(string.content)
-    runs = [run for run in string.formatted if run.text and not (run.font and run.font.strike)]
-    text = _RichText((string.plain or "") + "".join(run.text for run in runs))
-    text.in_own_fonts = "".join(run.text for run in runs if run.font)
+    text = _RichText(string.content)
+    text.runs = [(string.plain or "", None), *((x.text or "", x.font) for x in string.formatted)]
     return text
+
+
+def _shown_text(text: str, cell_font: Any) -> str:
+    """Without struck runs, and with symbols and exponents in plain text."""
+    runs = text.runs if isinstance(text, _RichText) else [(text, None)]
+    parts = []
+    for run, font in ((run, font or cell_font) for run, font in runs):
+        if font is not None:
+            name = getattr(font, "rFont", None) or getattr(font, "name", None)
+            run = "" if font.strike else in_font(run, name or "")
+            run = run.join(SUPERSCRIPT) if font.vertAlign == "superscript" and run else run
+        parts.append(run)
+    shown = "".join(parts)
+    return plain_text(shown) if SUPERSCRIPT[0] in shown else shown
 
 
 class _Workbook(ExcelReader):  # type: ignore[misc]
@@ -182,8 +197,9 @@ class _SheetParser(WorkSheetParser):  # type: ignore[misc]
         self.unsaved_formulas = 0
         self._place = f"{book.name}, sheet {title!r}"
         self._sheet = book.sheets[title]
-        fonts = {i for i, font in enumerate(styles.fonts) if font.strike}
-        self._struck_styles = {i for i, x in enumerate(styles.cell_styles) if x.fontId in fonts}
+        fonts = {i: x for i, x in enumerate(styles.fonts) if x.strike or symbol_font(x.name or "")}
+        # The fonts that change a text, by the styles that have them.
+        self._fonts = {i: fonts.get(style.fontId) for i, style in enumerate(styles.cell_styles)}
 
     def parse_cell(self, element: Element) -> tuple[int, str]:
         """The cell's column, from 1, and the text that it shows."""
@@ -202,8 +218,11 @@ class _SheetParser(WorkSheetParser):  # type: ignore[misc]
         inline = element.find(INLINE_STRING)
         if inline is not None and inline.find(_RUN_TAG) is not None:
             value = _string_of(inline)
-        if cell["style_id"] in self._struck_styles:
-            value = value.in_own_fonts if isinstance(value, _RichText) else ""
+        font = self._fonts.get(cell["style_id"])
+        if isinstance(value, _RichText) or (font and isinstance(value, str)):
+            value = _shown_text(value, font)
+        elif font and font.strike:
+            value = ""
         if isinstance(value, str):
             return cell["column"], _ESCAPED_CHARACTER.sub(lambda x: chr(int(x[1], 16)), str(value))
         number_format = ReadOnlyCell(self._sheet, **cell).number_format

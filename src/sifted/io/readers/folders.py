@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sifted.errors import SiftedError, pluralise, warn
+from sifted.io.files.listing import list_files
 from sifted.io.files.streams import Source
 from sifted.io.readers.documents import documents_table
 from sifted.io.readers.fhir import FhirTable, fhir_file
-from sifted.io.readers.listing import list_files
 from sifted.io.readers.names import ID, TEXT, normalise_name
 from sifted.io.readers.rich import FORMAT_BY_SUFFIX
 from sifted.io.readers.signatures import format_of

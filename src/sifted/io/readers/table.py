@@ -30,10 +30,12 @@ class InputTable(ABC):
     Attributes:
         columns: The names of the columns.
         files: If each row is a whole file, the file of each id.
+        withdrawn_ids: The ids of earlier rows that this input withdraws, as a FHIR export may.
     """
 
     columns: list[str]
     files: Mapping[str, Path] = {}
+    withdrawn_ids: frozenset[str] = frozenset()
     column_hint = ""  # the end of an error about a missing column: where else it may be
 
     def __init__(self, name: str) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from sifted.errors import SiftedError, warn
 from sifted.io.arrow import Columns
 from sifted.io.readers.rich import UnreadableDocument, document_text
+from sifted.io.readers.rich.markup import visible_texts
 from sifted.io.readers.table import InputTable
 from sifted.kernel.batches import Batched
 from sifted.kernel.packed import PackedTexts
@@ -47,9 +48,14 @@ def _cell_as_text(table: InputTable, column: int, cell: object) -> str:
     )
 
 
+def shown_texts(table: InputTable, column: int, cells: Sequence[Any]) -> Sequence[str]:
+    """The cells as notes: the text that a reader would see of any markup."""
+    return visible_texts(cells_as_texts(table, column, cells), table.name)
+
+
 def joined_texts(table: InputTable, columns: Sequence[int], batch: Columns) -> Sequence[str]:
     """One text for each row, with an empty line between its columns, the first of the batch."""
-    texts = list(map(partial(cells_as_texts, table), columns, batch))
+    texts = list(map(partial(shown_texts, table), columns, batch))
     if len(texts) == 1:
         return texts[0]
     return ["\n\n".join(filter(str.strip, row)) for row in zip(*texts, strict=True)]
@@ -65,5 +71,5 @@ class ColumnTexts(Batched):
     def iter_batches(self) -> Iterator[Sequence[str]]:
         for table, columns in self.parts:
             for batch in table.batches(columns, "Fitting on"):
-                for texts in map(partial(cells_as_texts, table), columns, batch):
+                for texts in map(partial(shown_texts, table), columns, batch):
                     yield self.splitter.sentence_texts(texts) if self.splitter else texts

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sifted.errors import SiftedError
 from sifted.io.files.atomic import atomic_write, check_output
+from sifted.io.files.streams import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
 COLOURS = ("#999999", "#E69F00", "#0072B2", "#009E73", "#CC79A7", "#56B4E9", "#D55E00")
 
 
-def check_plot_output(path: Path) -> None:
+def check_plot_output(path: Path, inputs: Iterable[PathLike | None]) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise SiftedError(f"Cannot tell the format of {path}. End it in .png, .svg or .pdf.")
-    check_output(path)
+    check_output(path, inputs)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any
 
 from sifted.errors import SiftedError
 from sifted.io.files.atomic import atomic_write, check_output
+from sifted.io.files.privacy import private_as
 from sifted.io.files.streams import PathLike
 from sifted.runtime.terminal import printable
 
@@ -38,7 +39,7 @@ def write_page(path: Path, inputs: Sequence[PathLike], folder: Path, **values: A
     page = environment.get_template("page.html").render(
         script=script, script_hash=script_hash, **values
     )
-    with atomic_write(path) as draft:
+    with private_as(inputs), atomic_write(path) as draft:
         draft.write_bytes(page.encode())
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import csv
 import json
 import math
+import os
 import re
 import sys
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -15,6 +17,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from sifted.errors import SiftedError
 from sifted.io.files.atomic import atomic_write, check_output
+from sifted.io.files.privacy import private_as
 from sifted.io.files.streams import PathLike
 from sifted.io.values import cell_text, is_number
 from sifted.runtime.terminal import print_table
@@ -59,7 +62,7 @@ class Output:
     def write(self, table: RowStream, inputs: Sequence[PathLike]) -> None:
         self.check(inputs)
         if self.path:
-            with atomic_write(self.path) as draft:
+            with private_as(inputs), atomic_write(self.path) as draft:
                 _write_file(draft, self.path.suffix.lower(), table, self.raw)
         elif self.as_json:
             _write_json(sys.stdout, table)
@@ -68,6 +71,18 @@ class Output:
                 print_table(table.names, zip(*batch, strict=True))
         else:
             _write_delimited(sys.stdout, table, "\t", self.raw)
+
+
+class DrainedOutput(Output):
+    """Produces all the rows even if their pipe is closed, because a file depends on them too."""
+
+    def write(self, table: RowStream, inputs: Sequence[PathLike]) -> None:
+        try:
+            super().write(table, inputs)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            deque(table.batches, maxlen=0)
 
 
 def _write_file(path: Path, suffix: str, table: RowStream, raw: bool) -> None:

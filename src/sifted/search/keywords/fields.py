@@ -39,11 +39,22 @@ def fields_of_documents(texts: list[str], lexicon: Lexicon, sentences: bool) -> 
             continue
         note = ParsedNote(text, reader)
         spans = [span[:2] for span in note.spans] if sentences else [(0, len(text))]
-        fields.append([fields_of_span(note, start, end) for start, end in spans])
+        fields.append([_fields_of_span(note, start, end) for start, end in spans])
     return fields
 
 
-def fields_of_span(note: ParsedNote, start: int, end: int) -> Fields:
+def fields_of_spans(
+    documents: list[tuple[str, list[tuple[int, int]]]], lexicon: Lexicon
+) -> list[list[Fields]]:
+    """For each text, the fields of the entries that are stored for it."""
+    notes = (ParsedNote(text, reader_of(lexicon)) for text, _ in documents)
+    return [
+        [_fields_of_span(note, *span) for span in spans]
+        for note, (_, spans) in zip(notes, documents, strict=True)
+    ]
+
+
+def _fields_of_span(note: ParsedNote, start: int, end: int) -> Fields:
     finder = _finder_of(note.reader)
     unasserted = []
     sections = set()

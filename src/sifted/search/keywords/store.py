@@ -5,6 +5,7 @@ changes that. The folder becomes current when the database commits, so a reader'
 match its texts.
 """
 
+import json
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import tantivy
@@ -54,8 +56,8 @@ class Keywords:
                 for name in state.keyword_files:
                     Path(links, name).symlink_to((path / name).resolve())
                 return cls(tantivy.Index.open(links))
-        except ValueError:
-            raise damaged_file(folder, path.name) from None
+        except ValueError as error:
+            raise _unreadable(folder, error) from None
 
     def best(self, query: tantivy.Query, count: int) -> tuple[Int64s, Floats]:
         """The slots and BM25 scores of the best matches, best first."""
@@ -113,8 +115,34 @@ class KeywordDraft:
             current = _verified_folder(folder, state, self._unchanging_files())
             for name in state.keyword_files:
                 _link_or_copy(current / name, self._path / name)
+            try:
+                Keywords(tantivy.Index.open(str(self._path)))
+            except ValueError as error:
+                raise _unreadable(folder, error) from None
+        self._open()
+
+    def _open(self) -> None:
         with _as_os_error():
-            self.writer = KeywordWriter(tantivy.Index(SCHEMA, str(self._path)))
+            self._index = tantivy.Index(SCHEMA, str(self._path))
+            self.writer = KeywordWriter(self._index)
+
+    def drop_stale_segments(self) -> list[int]:
+        """Remove each segment that has a deleted entry, and return the slots to add again.
+
+        A deleted entry's words stay in its segment, and Tantivy offers no call that merges it.
+        """
+        self.writer.commit()
+        self._open()
+        segments = json.loads((self._path / "meta.json").read_bytes())["segments"]
+        stale = {number for number, segment in enumerate(segments) if segment["deletes"]}
+        if not stale:
+            return []
+        searcher = self._index.searcher()
+        hits = searcher.search(tantivy.Query.all_query(), searcher.num_docs, count=False).hits
+        addresses = [address for _, address in hits if address.segment_ord in stale]
+        slots: Any = searcher.fast_field_values(SLOT, addresses)
+        self.writer.remove(slots)
+        return sorted(slots)
 
     def finish(self, state: State) -> State:
         """Write the files, and return the state that names them."""
@@ -150,6 +178,14 @@ def _verified_folder(folder: Path, state: State, trusted: dict[str, str]) -> Pat
         if not is_there or (trusted.get(name) != expected and content_hash(file) != expected):
             raise damaged_file(folder, f"{path.name}/{name}")
     return path
+
+
+def _unreadable(folder: Path, cause: object) -> SiftedError:
+    """For files that match their hashes, and so are not damaged."""
+    return SiftedError(
+        f"The keywords of the index {folder} were written by another version of Tantivy ({cause}). "
+        "Upgrade the package tantivy, or run `sifted index --rebuild`."
+    )
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

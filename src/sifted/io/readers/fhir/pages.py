@@ -19,8 +19,8 @@ def warn_of_missing_pages(name: str, bundles: Iterable[Bundle]) -> None:
     urls = {None, *(url for url, _ in pages)}
     by_total: dict[int, list[Bundle]] = {}
     for page in pages.values():
-        total = first(page, "total") or ""
-        by_total.setdefault(int(total) if total.isdecimal() else 0, []).append(page)
+        written = first(page, "total") or ""
+        by_total.setdefault(int(written) if written.isdecimal() else 0, []).append(page)
     without_total = by_total.pop(0, [])
     for total, group in by_total.items():
         group += without_total

@@ -3,6 +3,7 @@
 import os
 import re
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 
 from sifted.errors import warn
@@ -13,10 +14,11 @@ _NOT_DATA = re.compile(
 )
 
 
-def list_files(folder: Path) -> list[Path]:
+def list_files(folder: Path, report: Callable[[str], object] = warn) -> list[Path]:
     """Each file once, in natural order: note2 comes before note10.
 
-    A file that links lead to as well has its own path, as links are followed last.
+    A file that links lead to as well has its own path, as links are followed last. `report` is told
+    of what is skipped.
     """
     files = []
     root = folder.resolve()
@@ -33,9 +35,11 @@ def list_files(folder: Path) -> list[Path]:
             elif path.is_file():
                 files.append(path)
             elif not path.exists():
-                warn(f"Skipped {path}, which is a link to nothing. Mend or remove it.")
+                report(f"Skipped {path}, which is a link to nothing. Mend or remove it.")
         except OSError as error:
-            warn(f"Skipped {path}, which cannot be read ({error.strerror}). Check its permissions.")
+            report(
+                f"Skipped {path}, which cannot be read ({error.strerror}). Check its permissions."
+            )
     return sorted(files, key=lambda path: _natural_sort_key(path.as_posix()))
 
 
