@@ -8,11 +8,12 @@ from typing import Any
 from sifted.cohorts.scanning import Scanned
 from sifted.cohorts.selection import CohortRow, Selection
 from sifted.errors import pluralise, warn
-from sifted.io.dates import DateOrder, check_has_date, sortable_dates
+from sifted.io.dates import DateOrder, check_has_date, is_iso, sortable_dates
 from sifted.io.records import Date, Id, Patient
 from sifted.notes.statuses import STRONGEST_FIRST
 
-# The dates of notes outside the cohort help to show the column's format. This many are enough.
+# The dates of notes outside the cohort may show the column's format, unless they are ISO.
+# This many are enough.
 _MAX_OTHER_DATES = 100_000
 
 
@@ -41,10 +42,11 @@ def patient_rows(
 
     def noting_dates() -> Iterator[Scanned]:
         for document, mentions in scanned:
-            if document.date not in id_by_date:
-                check_has_date(document.date, document.id)
+            date = document.date
+            if mentions or not (date in id_by_date or is_iso(date)):
+                check_has_date(date, document.id)
                 if mentions or len(id_by_date) < _MAX_OTHER_DATES:
-                    id_by_date[document.date] = document.id
+                    id_by_date.setdefault(date, document.id)
             yield document, mentions
 
     members: dict[tuple[Hashable, str], list[CohortRow]] = defaultdict(list)

@@ -133,6 +133,10 @@ def check_has_date(value: object, id: object) -> None:
         raise SiftedError(f"The note {quoted(id)} has no date to order it by. Give it one.")
 
 
+def is_iso(value: object) -> bool:
+    return bool(_ISO.fullmatch(value)) if isinstance(value, str) else isinstance(value, date)
+
+
 def in_utc(moment: datetime) -> timedelta:
     """The time since the year 1, as converting 9999-12-31 to UTC could overflow."""
     return moment.replace(tzinfo=None) - datetime.min - (moment.utcoffset() or timedelta())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -60,6 +60,18 @@ class PackedTexts(Sequence[str]):
         if column.null_count and np.diff(offsets)[np.asarray(column.is_null())].any():
             return cls.from_arrow(column.fill_null(""))  # a null entry can still have bytes
         return cls(np.frombuffer(data or b"", np.uint8), offsets.astype(np.int64))
+
+    def replacing(self, texts: Mapping[int, str]) -> PackedTexts:
+        """A copy with other texts at these indices, which must be in ascending order."""
+        data, lengths = self.data.data, np.diff(self.offsets)
+        pieces: list[bytes | memoryview] = []
+        start = self.offsets[0]
+        for index, text in texts.items():
+            pieces += [data[start : self.offsets[index]], text.encode(errors="replace")]
+            lengths[index] = len(pieces[-1])
+            start = self.offsets[index + 1]
+        joined = np.frombuffer(b"".join([*pieces, data[start : self.offsets[-1]]]), np.uint8)
+        return PackedTexts(joined, np.append(0, lengths.cumsum()), self._ending)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

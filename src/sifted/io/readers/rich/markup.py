@@ -9,6 +9,7 @@ from sifted.io.readers.rich.invisible import without_invisible
 from sifted.io.readers.rich.markdown import markdown_text
 from sifted.io.readers.rich.screening import may_hold_markup, suspects
 from sifted.io.readers.rich.symbols import without_stray_codes
+from sifted.kernel.packed import PackedTexts
 
 _RTF = re.compile(r"\{\\rtf(?:\d|\\)")
 # Markup may be escaped within markup, as in "&lt;br&gt;". Reading it all at once means that a
@@ -33,14 +34,16 @@ def visible_text(text: str, name: str) -> str:
 
 def visible_texts(texts: Sequence[str], name: str) -> Sequence[str]:
     """Convert each string. If all are plain text, the sequence is returned as the same object."""
-    converted = None
+    converted = {}
     for index in suspects(texts):
         text = texts[index]
-        shown = visible_text(text, name)
-        if shown is not text:
-            converted = converted or list(texts)
+        if (shown := visible_text(text, name)) is not text:
             converted[index] = shown
-    return converted or texts
+    if not converted:
+        return texts
+    if isinstance(texts, PackedTexts):
+        return texts.replacing(converted)
+    return [converted.get(index, text) for index, text in enumerate(texts)]
 
 
 def _without_layer(text: str, name: str) -> str:
