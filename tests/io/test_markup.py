@@ -13,6 +13,7 @@ DENIAL_AND_COUGH = [
     r"{\rtf1\ansi No fever\par Cough}",
     "**Fever:** No\n**Cough:** Yes",
     "\ufeffNo fe\u200bver. Cough.",
+    "\x1b[32mNo fever.\x1b[0m Cough.\0\0",
 ]
 
 

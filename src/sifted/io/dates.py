@@ -86,8 +86,9 @@ class DateFormat:
         """The first moment of the day, month or year that is written, or else its `last`."""
         text = _split(_as_text(value), self.digits)
         try:
-            if not last and _ISO.fullmatch(text):
-                return datetime.fromisoformat(text)  # many times as fast as dateutil
+            if _ISO.fullmatch(text) and not (last and ":" in text):  # far faster than dateutil
+                moment = datetime.fromisoformat(text)
+                return datetime.combine(moment, _END.time()) if last else moment
             return _parse(text, self.order, _END if last else _START)
         except (ValueError, OverflowError):
             return None

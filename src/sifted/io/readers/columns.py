@@ -21,6 +21,8 @@ def column_named(table: InputTable, name: str) -> int:
     if name.isdecimal() and 1 <= int(name) <= len(table.columns):
         return int(name) - 1
     choices = suggest_choices(name, names.shown_names(table.columns))
+    if table.columns == ["1"]:
+        choices = "It is empty, or has one column without a header."
     raise SiftedError(f"{table.name} has no column {name!r}. {choices}{table.column_hint}")
 
 

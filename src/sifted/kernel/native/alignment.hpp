@@ -1,4 +1,4 @@
-// Matches the words of two short texts. linear/alignment.py is the reference implementation.
+// Matches the words of two short texts. kernel/alignment.py is the reference implementation.
 #pragma once
 
 #include <span>

@@ -74,7 +74,7 @@ class Array {
 // A tuple of str, or a `PackedTexts`. Both are immutable, so they can be read without the GIL.
 class Texts {
   public:
-    // A longer text is passed to Python, which raises the error. Must match common/limits.py.
+    // A longer text is passed to Python, which raises the error. Must match runtime/limits.py.
     static constexpr size_t LONGEST = 200'000'000;
 
     explicit Texts(nb::handle given) : given_(given) {
@@ -158,7 +158,7 @@ struct IdLists {
     std::span<const int64_t> starts;
 };
 
-// A `Rows` from linear/precision.py, and the summing function for the chosen instruction set.
+// A `FoldedRows` from precision.py, and the summing function for the chosen instruction set.
 class Table {
   public:
     Table(const nb::tuple &given, std::string_view simd)

@@ -1,4 +1,4 @@
-// Searches inverted lists of sign bits by Hamming distance. linear/signs.py is the reference
+// Searches inverted lists of sign bits by Hamming distance. kernel/signs.py is the reference
 // implementation, and describes the arrays.
 #pragma once
 

@@ -1,5 +1,5 @@
 // Replaces jargon terms with their token ids, and passes the rest of each word to another splitter.
-// text/terms.py states the rules and is the reference implementation.
+// tokenizers/terms.py states the rules and is the reference implementation.
 #pragma once
 
 #include <memory>

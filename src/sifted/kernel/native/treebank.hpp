@@ -1,4 +1,4 @@
-// Treebank-like word tokens. text/words.py states the rules and is the reference implementation.
+// Treebank-like word tokens. tokenizers/words.py has the rules and is the reference implementation.
 #pragma once
 
 #include "lexicon.hpp"

@@ -1,5 +1,5 @@
 // Cuts texts at white space, as Python's `str.split` does, and numbers the distinct words in order
-// of first appearance. text/numbering.py is the reference implementation.
+// of first appearance. kernel/numbering.py is the reference implementation.
 #pragma once
 
 #include "arguments.hpp"
