@@ -1,7 +1,6 @@
 """Random damage gives an error or a result, never a crash. `.ci/sanitize` runs this under
 AddressSanitizer and UBSan. FUZZ_SEED and FUZZ_ROUNDS set the seed and the number of rounds."""
 
-import contextlib
 import os
 import random
 import shutil
@@ -148,9 +147,8 @@ def test_damaged_indexes(name, tmp_path, rng):
     folder = Path(shutil.copytree(SAVED / name, tmp_path / "index"))
 
     def use():
-        for stale in folder.glob("index.sqlite-*"):
-            stale.unlink()
-        with contextlib.closing(sifted.Index(folder)) as index:
+        shutil.rmtree(tmp_path / "copy", ignore_errors=True)  # opening converts it
+        with sifted.Index(shutil.copytree(folder, tmp_path / "copy")) as index:
             index.info()
             index.search("the w1")
 

@@ -3,8 +3,10 @@
 import csv
 import datetime
 import pickle
+from decimal import Decimal
 from pathlib import Path
 
+import numpy as np
 import pandas
 import pyarrow
 import pyarrow.parquet
@@ -203,6 +205,13 @@ TIMES = ["2025-03-14", "2025-03-15 09:30:00", "2025-03-15T23:30:00-05:00", "16 M
         (TIMES, {">": "2025-03-16T01:00Z"}, [3]),
         (["03/04/2025", "04/03/2025"], "03/04/2025", [1]),
         ([1999, 2500, 300], {">=": 2000}, [2]),
+        (TIMES, 2025, [1, 2, 3, 4]),
+        (TIMES, {"<=": np.datetime64("2025-03-15")}, [1, 2, 3]),
+        (["1001-01", "1001-01-02", "1001-1"], "1001-01", [1]),
+        (["10-11-12", "77-81-93", "45-67-89"], "11-10-12", []),
+        ([3.2019, 2.5, 4.0], {"<": 3.2019}, [2]),
+        (["a", "b", "c"], pandas.Series(["a", "c"]), [1, 3]),
+        ([1, 2, 3], np.array([1, 3]), [1, 3]),
         (["8.0", 8, "80", "8.5"], 8, [1, 2]),
         (["8.0", 8, "80", "8.5"], "8.0", [1, 2]),
     ],
@@ -217,6 +226,8 @@ def test_filters_name_what_they_cannot_read(tmp_path_factory, model):
     folder = tmp_path_factory.mktemp
     with pytest.raises(SiftedError, match="--date-order"):
         passing(folder("a"), model, dates, where)
+    with pytest.raises(SiftedError, match="no date 2020-02-30"):
+        passing(folder("d"), model, dates, {"<": "2020-02-30"})
     assert passing(folder("b"), model, dates, where, date_order="dmy") == [2]
     with pytest.warns(SiftedWarning, match="1 value that cannot be read as a date"):
         assert passing(folder("c"), model, ["unknown", "2025-01-01"], where) == [2]
@@ -341,3 +352,60 @@ def test_the_help_shows_no_type_after_a_flag(cli, command):
     shown = cli(command).out
     assert "--help" in shown
     assert "bool" not in shown
+
+
+def test_the_patient_may_be_in_the_pandas_index_or_in_a_list(frame):
+    expected = sifted.changes(frame, ids=range(4))
+    assert sifted.changes(frame.set_index(["MRN", "Note Date"]), ids=range(4)) == expected
+    rows = sifted.cohort(frame, ["fever"], by=["a", "a", "b", "b"])
+    assert [row.patient for row in rows] == ["a", "b"]
+
+
+def test_an_arrow_table_keeps_its_types_and_may_be_a_stream():
+    table = pyarrow.table(
+        [pyarrow.array([4], "int32"), ["Fever."], [1], [2]], ["id", "text", *"xx"]
+    )
+    for notes in (table, table.to_reader(), table[:0]):
+        assert sifted.cohort(notes, ["fever"]).to_arrow()["id"].type == "int32"
+
+
+def test_columns_may_be_named_by_numbers():
+    frame = pandas.DataFrame([["a", "Fever."]])
+    assert sifted.cohort(frame, ["fever"], column=1, id_column=0)[0].id == "a"
+
+
+def test_a_number_among_numbers_is_no_month():
+    rows = sifted.cohort(["Fever."] * 2, ["fever"], by=["p", "p"], order=[2.5, 1.2013])
+    assert rows[0].first_id == 1
+
+
+@pytest.mark.parametrize("change", [list.reverse, list.pop])
+def test_own_rows_are_refused_if_the_input_has_changed(change):
+    texts = ["Fever.", "Fever.", "Cough."]
+    results = sifted.dedupe(texts).kept_rows(), sifted.changes(texts).condensed_rows()
+    change(texts)
+    for rows in results:
+        with pytest.raises(SiftedError, match="has changed"):
+            rows.to_arrow()
+
+
+def test_rows_that_were_streamed_are_not_taken_for_none(tmp_path):
+    rows = sifted.cohort(["Fever."], ["fever"], output=tmp_path / "a.csv")
+    with pytest.raises(SiftedError, match="not kept"):
+        rows.write(tmp_path / "a.csv")
+
+
+def test_row_numbers_do_not_replace_the_same_text_of_another_patient(model, tmp_path):
+    first, second = (pandas.DataFrame({"text": "Normal.", "mrn": x}, [5]) for x in (7, 8))
+    with Index.create(tmp_path / "index", first, model=model) as index:
+        index.add(first)
+        with pytest.raises(SiftedError, match="pandas index"):
+            index.add(second)
+
+
+def test_an_index_takes_any_kind_of_id(model, tmp_path):
+    ids = [2**63 + 1, 2, 3]
+    with Index.create(tmp_path / "index", ["Fever."] * 3, ids=ids, model=model) as index:
+        assert index.delete(Decimal(3)) == 1
+        found = sifted.cohort(index, ["fever"]).to_arrow()["id"].to_pylist()
+    assert found == [str(2**63 + 1), "2"]

@@ -1,7 +1,8 @@
 import json
 from pathlib import Path
 
-HOSTILE = "</script><img src=x onerror=alert(1)> 😀 seen."
+# Its tags are unclosed, so it is read as plain text. A browser would still take them for tags.
+HOSTILE = "</script <img src=x onerror=alert(1) 😀 seen."
 NOTES = [
     f"HPI: {HOSTILE} Sleeps well. Eats well.\nMeds:\n- Warfarin 5 mg\n- Aspirin 81 mg",
     f"HPI: {HOSTILE} Sleeps well. Eats well.\nMeds:\n- Warfarin 2 mg\n- Aspirin 81 mg",

@@ -212,7 +212,7 @@ def test_embed_of_an_empty_file(cli, glove):
         ),
         ("embed notes.csv -o out.npy --method best", "Unknown method 'best'. Choose from: auto"),
         ("embed notes.csv -o out.npy --vectors notes.csv", "not a file of word vectors"),
-        ("embed notes.csv -o out.npy --model .", "not a sifted model"),
+        ("embed notes.csv -o out.npy --model empty", "not a sifted model"),
         ("embed notes.csv -o out.npy --model m --method sif", "Leave out either"),
         ("embed notes.csv -o out.npy --colour red", "No such option: --colour"),
         ("embed notes.csv -o out.npy --threads many", "Invalid value for '--threads'"),
@@ -234,14 +234,15 @@ def test_bad_input_gives_one_line_and_changes_nothing(cli, command, message):
     Path("notes.csv").write_bytes(NOTES.read_bytes())
     Path("late.csv").write_text("id,text\n" + "1,a\n" * 300 + "2,b,c\n")
     Path("earlier.npy").write_text("earlier")
-    before = {path: path.read_bytes() for path in Path().iterdir()}
+    Path("empty").mkdir()
+    before = {path: path.is_dir() or path.read_bytes() for path in Path().iterdir()}
     usage = "No such" in message or "Missing" in message or "valid" in message
     outcome = cli(command, status=2 if usage else 1)
     (line,) = outcome.err.splitlines()
     assert line.startswith("error: ")
     assert message in line
     assert not outcome.out
-    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+    assert {path: path.is_dir() or path.read_bytes() for path in Path().iterdir()} == before
 
 
 def test_an_error_after_the_first_batch_leaves_no_output(cli, glove, monkeypatch):

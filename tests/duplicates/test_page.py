@@ -42,9 +42,7 @@ def test_totals_highlights_and_filters(cli, visit):
 
 
 def test_markup_in_the_input_is_escaped(cli, visit):
-    text = (
-        "<img src=x onerror=alert(1)></td><script>alert(2)</script> {{ 7 * 7 }} &amp; \ud800 dose "
-    )
+    text = "<img src=x onerror=alert(1) </td <script alert(2) </script {{ 7 * 7 }} & \ud800 dose "
     rows = ({"id": '"><b>', "<i>": "<u>", "text": text + end} for end in "112")
     Path("a.jsonl").write_text("\n".join(map(json.dumps, rows)))
     cli("dedupe a.jsonl --within <i> -o out.csv --report r.html")

@@ -150,3 +150,11 @@ def test_keywords_of_a_newer_tantivy_are_not_called_damaged(tmp_path, model):
                 call("fever")
         index.rebuild()
         assert len(index.search("fever", mode="keyword")) == 1
+
+
+def test_replaced_metadata_is_erased(tmp_path, model, shorthand):
+    folder, ids = tmp_path / "index", range(len(shorthand))
+    names = [{"name": "Quexbury"}] * len(shorthand)
+    with Index.create(folder, shorthand, ids=ids, metadata=names, model=model) as index:
+        index.add(shorthand, ids=ids)
+        assert files_with(folder, b"Quexbury") == set()

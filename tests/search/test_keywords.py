@@ -56,10 +56,11 @@ def index_of(model, tmp_path):
 )
 def test_the_wanted_text_is_first_even_if_it_is_the_longest(index_of, query, wanted, others):
     texts = [*others, wanted + FILLER, *["The wound is dry."] * 5]
+    shown = wanted.replace("\u00ad", "")
     with index_of(texts) as index:
         for mode in ("keyword", "both"):
             first = index.search(query, mode=mode)[0]
-            assert (first.text, first.status) == (wanted + FILLER, "present"), mode
+            assert (first.text, first.status) == (shown + FILLER, "present"), mode
 
 
 @given(st.text())

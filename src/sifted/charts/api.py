@@ -1,7 +1,7 @@
 """`changes`, and its result."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from sifted.io.dates import DateOrder, check_date_order
 from sifted.io.files.streams import PathLike
 from sifted.io.input_rows import InputRows
 from sifted.io.rows import RowList, Rows
-from sifted.io.sources import Notes
+from sifted.io.sources import Notes, input_paths
 from sifted.io.writers.rows import Output
 from sifted.notes.lexicon import Rules
 
@@ -31,9 +31,14 @@ class Changes(RowList[Change]):
     """
 
     def __init__(
-        self, corpus: Corpus, charts: Charts, templates: list[str], output: PathLike | Output | None
+        self,
+        corpus: Corpus,
+        inputs: Sequence[PathLike],
+        charts: Charts,
+        templates: list[str],
+        output: PathLike | Output | None,
     ) -> None:
-        super().__init__(Change, inputs=corpus.paths)
+        super().__init__(Change, inputs=inputs)
         self._fields = corpus.fields_of(Change)
         self._corpus, self._charts = corpus, charts
         self._compared: list[list[ComparedNote]] = []  # each patient's notes, for the page
@@ -55,14 +60,12 @@ class Changes(RowList[Change]):
     def condensed_rows(self) -> Rows:
         """The input's own rows, by patient and date, with the condensed notes as their texts."""
         order = [row for chart in self._charts.rows for row in chart]
-        return InputRows(self._corpus, order, self.condensed)
+        read = [note.text for note in self._charts.notes]
+        return InputRows(self._corpus, self._inputs, read, order, self.condensed)
 
     def report(self, path: PathLike) -> None:
         """Write a web page for reviewing each patient's chart. It quotes the notes whole."""
-        if len(self._compared) < len(self._charts.rows):
-            raise SiftedError(
-                "The rows were written, and not kept. For a report, leave out output."
-            )
+        self._check_kept()
         write_chart_page(Path(path).expanduser(), self._inputs, self._charts, self._compared)
 
 
@@ -114,6 +117,7 @@ def changes(
     if isinstance(templates, str):
         raise SiftedError("templates takes True, or a list of sentences. Put this one in a list.")
     check_date_order(date_order)
+    files = input_paths(templates, rules)
     if isinstance(templates, os.PathLike):
         templates = read_templates(Path(templates))
     corpus = Corpus(texts, column, id_column, ids=ids, within=within, order=order)
@@ -122,4 +126,4 @@ def changes(
     left_out = [text for text in given if isinstance(text, str)]
     if True in given:
         left_out += charts.proposed_templates()
-    return Changes(corpus, charts, left_out, output)
+    return Changes(corpus, corpus.paths + files, charts, left_out, output)

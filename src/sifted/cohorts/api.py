@@ -1,11 +1,11 @@
 """`cohort`, and its result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.findings import Findings, synonyms_of
+from sifted.cohorts.findings import Findings, files_of, synonyms_of
 from sifted.cohorts.page import CohortPage
 from sifted.cohorts.patients import PatientRow, patient_rows
 from sifted.cohorts.scanning import scan
@@ -15,7 +15,7 @@ from sifted.io.corpus import ColumnNames, Corpus, NamesOrValues
 from sifted.io.dates import DateOrder, check_date_order
 from sifted.io.files.streams import PathLike
 from sifted.io.rows import RowList
-from sifted.io.sources import Notes
+from sifted.io.sources import Notes, input_paths
 from sifted.io.writers.rows import Output
 from sifted.kernel import available_threads
 from sifted.notes.lexicon import Rules
@@ -33,11 +33,12 @@ class Cohort(RowList[Any]):
     def __init__(
         self,
         corpus: Corpus,
+        inputs: Sequence[PathLike],
         page: CohortPage,
         rows: Iterator[Any],
         output: PathLike | Output | None,
     ) -> None:
-        super().__init__(PatientRow if corpus.group_names else CohortRow, inputs=corpus.paths)
+        super().__init__(PatientRow if corpus.group_names else CohortRow, inputs=inputs)
         self._page = page
         fields = corpus.fields_of(self.row_type)
         named = corpus.group_names if corpus.is_table else ()  # to join the rows back on
@@ -114,7 +115,8 @@ def cohort(
     selection = Selection(criteria)
     page = CohortPage(selection, by_patient=by is not None)
     scanned = page.collecting(scan(corpus.records(), criteria.phrases, criteria.lexicon, workers))
+    inputs = input_paths(*corpus.paths, *files_of(findings, without), rules)
     if by is None:
-        return Cohort(corpus, page, selection.document_rows(scanned), output)
+        return Cohort(corpus, inputs, page, selection.document_rows(scanned), output)
     rows = patient_rows(selection, scanned, is_ordered=order is not None, date_order=date_order)
-    return Cohort(corpus, page, rows, output)
+    return Cohort(corpus, inputs, page, rows, output)

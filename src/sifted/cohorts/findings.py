@@ -35,6 +35,11 @@ def synonyms_of(*given: Findings) -> Synonyms:
     return merged
 
 
+def files_of(*given: Findings) -> list[PathLike]:
+    """The files that these findings are read from."""
+    return [x for x in given if isinstance(x, os.PathLike)]
+
+
 def _lines_of(findings: object) -> list[str]:
     if isinstance(findings, str):
         return [findings]

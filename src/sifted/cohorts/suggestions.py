@@ -13,13 +13,13 @@ from itertools import chain
 import numpy as np
 
 from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.findings import Findings, Synonyms, synonyms_of
+from sifted.cohorts.findings import Findings, Synonyms, files_of, synonyms_of
 from sifted.cohorts.scanning import scanner_for
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError, checked_int
 from sifted.io.corpus import ColumnNames, Corpus
 from sifted.io.rows import RowList
-from sifted.io.sources import Notes
+from sifted.io.sources import Notes, input_paths
 from sifted.kernel.arrays import Floats, unit_rows
 from sifted.kernel.batches import Batch, as_text, batches, rereadable
 from sifted.notes.lexicon import Lexicon, Rules, stop_words
@@ -90,7 +90,7 @@ def suggest_synonyms(
             for part in batches(batch, _BATCH_TEXTS):
                 contexts.add(part)
 
-    suggestions = RowList(Suggestion, inputs=corpus.paths)
+    suggestions = RowList(Suggestion, inputs=input_paths(*corpus.paths, *files_of(findings), rules))
     for known, similarities in zip(criteria.phrases, contexts.similarities(), strict=True):
         # Rounded, so that the last bits of a cosine do not decide the order.
         rounded = similarities.astype(float).round(3)

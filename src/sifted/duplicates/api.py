@@ -12,7 +12,7 @@ from sifted.embedder import Embedder, state_of
 from sifted.errors import SiftedError
 from sifted.io.corpus import ColumnNames, Corpus, NamesOrValues
 from sifted.io.files.streams import PathLike
-from sifted.io.sources import Notes, is_table
+from sifted.io.sources import Notes, input_paths, is_table
 from sifted.io.writers.rows import Output
 from sifted.notes.comparison.difference import Comparer
 from sifted.notes.comparison.rules import MergeRules
@@ -99,8 +99,8 @@ def dedupe(
         )
         known = read_reference(other, reader, by_status)
     parts = [inputs] if known is None else [known, inputs]
+    paths = input_paths(*(path for part in parts for path in part.corpus.paths), rules)
     if output is not None:
-        paths = [path for part in parts for path in part.corpus.paths]
         Output.of(output).check(paths, len(inputs.records.texts))
 
     all_texts = [text for part in parts for text in part.records.texts]
@@ -110,7 +110,7 @@ def dedupe(
     if fit and any(inputs.records.texts):
         model.fit(all_texts)
     CopyFinder(matches, partition_numbers(parts), model, comparer, options).run()
-    result = Duplicates(matches.arrays(model), inputs, known, options)
+    result = Duplicates(matches.arrays(model), inputs, known, options, paths)
     if output is not None:
         result.write(output)
     return result

@@ -62,6 +62,7 @@ class Duplicates(Rows):
         own: ComparedTexts,
         known: ComparedTexts | None,
         options: MergeOptions,
+        inputs: Sequence[PathLike],
     ) -> None:
         self.duplicate_of, self.changed_from, self.similarity = arrays[:3]
         self.conflict, self.difference, self.group = arrays[3:6]
@@ -70,7 +71,7 @@ class Duplicates(Rows):
         self.has_reference = known is not None
         self._arrays, self._options = arrays, options
         self._own, self._known = own, own if known is None else known
-        self._inputs = [*own.corpus.paths, *self._known.corpus.paths]
+        self._inputs = inputs
 
     def kept_rows(self) -> Rows:
         """The input's own rows without the duplicates. For sentences, this result's rows.
@@ -81,7 +82,8 @@ class Duplicates(Rows):
         """
         if self._own.records.places:
             return self._table(self._own, self._known, only=self.keep)
-        return InputRows(self._own.corpus, np.flatnonzero(self.keep).tolist())
+        kept = np.flatnonzero(self.keep).tolist()
+        return InputRows(self._own.corpus, self._inputs, self._own.records.texts, kept)
 
     def report(self, path: PathLike) -> None:
         """Write a web page of the largest groups and the closest changes. It quotes the texts.
@@ -118,6 +120,9 @@ class Duplicates(Rows):
         if self.has_reference and ids is not None and reference_ids is None:
             raise SiftedError("Give reference_ids, with an id for each text of the reference.")
         own = _with_ids(self._own, ids)
+        if texts is not None and not own.records.places:
+            given = _one_for_each(own, texts, "a text")
+            own = own._replace(records=replace(own.records, texts=given))
         known = _with_ids(self._known, reference_ids) if self.has_reference else own
         table = self._table(own, known).to_arrow()
         is_plain_list = not (own.corpus.is_table or own.records.places)
@@ -168,11 +173,16 @@ class Duplicates(Rows):
 def _with_ids(texts: ComparedTexts, ids: Iterable[object] | None) -> ComparedTexts:
     if ids is None:
         return texts
-    values = values_of(ids)
-    if len(values) != len(texts.records.ids):
-        raise SiftedError(f"There are {len(texts.records.ids):,} texts. Give an id for each.")
+    values = _one_for_each(texts, ids, "an id")
     id_type = partial(resolved_type, None, values)
     return texts._replace(records=replace(texts.records, ids=values), id_type=id_type)
+
+
+def _one_for_each(texts: ComparedTexts, given: Iterable[object], noun: str) -> list[Any]:
+    values = values_of(given)
+    if len(values) != len(texts.records.ids):
+        raise SiftedError(f"There are {len(texts.records.ids):,} texts. Give {noun} for each.")
+    return values
 
 
 def _rounded(cosines: Float32s) -> Sequence[float | None]:

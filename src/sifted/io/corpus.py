@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import typing
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -19,7 +19,7 @@ from sifted.io.readers.table import InputTable
 from sifted.io.readers.texts import Splitter, joined_texts
 from sifted.io.records import Record, Records, place_types
 from sifted.io.rows import Field, fields_of
-from sifted.io.sources import Files, Notes, is_table
+from sifted.io.sources import Files, Notes, input_paths, is_table
 from sifted.io.values import Groups, as_list
 from sifted.kernel.batches import Batched, as_sequence
 
@@ -72,9 +72,10 @@ class Corpus(Batched):
         read_once: bool = False,
     ) -> None:
         files = Files.of(notes)
-        self.paths = files.paths if files else ()
+        self.paths = input_paths(*files.paths) if files else []
         self.is_table = is_table(notes)
         self.splitter = splitter
+        id_name = None if id_name is None else str(id_name)  # pandas may name columns by numbers
         if files:
             named = [x for given in (by, within, order) for x in self.names_in(given)]
             self.tables = files.open(
@@ -88,6 +89,7 @@ class Corpus(Batched):
         else:
             is_kept = isinstance(notes, Iterator) and not read_once
             self.tables = [MemoryTable(as_sequence(notes) if is_kept else notes)]
+        self._frame_rows = len(notes) if isinstance(notes, Sized) else 0
         self.rules = None
         if isinstance(self.tables[0], IndexTable):  # it has named these columns itself
             self.rules, column, id_name = self.tables[0].rules, None, None
@@ -131,9 +133,14 @@ class Corpus(Batched):
     def names_in(self, given: NamesOrValues) -> list[str]:
         """The columns that a parameter names. It names none if it holds the values."""
         is_list_of_text = isinstance(given, list | tuple) and set(map(type, given)) <= {str}
-        return (
-            as_list(given) if self.is_table and (isinstance(given, str) or is_list_of_text) else []
-        )
+        if not (self.is_table and (isinstance(given, str) or is_list_of_text)):
+            return []
+        listed = as_list(given)
+        if is_list_of_text and not self.paths:
+            table = self.tables[0]
+            if set(listed).isdisjoint(table.columns) and len(listed) == self._frame_rows > 1:
+                return []
+        return listed
 
     def _add_columns(self, parameter: str, given: NamesOrValues) -> list[str]:
         added = {

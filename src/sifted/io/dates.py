@@ -18,6 +18,7 @@ _THREE_NUMBERS = re.compile(r"(?<![\d:./-])(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d\d
 _COMPACT_YEAR_FIRST = re.compile(r"(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d(?:\d{4}|\d{6})?")
 _COMPACT_YEAR_LAST = re.compile(r"([0-3]?\d)([0-3]\d)((?:19|20)\d\d)")
 _SIX_DIGITS = re.compile(r"(\d\d?)(\d\d)(\d\d)")
+_MONTH_AND_YEAR = re.compile(r"^(0?[1-9]|1[0-2])\.((?:19|20)\d\d)$")  # 12.2024
 _NAMED_MONTH_BETWEEN = re.compile(r"\d\d[-/. ]?[A-Za-z]{3,}[-/. ]?\d\d(?![\d:])")
 # Spellings that dateutil refuses or misreads, each with one that it reads.
 _RESPELLINGS = [
@@ -30,7 +31,6 @@ _RESPELLINGS = [
         (r"^(\S+[-/.]\w+[-/.]\d+)[- ](\d\d?)\.(\d\d)\.(\d\d)\b", r"\1 \2:\3:\4"),
         (r"(:\d\d:\d\d):(\d{3})", r"\1.\2"),  # SQL Server: 10:30:00:000AM
         (r"(?<=\d\d )(\d\d?)\.(\d\d)(?=$| ?[AaPp][Mm]$)", r"\1:\2"),  # 2025-01-05 09.30
-        (r"^(0?[1-9]|1[0-2])\.((?:19|20)\d\d)$", r"\2-\1"),  # a month: 12.2024
         (r"^([1-9]\d{0,2}),(\d{3})$", r"\1\2"),  # a number: 1,000
     ]
 ]
@@ -77,14 +77,14 @@ class DateFormat:
             digits = _COMPACT_YEAR_LAST
         elif _are_six_digit_dates(texts, date_order):
             digits = _SIX_DIGITS
-        elif all(map(_is_plain_number, texts)):
+        elif all(map(_is_plain_number, texts)) and not all(map(_MONTH_AND_YEAR.match, texts)):
             return cls(date_order, are_numbers=True)
         texts = [_split(text, digits) for text in texts if not _ISO.fullmatch(text)]
         return cls(date_order or _only_possible_order(texts), digits)
 
     def read(self, value: object, *, last: bool = False) -> datetime | None:
         """The first moment of the day, month or year that is written, or else its `last`."""
-        text = _split(_as_text(value), self.digits)
+        text = _MONTH_AND_YEAR.sub(r"\2-\1", _split(_as_text(value), self.digits))
         try:
             if _ISO.fullmatch(text) and not (last and ":" in text):  # far faster than dateutil
                 moment = datetime.fromisoformat(text)

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from operator import attrgetter, methodcaller
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from sifted.errors import SiftedError
 from sifted.io.arrow import Columns, ColumnType, annotated_type, arrow_array, resolved_type
 from sifted.io.files.streams import PathLike
 from sifted.io.values import cell_text, distinct_names
@@ -169,6 +170,7 @@ class RowList(list[Row], Rows):
     """A list of rows. `row_type` is a dataclass or a TypedDict, and gives the table's columns."""
 
     _fields: Mapping[str, Field] | None = None  # if they are not simply those of `row_type`
+    _is_streamed = False
 
     def __init__(
         self, row_type: type[Row], rows: Iterable[Row] = (), inputs: Sequence[PathLike] = ()
@@ -178,6 +180,7 @@ class RowList(list[Row], Rows):
         self.row_type = row_type
 
     def _stream(self) -> RowStream:
+        self._check_kept()
         return RowStream.of(self, self._fields or fields_of(self.row_type), self._inputs)
 
     def _collect(self, rows: Iterable[Row], output: PathLike | Output | None) -> None:
@@ -186,6 +189,14 @@ class RowList(list[Row], Rows):
             self.extend(rows)
         else:
             RowStream.of(rows, self._fields or {}, self._inputs).write(output)
+            self._is_streamed = True
+
+    def _check_kept(self) -> None:
+        if self._is_streamed:
+            raise SiftedError("The rows were written, and not kept. To use them, leave out output.")
+
+    def _repr_html_(self) -> str:
+        return "<p>The rows were written.</p>" if self._is_streamed else super()._repr_html_()
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker process can return the rows, without the input that they refer to."""

@@ -51,6 +51,12 @@ class Files(NamedTuple):
         return _without_repeated_files(tables) if len(tables) > 1 else tables
 
 
+def input_paths(*given: object) -> list[PathLike]:
+    """The paths among a job's arguments, in a form that outlasts a change of directory."""
+    paths = [(x, Path(x).expanduser()) for x in given if isinstance(x, str | os.PathLike)]
+    return [path.absolute() if path.exists() else name for name, path in paths]
+
+
 def is_table(notes: Notes) -> bool:
     """Whether the notes have named columns."""
     return is_frame(notes) or Files.of(notes) is not None

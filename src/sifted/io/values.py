@@ -42,7 +42,8 @@ def plain(value: Any) -> Any:
     if hasattr(value, "as_py"):
         value = value.as_py()
     if isinstance(value, np.generic):
-        value = (value.astype("M8[us]") if isinstance(value, np.datetime64) else value).item()
+        is_time = isinstance(value, np.datetime64) and value.dtype != "M8[D]"
+        value = (value.astype("M8[us]") if is_time else value).item()
     if isinstance(value, np.ndarray):
         return value.tolist()
     # NaN and NaT differ from themselves, and NA cannot say whether it does.
@@ -143,4 +144,4 @@ def distinct_names(names: Iterable[str]) -> list[str]:
 
 def as_list(values: str | Iterable[str] | None) -> list[str]:
     """The values of an option that takes one or several."""
-    return [values] if isinstance(values, str) else [str(value) for value in values or ()]
+    return [str(values)] if isinstance(values, str | int) else [str(x) for x in values or ()]

@@ -15,6 +15,9 @@ from sifted.io.values import is_missing, quoted
 # SQL can compare such a value with whole days by itself, which spares parsing each one.
 _IS_ISO = "value GLOB '[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]*'"
 _ISO_EXAMPLE = "2000-01-01"
+_THREE_PARTS = re.compile(r"\d{4}-\d\d?-\d\d?|\d\d?/\d\d?/\d{4}")
+_USUAL_YEARS = range(1900, 2100)  # 1001-01 is a code, and no month
+_SAMPLE_VALUES = 100
 
 
 def is_among(values: Iterable[str]) -> SqlCondition:
@@ -29,7 +32,9 @@ def date_condition(
     The operand stands for all of its day, month or year, so `<= 2025-03-15` includes that day.
     """
     number = field_number(operand)
-    if (number is not None and operator == "=") or not _may_be_date(operand, date_order):
+    if not _may_be_date(operand, date_order):
+        if operator != "=" and _THREE_PARTS.fullmatch(operand):
+            raise SiftedError(f"There is no date {operand}. Correct it, as in 2025-09-01.")
         return None
     values = database.values_of(name, SqlCondition(f"NOT {_IS_ISO}", ()))
     values = [value for value in values if not is_missing(value)]
@@ -39,10 +44,13 @@ def date_condition(
         written = DateFormat.of(examples, date_order)
         first, last = _period(operand, written.order)
     except SiftedError:
-        if operator == "=" and operand in values:  # it is spelled as the field is
+        # It is spelled as the field is, or the field has codes that only look like dates.
+        if operator == "=" and (operand in values or not _are_dates(examples, date_order)):
             return None
         raise
     if number is not None and written.are_numbers:
+        return None
+    if operator == "=" and not (first.year in _USUAL_YEARS and _are_dates(examples, written.order)):
         return None
 
     are_whole_days = not first.tzinfo and (first.time(), last.time()) == (time.min, time.max)
@@ -81,6 +89,12 @@ def _may_be_date(operand: str, date_order: str | None) -> bool:
     )
     is_short_number = operand.isdecimal() and len(operand) in (5, 6) and not date_order
     return not is_short_number and any(written.read(operand) for written in formats)
+
+
+def _are_dates(values: list[str], date_order: str | None) -> bool:
+    """Whether most are, as a column of dates may have a few slips."""
+    sample = values[:_SAMPLE_VALUES]
+    return 2 * sum(_may_be_date(x, date_order) for x in sample) > len(sample)
 
 
 def _period(operand: str, order: str | None) -> tuple[datetime, datetime]:

@@ -51,7 +51,8 @@ def new_documents(
             file = hashlib.sha256(bytes(real_path)).hexdigest()[:32]
             entry = entry._replace(file=file)
             ids += (*database.ids_of_file(file, _spellings_of_path(real_path)),)
-        if are_row_labels and database.text_of(entry.id) not in (None, entry.text):
+        stored = database.document(entry.id) if are_row_labels else None
+        if stored and (stored.text, stored.metadata) != (entry.text, entry.metadata):
             raise SiftedError(
                 f"The pandas index gives a text the id {id}, which another text of the index has. "
                 "To replace that one, pass ids=frame.index. To add them as new texts, call "

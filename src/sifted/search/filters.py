@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from sifted.errors import SiftedError, suggest_choices, warn
 from sifted.io.index.database import Database, SqlCondition
 from sifted.io.index.entries import field_number, field_text
+from sifted.io.readers.memory import values_of
 from sifted.io.readers.names import PATIENT, normalise_name
 from sifted.io.values import MISSING_TEXTS, Groups, is_missing, patient_of, plain
 from sifted.search.date_filters import date_condition, is_among
@@ -45,7 +46,8 @@ def filters_of(where: Mapping[str, Any], field_names: Sequence[str]) -> Iterator
                     f"{' '.join(OPERATORS)}, with a space before a value that starts with such a "
                     "sign."
                 )
-            values = list(given) if isinstance(given, list | tuple | set) else [given]
+            is_one = isinstance(given, str) or not isinstance(given, Iterable)
+            values = [given] if is_one else values_of(given)
             operands = tuple(field_text(plain(x)) for x in values if not is_missing(x))
             if operator in _EQUALITY_OPERATORS:
                 yield Filter(name, operator, operands)
@@ -70,7 +72,7 @@ def condition_of(
     for name, operator, operands in filters:
         sign = "=" if operator == "!=" else operator
         dated = (date_condition(database, name, sign, x, date_order) for x in operands)
-        tests = list(filter(None, dated))
+        tests = [] if sign == "=" and normalise_name(name) in PATIENT else list(filter(None, dated))
         if sign == "=":
             tests.append(_equality(database, name, operands))
         elif not tests:

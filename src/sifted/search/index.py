@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import numbers
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -18,7 +17,7 @@ from sifted.io.index.connection import ChangedWhileReading
 from sifted.io.index.database import Database
 from sifted.io.index.state import DATABASE_FILE, State, is_index, model_folder
 from sifted.io.rows import Rows, RowStream
-from sifted.io.sources import Notes
+from sifted.io.sources import Notes, input_paths
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
 from sifted.search.entries import Metadata, new_documents, spellings_of_id
@@ -63,7 +62,7 @@ class Index(Rows):
             )
         self._database = Database(self._folder, timeout)
         self._snapshot: Snapshot | None = None
-        self._inputs = [self._folder]
+        self._inputs = input_paths(self._folder)
         with self._database.reading():  # reports a damaged or newer database straight away
             is_searchable = self._database.version() > 1
         if not (is_searchable or self._database.is_writable):
@@ -208,7 +207,7 @@ class Index(Rows):
         ...     index.delete([1, 99])
         1
         """
-        all_ids = [ids] if isinstance(ids, str | numbers.Real) else ids
+        all_ids = [ids] if isinstance(ids, str) or not isinstance(ids, Iterable) else ids
         with changing(self._folder, self._database, self._threads) as change:
             return len(change.remove(x for id in all_ids for x in spellings_of_id(id)))
 

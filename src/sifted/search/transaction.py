@@ -1,7 +1,7 @@
 """`Transaction`: one write transaction on an index, which keeps all its files in step."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
@@ -78,14 +78,17 @@ class Transaction:
         self._append(self._store(documents, sentences))
         return self.state.slots - self._first_new_slot
 
-    def remove(self, ids: Iterable[str], kept: Container[str] = ()) -> list[tuple[str, int, str]]:
-        """Remove texts by their own id or their document's. Return each one's id, slot and text.
+    def remove(self, ids: Iterable[str], added: Sequence[Entry] = ()) -> dict[int, Entry]:
+        """Remove texts by their own id or their document's, and return them by slot.
 
-        The texts in `kept` are being added again, so nothing of them is erased.
+        What is being `added` again need not be erased.
         """
         removed = self._database.remove(ids)
-        self.keywords.writer.remove(slot for _, slot, _ in removed)
-        if gone := [text for _, _, text in removed if text not in kept]:
+        self.keywords.writer.remove(removed)
+        texts, metadata = {x.text for x in added}, {x.id: x.metadata for x in added}
+        if any(metadata.get(x.id) != x.metadata for x in removed.values()):
+            self.state = replace(self.state, has_traces=True)
+        if gone := [x.text for x in removed.values() if x.text not in texts]:
             self.has_deleted = True
             words = words_held(self.model, gone).union(self.state.deleted_words)
             self.state = replace(self.state, deleted_words=sorted(words))
@@ -151,10 +154,10 @@ class Transaction:
     def _remove_replaced(self, documents: list[NewDocument], entries: list[Entry]) -> None:
         """Remove the stored texts that a batch replaces. An id may occur only once in an `add`."""
         ids = {id for document in documents for id in document.replaces}
-        removed = self.remove(ids.union(entry.id for entry in entries), {x.text for x in entries})
+        removed = self.remove(ids.union(entry.id for entry in entries), entries)
         counts = Counter(document.entry.id for document in documents)
         repeated_in_batch = [id for id, count in counts.items() if count > 1]
-        in_earlier_batch = [id for id, slot, _ in removed if slot >= self._first_new_slot]
+        in_earlier_batch = [x.id for slot, x in removed.items() if slot >= self._first_new_slot]
         repeated = repeated_in_batch + in_earlier_batch
         if repeated:
             raise SiftedError(

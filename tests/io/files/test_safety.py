@@ -143,3 +143,18 @@ def test_a_database_file_counts_and_the_group_follows_the_input(cli):
 def test_a_note_in_the_wrong_column_is_not_quoted(cli, option):
     Path("in.csv").write_text("id,text\nx,Mr Quexbury has a fever.\n")
     assert "Quexbury" not in cli("cohort in.csv --find fever --column text", option, status=1).err
+
+
+def test_a_reference_and_a_file_of_findings_are_inputs_too(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.csv").write_text("finding,synonym\nfever,pyrexia\n")
+    Path("b.csv").write_text("text\nFever.\n")
+    results = [
+        (sifted.cohort(["Fever."], Path("a.csv")), "a.csv"),
+        (sifted.dedupe(["Cough."], reference=Path("b.csv")).kept_rows(), "b.csv"),
+        (sifted.cohort(Path("b.csv"), ["fever"]), "b.csv"),
+    ]
+    monkeypatch.chdir(tmp_path.parent)
+    for rows, name in results:
+        with pytest.raises(SiftedError, match="also an input"):
+            rows.write(tmp_path / name)

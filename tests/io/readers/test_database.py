@@ -39,9 +39,11 @@ def test_mixed_types_nulls_and_documents_in_cells(cli, sqlite):
     }
 
 
-def test_markup_in_a_text_column_is_reported(cli, sqlite):
+def test_markup_in_a_text_column_is_converted(cli, sqlite):
     query = "SELECT CAST(text AS text) AS text FROM notes"
-    assert "texts in RTF" in cli("dedupe", sqlite, "--sql", [query]).err
+    printed = cli("dedupe", sqlite, "--sql", [query]).out
+    assert "Dry cough." in printed
+    assert "rtf1" not in printed
 
 
 @pytest.mark.parametrize("query", ["DROP TABLE notes", "DELETE FROM notes RETURNING *"])

@@ -101,7 +101,7 @@ def test_markup_is_found_wherever_it_is_in_a_batch(filler):
     texts = [x for text, _ in MARKED_UP for x in (filler, text)]
     shown = [x for _, text in MARKED_UP for x in (filler, text)]
     assert visible_texts(texts, "a") == shown
-    assert visible_texts(packed(["<br>", *texts])[1:], "a") == shown
+    assert list(visible_texts(packed(["<br>", *texts])[1:], "a")) == shown
     assert texts[1] == MARKED_UP[0][0]
 
 

@@ -3,6 +3,7 @@
 import datetime
 import os
 import zipfile
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -14,7 +15,7 @@ from sifted.io.writers.excel import write_xlsx
 
 
 def test_texts_are_written_verbatim_and_never_as_formulas(cli, tmp_path):
-    texts = ["=1+1", "+cmd|' /C calc'!A0", "#N/A", "bell\a and\rreturn", " 007 ", "_x0007_"]
+    texts = ["=1+1", "+cmd|' /C calc'!A0", "#N/A", "bell\a and\rreturn", " 007 ", "a_x0007_b"]
     texts += ["{=A1}", "https://example.org", "12", "<r><t>No fever</t></r>", "<r>EF <40%</r>"]
     (tmp_path / "a.csv").write_text(
         "id,text\n" + "".join(f'0{i},"{text}"\n' for i, text in enumerate(texts)), newline=""
@@ -75,5 +76,6 @@ sys.addaudithook(lambda event, _: event == "os.utime" and os._exit(0))
 run("dedupe a.txt -o out.xlsx".split())
 """
     python(code, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path / "temp")})
-    assert any(b"fever" in path.read_bytes() for path in tmp_path.glob(".*.part/*"))
+    parts = filter(Path.is_file, tmp_path.glob(".*.part/**/*"))
+    assert any(b"fever" in path.read_bytes() for path in parts)
     assert not list((tmp_path / "temp").iterdir())

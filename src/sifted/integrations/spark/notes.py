@@ -162,7 +162,7 @@ def _date_format(
 def _mapped(notes: DataFrame, job: Callable[[pyarrow.Table], Rows], groups: list[str]) -> DataFrame:
     """Run the job on chunks of notes. With `groups`, a chunk has whole patients."""
     # A run without notes gives the columns, and shows a mistake in the options on the driver.
-    schema = job(to_arrow_schema(notes.schema).empty_table()).to_arrow().schema
+    schema = job(to_arrow_schema(notes.schema, timezone="UTC").empty_table()).to_arrow().schema
 
     def task(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
         for chunk in _chunks(batches, _GROUP if groups else _ID):

@@ -126,21 +126,22 @@ class Database:
         rows = ((document.id, document.text) for document in documents)
         self._connections.current.executemany("INSERT INTO whole_texts VALUES (?, ?)", rows)
 
-    def remove(self, ids: Iterable[str]) -> list[tuple[str, int, str]]:
-        """Remove texts by their own id or their document's. Return each one's id, slot and text.
+    def remove(self, ids: Iterable[str]) -> dict[int, Entry]:
+        """Remove texts by their own id or their document's, and return them by slot.
 
         A sentence that is removed alone is erased from its document's whole text.
         """
         ids = set(ids)
         rows = self._having("key, id, document, slot, text, metadata", ids)
-        removed = []
+        removed = {}
         for key, id, document, slot, own_text, metadata in rows:
+            removed[slot] = entry = Entry(id, document, own_text, json.loads(metadata))
             if document is not None and document not in ids:
-                text = _erased(self.whole_text(document), *self.entry(slot).span)
+                text = _erased(self.whole_text(document), *entry.span)
                 self._execute("REPLACE INTO whole_texts VALUES (?, ?)", document, text)
             self._connections.current.executemany(
                 "DELETE FROM fields WHERE name = ? AND value = ? AND key = ?",
-                ((name, value, key) for name, value, _ in field_values(json.loads(metadata))),
+                ((name, value, key) for name, value, _ in field_values(entry.metadata)),
             )
             self._execute("DELETE FROM texts WHERE key = ?", key)
             self._execute(
@@ -149,7 +150,6 @@ class Database:
                 document,
             )
             self._execute("INSERT INTO freed VALUES (?)", slot)
-            removed.append((id, slot, own_text))
         return removed
 
     def compact(self) -> None:
@@ -193,11 +193,13 @@ class Database:
     def is_empty(self) -> bool:
         return not self._execute("SELECT 1 FROM texts LIMIT 1").fetchall()
 
-    def text_of(self, id: str) -> str | None:
+    def document(self, id: str) -> Entry | None:
         """The whole text with this id, or None."""
-        for (text,) in self._execute("SELECT text FROM texts WHERE id = ?", id):
-            return str(text)
-        return self.whole_text(id) or None
+        query = "SELECT * FROM texts WHERE id = ?1 OR document = ?1 LIMIT 1"
+        for row in self._execute(query, id).fetchall():
+            entry = _entry(*row)
+            return entry.whole(self.whole_text(id)) if entry.document == id else entry
+        return None
 
     def last_id_is_integer(self) -> bool:
         query = "SELECT has_integer_id FROM texts ORDER BY key DESC LIMIT 1"

@@ -57,10 +57,10 @@ class IndexTable(InputTable):
         return entry.given_id, entry.text, *map(entry.metadata.get, self._fields)
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
-        if not self._types:  # one pass finds a value of each type in each column
-            examples: list[dict[type, Any]] = [{} for _ in self.columns]
+        if not self._types:  # one pass finds a value of each type and size in each column
+            examples: list[dict[object, Any]] = [{} for _ in self.columns]
             for row in self.rows():
                 for own, value in zip(examples, row, strict=True):
-                    own[type(value)] = value
+                    own[type(value), type(value) is int and value.bit_length()] = value
             self._types = [resolved_type(None, list(own.values())) for own in examples]
         return self._types[column]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def is_frame(notes: object) -> bool:
-    return hasattr(type(notes), "columns")
+    return hasattr(type(notes), "columns") or hasattr(type(notes), "read_next_batch")
 
 
 class MemoryTable(ColumnarTable):
@@ -27,17 +27,14 @@ class MemoryTable(ColumnarTable):
         super().__init__("The table")
         if hasattr(type(notes), "sparkSession"):
             raise SiftedError("This is a Spark DataFrame. Give it to sifted.integrations.spark.")
-        self._notes = notes = notes.collect() if hasattr(type(notes), "collect") else notes
+        for load in ("collect", "read_all"):  # a lazy Polars frame, or a stream of Arrow batches
+            notes = getattr(notes, load)() if hasattr(type(notes), load) else notes
+        self._notes = range(len(notes)) if is_frame(notes) else notes  # row numbers, or texts
         self._added: dict[int, str] = {}  # the parameter that gave each added column
-        self._cells: list[Any] = [None]  # each column, in a form that can be sliced
-        self.columns = ["text"]
-        if is_frame(notes):
-            names = notes.column_names if hasattr(type(notes), "column_names") else notes.columns
-            is_pandas = hasattr(notes, "iloc")
-            self.columns = list(map(str, names))
-            self._cells = [
-                notes.iloc[:, i].iloc if is_pandas else notes[x] for i, x in enumerate(names)
-            ]
+        columns = _columns_of(notes) if is_frame(notes) else [("text", None)]
+        self.columns = [str(name) for name, _ in columns]
+        self._cells: list[Any] = [cells for _, cells in columns]
+        self._is_frame = is_frame(notes)
 
     def add(self, name: str, values: Any, parameter: str) -> int:
         """Add a column that was given beside the texts, and return its position."""
@@ -66,14 +63,18 @@ class MemoryTable(ColumnarTable):
         self._check_added(end, is_end=True)
 
     def arrow_type(self, column: int) -> pyarrow.DataType:
+        import pyarrow
+
         cells = self._cells[column]
+        if isinstance(cells, pyarrow.Array | pyarrow.ChunkedArray):
+            return cells.type
         return resolved_type(None, [] if cells is None else values_of(cells[:]))
 
     def _blocks(self) -> Iterator[Sequence[Any]]:
         """Batches of the texts or, for a frame, of its row numbers."""
-        if not is_frame(self._notes):
+        if not self._is_frame:
             return batches(self._notes)
-        rows = range(len(self._notes))
+        rows = self._notes
         return (rows[start : start + BATCH_ROWS] for start in rows[::BATCH_ROWS])
 
     def _check_added(self, rows: int, *, is_end: bool) -> None:
@@ -84,6 +85,19 @@ class MemoryTable(ColumnarTable):
                 raise SiftedError(
                     f"There are more values of {parameter} than texts. Give a value for each."
                 )
+
+
+def _columns_of(frame: Any) -> list[tuple[Any, Any]]:
+    """Each name, with cells that can be sliced. The named levels of a pandas index count too."""
+    if hasattr(type(frame), "column_names"):
+        return list(zip(frame.column_names, frame.columns, strict=True))
+    if not hasattr(frame, "iloc"):
+        return [(name, frame[name]) for name in frame.columns]
+    return [(name, column.iloc) for name, column in frame.items()] + [
+        (name, frame.index.get_level_values(level))
+        for level, name in enumerate(frame.index.names)
+        if name is not None and name not in frame.columns
+    ]
 
 
 def values_of(column: Any) -> list[Any]:

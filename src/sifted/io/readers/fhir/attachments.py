@@ -43,7 +43,7 @@ def attachment_content(
         binary = found[0].resource if len(found) == 1 else {}
     if data := first(binary, "data"):
         return _from_base64(data), first(binary, "contentType") or content_type
-    if path := attached_file(url, note.origin.file):
+    if path := attached_file(url, note.provenance.file):
         with suppress(OSError), path.open("rb") as file:
             return file.read(MAX_DOCUMENT_BYTES + 1), content_type
     return None

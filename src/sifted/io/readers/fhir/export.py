@@ -15,7 +15,7 @@ from sifted.io.readers.fhir.elements import (
 from sifted.io.readers.fhir.files import Bundle, FhirFile, apply_manifests, entries
 from sifted.io.readers.fhir.pages import is_page
 from sifted.io.readers.fhir.scopes import link_versions, name_unknown_servers
-from sifted.io.readers.fhir.versions import Origin, Version
+from sifted.io.readers.fhir.versions import Provenance, Version
 from sifted.io.readers.names import normalise_name
 from sifted.io.readers.spooled import Shelf
 
@@ -76,33 +76,33 @@ class Export:
             found = found or [x for x in named if not (x.server and parsed.server)]
         if isinstance(target, str) and not isinstance(parsed, Identifier):
             found = found or self._index(kind).get(Identifier(_FULL_URL, target), [])
-            found = [x for x in found if x.origin.bundle is referrer.origin.bundle] or found
+            found = [x for x in found if x.provenance.bundle is referrer.provenance.bundle] or found
         return list(dict.fromkeys(x.successor or x for x in found))
 
     def _read(self, file: FhirFile) -> None:
-        origin = Origin(file, None, self._shelf)
+        provenance = Provenance(file, None, self._shelf)
         number = 0
         for resource, entry, bundle in entries(file.source, "Reading"):
-            if bundle is not origin.bundle:
-                origin = Origin(file, bundle, self._shelf)
+            if bundle is not provenance.bundle:
+                provenance = Provenance(file, bundle, self._shelf)
             if not resource:
-                self._add_deletion(entry, origin)
+                self._add_deletion(entry, provenance)
                 continue
             number += 1
             kind = resource.get("resourceType")
             if isinstance(resource, Bundle):
                 self.pages += [resource] if is_page(resource) else []
             elif kind in _NEEDED_TYPES or (self._every_type and isinstance(kind, str)):
-                self._add(kind, resource, entry, origin, number)
+                self._add(kind, resource, entry, provenance, number)
 
     def _add(
-        self, kind: str, resource: Resource, entry: Resource, origin: Origin, number: int
+        self, kind: str, resource: Resource, entry: Resource, provenance: Provenance, number: int
     ) -> None:
         base, id = "", resource.get("id")
         if entry:
             base, id = _base_and_id(kind, id, entry)
-        name = f"{kind}/{id or f'{origin.file.name}:{number}'}"
-        version = Version(name, base, origin, self._shelf.put((resource, entry)))
+        name = f"{kind}/{id or f'{provenance.file.name}:{number}'}"
+        version = Version(name, base, provenance, self._shelf.put((resource, entry)))
         self._versions[name].append(version)
         self.kinds.add(kind)
         if "relatesTo" in resource or ("request" in entry and conditional_update(entry)):
@@ -115,7 +115,7 @@ class Export:
             self._seen_keys[kind].add(key)
             self.field_names.get(normalise_name(key), {})[kind] = key
 
-    def _add_deletion(self, entry: Resource, origin: Origin) -> None:
+    def _add_deletion(self, entry: Resource, provenance: Provenance) -> None:
         url = first(entry, "request.url") or ""
         own = parse_reference(first(entry, "fullUrl") or "")
         target = parse_reference(url, own.server if isinstance(own, Address) else "") or own
@@ -124,7 +124,9 @@ class Export:
         else:
             name, base = url.partition("?")[0].rstrip("/").rpartition("/")[2], ""
         if target and (self._every_type or name.partition("/")[0] in _NEEDED_TYPES):
-            deletion = Version(name, base, origin, self._shelf.put(({}, entry)), is_deletion=True)
+            deletion = Version(
+                name, base, provenance, self._shelf.put(({}, entry)), is_deletion=True
+            )
             if isinstance(target, Address):
                 self._versions[name].append(deletion)
             else:
@@ -145,7 +147,7 @@ class Export:
                 resource, entry = version.load()
                 keys = identifiers(resource, "identifier", "masterIdentifier")
                 if kind == "Composition":  # a document is known by its Bundle's identifier
-                    keys += identifiers(version.origin.bundle, "identifier")
+                    keys += identifiers(version.provenance.bundle, "identifier")
                 keys += [Identifier("", key.value) for key in keys]
                 for key in {*keys, Identifier(_FULL_URL, first(entry, "fullUrl") or "")}:
                     index[key].append(version)

@@ -50,7 +50,7 @@ class Patients:
         if url is None or url.startswith("#"):
             subject = self._unreferenced(resource, url, note)
             return self._numbers.setdefault(subject, len(self._numbers)) if subject else None
-        reference = (url, note.server, id(note.origin.bundle))
+        reference = (url, note.server, id(note.provenance.bundle))
         if reference not in self._subjects:
             self._subjects[reference] = _Subject(self._referenced(url, note))
         subject = self._subjects[reference]

@@ -15,7 +15,7 @@ def name_unknown_servers(repeated: list[list[Version]], files: Sequence[FhirFile
     folders = set()
     for versions in repeated:
         by_folder = {
-            path.parent: x for x in versions if (path := x.origin.file.path) and not x.server
+            path.parent: x for x in versions if (path := x.provenance.file.path) and not x.server
         }
         for (folder, one), (other_folder, other) in combinations(by_folder.items(), 2):
             if _are_unrelated(one.resource, other.resource):

@@ -104,5 +104,7 @@ def _fields(names: Iterable[str]) -> list[str]:
 def _attached_files(export: Export) -> Iterator[Path]:
     for note in export.versions(NOTE_TYPES):
         for attachment in attachments_of(note.resource):
-            if (url := first(attachment, "url")) and (path := attached_file(url, note.origin.file)):
+            if (url := first(attachment, "url")) and (
+                path := attached_file(url, note.provenance.file)
+            ):
                 yield path

@@ -53,7 +53,7 @@ class TextReader:
 
     def body(self, resource: Resource, note: Version) -> str | None:
         """The text without a report's conclusion. None if there is none."""
-        name = f"{note.origin.file.name}, {note.name},"
+        name = f"{note.provenance.file.name}, {note.name},"
         attachments = attachments_of(resource)
         text = self._attachment_text(attachments, resource, note, name)
         # A DocumentReference's narrative describes the note, and the others' is the note.
@@ -111,7 +111,7 @@ class TextReader:
         if media_type not in _MEDIA_TYPES and not _is_readable(media_type, data):
             self.skipped[f"with an attachment in {media_type}, which sifted does not read"] += 1
             return None
-        encoding = true_encoding(data, charset or note.origin.file.source.encoding)
+        encoding = true_encoding(data, charset or note.provenance.file.source.encoding)
         return media_type, _text(data, name, media_type, encoding)
 
 

@@ -19,7 +19,7 @@ _FINAL_STAGE = 2
 _NUMBER_IN_ETAG = re.compile(r'(?:W/)?"?(\d{1,30})"?')
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """Where a version was read, and the shelf that it is kept on."""
 
     file: FhirFile
@@ -34,7 +34,7 @@ class Version:
     Attributes:
         name: Its type and id, such as "DocumentReference/17".
         base: The server that its own URL names, or "".
-        origin: Where it was read.
+        provenance: Where it was read.
         position: Its place on the shelf, which is also the order of reading.
         is_deletion: Whether it says that the resource was deleted.
         scope: What tells it from other resources of its name, if the input has any.
@@ -43,7 +43,7 @@ class Version:
 
     name: str
     base: str
-    origin: Origin
+    provenance: Provenance
     position: int
     is_deletion: bool = False
     scope: str = ""
@@ -55,7 +55,7 @@ class Version:
 
     @property
     def server(self) -> str:
-        return self.base or self.origin.file.server
+        return self.base or self.provenance.file.server
 
     @property
     def id(self) -> str:
@@ -67,7 +67,7 @@ class Version:
 
     def load(self) -> tuple[Resource, Resource]:
         """The resource, and the rest of its Bundle entry."""
-        resource, entry = self.origin.shelf.get(self.position)
+        resource, entry = self.provenance.shelf.get(self.position)
         return resource, entry
 
 
@@ -117,15 +117,15 @@ def _is_later(version: Version, other: Version) -> bool | None:
     for left, right in zip(_age(version), _age(other), strict=True):
         if left is not None and right is not None and left != right:
             return left > right
-    bundle = version.origin.bundle
-    if bundle and bundle is other.origin.bundle and bundle.get("type") == "history":
+    bundle = version.provenance.bundle
+    if bundle and bundle is other.provenance.bundle and bundle.get("type") == "history":
         return version.position < other.position  # it lists the newest first
     return None
 
 
 def _age(version: Version) -> _Age:
     resource, entry = version.load()
-    file, bundle, _ = version.origin
+    file, bundle, _ = version.provenance
     updated = first(resource, "meta.lastUpdated") or first(entry, "response.lastModified")
     if version.is_deletion and bundle is not None and bundle.get("type") != "history":
         updated = updated or first(bundle, "meta.lastUpdated", "timestamp") or file.exported

@@ -18,7 +18,7 @@ from sifted.io.readers.rich.formatting import (
     plain_text,
     struck,
 )
-from sifted.io.readers.rich.rtf_tables import TABLE_WORDS, Table
+from sifted.io.readers.rich.rtf_tables import TABLE_WORDS, RtfTable
 from sifted.io.readers.rich.symbols import EMPTY_BOX, TICKED_BOX, in_font, list_mark, symbol_font
 
 _TOKEN = re.compile(
@@ -69,7 +69,7 @@ class _Field:
 
 
 @dataclass
-class _Group:
+class _RtfGroup:
     """The state that a group inherits, and that ends with it."""
 
     field: _Field
@@ -90,12 +90,12 @@ class Document:
         self.start, self.end = start, len(markup)
         self.is_whole = False
         self._stories: dict[str, list[str]] = {x: [] for x in ("body", *_STORIES.values())}
-        self._tables = {name: Table(story) for name, story in self._stories.items()}
+        self._tables = {name: RtfTable(story) for name, story in self._stories.items()}
         self._font_names: dict[int | None, str] = {}
         self._charsets: dict[int | None, int] = {}
         self._default_font: int | None = None
         self._encoding = "cp1252"
-        self._groups = [_Group(_Field())]
+        self._groups = [_RtfGroup(_Field())]
         is_optional = False
         for token in _TOKEN.finditer(markup, start):
             group = self._groups[-1]
@@ -123,7 +123,9 @@ class Document:
         # RTF writes a character beyond 16 bits as two surrogates.
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
-    def _read_word(self, group: _Group, word: str, number: int | None, is_optional: bool) -> None:
+    def _read_word(
+        self, group: _RtfGroup, word: str, number: int | None, is_optional: bool
+    ) -> None:
         if word in _BREAKS:
             self._break(group, word)
         elif word in TABLE_WORDS:
@@ -148,7 +150,7 @@ class Document:
         elif number is not None:
             self._set(group, word, number)
 
-    def _set(self, group: _Group, word: str, number: int) -> None:
+    def _set(self, group: _RtfGroup, word: str, number: int) -> None:
         if word == "f":
             group.font = number
         elif word == "uc":
@@ -162,7 +164,7 @@ class Document:
         elif word in ("ffres", "ffdefres"):
             group.field.settings[word] = number
 
-    def _enter(self, group: _Group, word: str) -> None:
+    def _enter(self, group: _RtfGroup, word: str) -> None:
         if word in _OPTIONAL_FORMATTING:
             return
         group.is_skipped = word not in _SHOWN and word not in _CONTAINERS | _DATA
@@ -178,7 +180,7 @@ class Document:
             opening, group.closing = EQUATION_PARTS[word[1:]]
             self._write(group, opening)
 
-    def _close(self, group: _Group) -> None:
+    def _close(self, group: _RtfGroup) -> None:
         outer = self._groups[-1]
         if group.closing == "\n":
             story = self._stories[group.story]
@@ -190,7 +192,7 @@ class Document:
             group.field.is_drawn = text is not None
             self._write(replace(outer, withdrawals=group.field.withdrawals), text or "")
 
-    def _read_run(self, group: _Group, run: str) -> None:
+    def _read_run(self, group: _RtfGroup, run: str) -> None:
         if group.destination == "fonttbl":
             self._font_names[group.font] = (self._font_names.get(group.font, "") + run)[:100]
             return
@@ -209,7 +211,7 @@ class Document:
         else:
             self._write(group, in_font(text, font))
 
-    def _decoded(self, group: _Group, run: str) -> str:
+    def _decoded(self, group: _RtfGroup, run: str) -> str:
         if "\\" not in run:
             return run.replace("\r", "").replace("\n", "")
         charset = self._charsets.get(self._font(group))
@@ -222,13 +224,13 @@ class Document:
         text: str = rtf_to_text(markup, encoding, "replace")  # type: ignore[no-untyped-call]
         return text
 
-    def _font(self, group: _Group) -> int | None:
+    def _font(self, group: _RtfGroup) -> int | None:
         return self._default_font if group.font is None else group.font
 
-    def _font_name(self, group: _Group) -> str:
+    def _font_name(self, group: _RtfGroup) -> str:
         return self._font_names.get(self._font(group), "")
 
-    def _write(self, group: _Group, text: str) -> None:
+    def _write(self, group: _RtfGroup, text: str) -> None:
         if not text or group.destination in _CONTAINERS or group.destination in _DATA:
             return
         if group.withdrawals:
@@ -237,7 +239,7 @@ class Document:
             text = text.join(group.script)
         self._stories[group.story].append(text)
 
-    def _break(self, group: _Group, word: str) -> None:
+    def _break(self, group: _RtfGroup, word: str) -> None:
         is_hidden = group.withdrawals & _HIDING and word in ("par", "line", "tab")
         if is_hidden or (group.destination in _CONTAINERS | _DATA and word != "nestrow"):
             return

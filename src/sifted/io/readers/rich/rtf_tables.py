@@ -4,7 +4,7 @@ TABLE_WORDS = {"trowd", "clvmrg", "cellx", "intbl", "cell", "row"}
 _MAX_LABEL_CHARACTERS = 100
 
 
-class Table:
+class RtfTable:
     """Follows the control words of the rows that are written to one list of texts."""
 
     def __init__(self, texts: list[str]) -> None:
