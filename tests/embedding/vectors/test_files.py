@@ -58,9 +58,11 @@ def fasttext(gensim, corpus, tmp_path_factory):
         b"2 2\na 1 2 \nb 3 4 \n",
         b"\xef\xbb\xbfa 1 2\r\n\r\nb 3 4",
         b"a\t1\t2\nb\t3  4\n\n",
-        gzip.compress(b"a 1 2\nb 3 4\n"),
+        gzip.compress(b"a 1 2\nb 3 4\n", mtime=0),
         b"2 2\na " + struct.pack("<2f", 1, 2) + b"\nb " + struct.pack("<2f", 3, 4) + b"\n",
-        gzip.compress(b"2 2\na " + struct.pack("<2f", 1, 2) + b"b " + struct.pack("<2f", 3, 4)),
+        gzip.compress(
+            b"2 2\na " + struct.pack("<2f", 1, 2) + b"b " + struct.pack("<2f", 3, 4), mtime=0
+        ),
     ],
 )
 def test_layouts(file, content):
