@@ -74,6 +74,7 @@ class Corpus(Batched):
         files = Files.of(notes)
         self.paths = input_paths(*files.paths) if files else []
         self.is_table = is_table(notes)
+        self._frame_rows = len(notes) if not files and isinstance(notes, Sized) else 0
         self.splitter = splitter
         id_name = None if id_name is None else str(id_name)  # pandas may name columns by numbers
         if files:
@@ -89,7 +90,6 @@ class Corpus(Batched):
         else:
             is_kept = isinstance(notes, Iterator) and not read_once
             self.tables = [MemoryTable(as_sequence(notes) if is_kept else notes)]
-        self._frame_rows = len(notes) if isinstance(notes, Sized) else 0
         self.rules = None
         if isinstance(self.tables[0], IndexTable):  # it has named these columns itself
             self.rules, column, id_name = self.tables[0].rules, None, None
@@ -136,10 +136,9 @@ class Corpus(Batched):
         if not (self.is_table and (isinstance(given, str) or is_list_of_text)):
             return []
         listed = as_list(given)
-        if is_list_of_text and not self.paths:
-            table = self.tables[0]
-            if set(listed).isdisjoint(table.columns) and len(listed) == self._frame_rows > 1:
-                return []
+        has_one_for_each_row = is_list_of_text and len(listed) == self._frame_rows > 1
+        if has_one_for_each_row and set(listed).isdisjoint(self.tables[0].columns):
+            return []
         return listed
 
     def _add_columns(self, parameter: str, given: NamesOrValues) -> list[str]:

@@ -28,7 +28,7 @@ def write_page(path: Path, inputs: Sequence[PathLike], folder: Path, **values: A
     import jinja2
 
     check_page_output(path, inputs)
-    loader = jinja2.FileSystemLoader(folder)
+    loader = jinja2.FileSystemLoader([folder, Path(__file__).parent])
     environment = jinja2.Environment(
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
     )
