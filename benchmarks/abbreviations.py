@@ -16,7 +16,7 @@ from scipy.optimize import minimize
 import sifted
 from sifted.embedder import state_of
 from sifted.embedding.adaptation.concordance import Concordance, words_of
-from sifted.embedding.adaptation.definitions import definitions_in
+from sifted.notes.names.definitions import definitions_in
 from sifted.embedding.adaptation.long_forms import Features, LongFormFinder
 from sifted.notes.comparison.rules import MergeRules
 

@@ -1,5 +1,7 @@
 from .charts.api import changes as changes
 from .cohorts.api import cohort as cohort
+from .cohorts.extraction import mentions as mentions
+from .cohorts.lookup import concepts as concepts
 from .cohorts.suggestions import suggest_synonyms as suggest_synonyms
 from .duplicates.api import dedupe as dedupe
 from .duplicates.result import Duplicates as Duplicates

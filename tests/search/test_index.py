@@ -5,7 +5,7 @@ import pytest
 import sifted
 from sifted import Index, SiftedError
 from sifted.search import candidates, vector_store
-from sifted.search.filters import parse_filters
+from sifted.io.index.filters import parse_filters
 
 TEXTS = {
     "a": "Chest X-ray shows pneumonia.",

@@ -21,7 +21,15 @@ from sifted.io.files.atomic import STOP_SIGNALS
 
 # Each command is the function of its name, in the module of its name.
 _COMMAND_GROUPS = {
-    "Find, compare and de-duplicate": ("cohort", "changes", "index", "search", "dedupe"),
+    "Find, compare and de-duplicate": (
+        "cohort",
+        "mentions",
+        "concepts",
+        "changes",
+        "index",
+        "search",
+        "dedupe",
+    ),
     "Embed and score": ("embed", "compare", "evaluate"),
     "Fit and manage models": ("fit", "terms", "info", "export"),
     "Research": ("senses", "atoms", "recover", "train"),

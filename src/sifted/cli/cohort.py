@@ -1,7 +1,6 @@
+from itertools import islice
 from pathlib import Path
 from typing import Annotated
-
-import typer
 
 import sifted
 from sifted.cli.messages import tell
@@ -11,17 +10,21 @@ from sifted.cli.options import (
     DocumentInputOptions,
     OutputOptions,
     Report,
+    VocabularyFiles,
+    Workers,
     input_argument,
     model_option,
     option_in,
 )
 from sifted.errors import SiftedError, pluralise
+from sifted.io.index.filters import parse_filters
 from sifted.io.readers.urls import Input
 from sifted.io.rows import RowList
 from sifted.io.sources import Files
 from sifted.io.writers.pages import check_page_output
 from sifted.notes.statuses import STATUSES
 
+_MAX_HINTS = 10
 _cohort_option = option_in("Cohort")
 
 
@@ -31,7 +34,9 @@ def cohort(
     output: OutputOptions,
     find: Annotated[
         list[str] | None,
-        _cohort_option("A finding, with any synonyms: 'heart attack|MI'. May be repeated."),
+        _cohort_option(
+            "A name, a code, or a comparison such as 'A1c >= 9'. Add synonyms of your own as 'angina|tight chest'. May be repeated."
+        ),
     ] = None,
     findings: Annotated[
         list[Path] | None, _cohort_option("A file of findings, such as a reviewed --suggest file.")
@@ -50,6 +55,22 @@ def cohort(
         list[str] | None,
         _cohort_option("Leave out a document or patient with this finding. May be repeated."),
     ] = None,
+    needs_all: Annotated[
+        bool, _cohort_option("Keep only those that have every finding.", "--all")
+    ] = False,
+    latest: Annotated[
+        bool, _cohort_option("Judge by the last word on each finding.", "--latest")
+    ] = False,
+    where: Annotated[
+        list[str] | None,
+        _cohort_option(
+            "Read only the notes that pass a filter, such as ward=B or 'date>=2024'. May be repeated."
+        ),
+    ] = None,
+    exact: Annotated[
+        bool, _cohort_option("Match only the words as typed, and their abbreviations.", "--exact")
+    ] = False,
+    vocabulary: VocabularyFiles = None,
     by: Annotated[
         list[str] | None,
         _cohort_option("The patient column, to get a row for each patient. May be repeated."),
@@ -59,13 +80,14 @@ def cohort(
     ] = None,
     date_order: DateOrder = None,
     suggest: Annotated[
-        bool, _cohort_option("List related phrases to review, and no cohort.", "--suggest")
+        bool,
+        _cohort_option(
+            "List the notes' phrases that the vocabulary lacks, and no cohort.", "--suggest"
+        ),
     ] = False,
     report: Report = None,
     model: Annotated[Path | None, model_option("With --suggest: use this model's vectors.")] = None,
-    workers: Annotated[
-        int | None, typer.Option(help="The most processes. By default, one for each processor.")
-    ] = None,
+    workers: Workers = None,
 ) -> None:
     """Find every document or patient that has a finding, with the evidence."""
     from sifted.cohorts.findings import synonyms_of
@@ -73,11 +95,22 @@ def cohort(
 
     if not (find or findings):
         raise SiftedError("There is no finding to look for. Give --find or --findings.")
-    if suggest and (status or section or without or by or order or report):
+    if suggest and (
+        status
+        or section
+        or without
+        or needs_all
+        or latest
+        or where
+        or exact
+        or by
+        or order
+        or report
+    ):
         raise SiftedError("--suggest lists phrases, and no cohort. Leave out the cohort's options.")
     if model and not suggest:
         raise SiftedError("Only --suggest uses a model. Give it too, or leave out --model.")
-    inputs = [*files, *(findings or ()), input_options.rules, model]
+    inputs = [*files, *(findings or ()), *(vocabulary or ()), input_options.rules, model]
     output.check(inputs)
     check_page_output(report, inputs)
     notes = Files(files, input_options)
@@ -89,6 +122,7 @@ def cohort(
             wanted,
             column=input_options.column,
             model=sifted.load(model) if model else None,
+            vocabulary=vocabulary,
             rules=input_options.rules,
         )
         RowList(Suggestion, with_given(wanted, phrases), files).write(output)
@@ -104,6 +138,11 @@ def cohort(
         status=status,
         section=section,
         without=without or (),
+        all=needs_all,
+        latest=latest,
+        where=parse_filters(where or ()),
+        exact=exact,
+        vocabulary=vocabulary,
         by=by or None,
         order=order,
         date_order=date_order,
@@ -122,3 +161,12 @@ def cohort(
         found = f"{pluralise(members, 'patient')} in {total}" if by else f"{members:,} of {total}"
         by_status = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
         tell(f"{name}: {found}. Mentions: {by_status or 'none'}.")
+    if needs_all or without or where:
+        flow = {step.criterion: step.left for step in result.flow}
+        output.summarise({"flow": flow})
+        tell(f"{'Patients' if by else 'Documents'} left by each criterion:")
+        width = len(f"{result.flow[0].left:,}")
+        for step in result.flow:
+            tell(f"  {step.left:>{width},}  {step.criterion}")
+    for hint in islice(result.hints(), _MAX_HINTS):
+        tell(hint)

@@ -6,7 +6,7 @@ import typer
 
 from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
-from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
+from sifted.cli.options import Json, ModelOptions, TextInputOptions, VocabularyFiles, input_argument
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.io.files.atomic import check_output
 from sifted.io.index.state import is_index
@@ -31,6 +31,7 @@ def index(
         bool,
         typer.Option("--upgrade", help="Bring an earlier format up to date, as any change does."),
     ] = False,
+    vocabulary: VocabularyFiles = None,
     adapt: Adapt = False,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for another writer.")] = 30,
     as_json: Json = False,
@@ -41,6 +42,8 @@ def index(
     """
     if not (files or delete or rebuild or upgrade):
         raise SiftedError("There is nothing to do. Give files, --delete, --rebuild or --upgrade.")
+    if vocabulary and not (files or rebuild):
+        raise SiftedError("--vocabulary goes with files to add, or with --rebuild. Give one.")
     reading: dict[str, Any] = {"sentences": input_options.sentences, "rules": input_options.rules}
     source = None
     if files:
@@ -53,7 +56,7 @@ def index(
         model = model_options.load_or_fit(source)
         if adapt:
             adapt_and_tell(model, source)
-        opened = Index.create(output, source, model=model, **reading)
+        opened = Index.create(output, source, model=model, vocabulary=vocabulary, **reading)
         added = len(opened)
     else:
         opened = Index(output, threads=model_options.threads, timeout=wait)
@@ -67,7 +70,7 @@ def index(
             count_before = len(opened)
             withdrawn = source.withdrawn_ids
             deleted = len(read_index(opened, lambda x: x.database.ids_and_documents(withdrawn)))
-            added = opened.add(source, **reading)
+            added = opened.add(source, vocabulary=vocabulary, **reading)
             replaced = max(count_before + added - deleted - len(opened), 0)
             if source.is_numbered:
                 tell("These texts have no ids, so they are added as new ones.")
@@ -78,9 +81,14 @@ def index(
         if rebuild and adapt:
             model = new_model or copy.copy(read_index(opened, lambda x: x.vectors.model))
             adapt_and_tell(model if model_options.model else model.fit(opened), opened)
-            opened.rebuild(model, rules=input_options.rules)
+            opened.rebuild(model, rules=input_options.rules, vocabulary=vocabulary)
         elif rebuild:
-            opened.rebuild(new_model, fit=not model_options.model, rules=input_options.rules)
+            opened.rebuild(
+                new_model,
+                fit=not model_options.model,
+                rules=input_options.rules,
+                vocabulary=vocabulary,
+            )
         elif upgrade:
             opened.upgrade()
     with opened:

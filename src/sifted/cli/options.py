@@ -71,6 +71,17 @@ Sentences = Annotated[bool, input_option("Split each text into sentences.", "--s
 RulesFile = Annotated[
     Path | None, input_option("A TOML file that extends the word lists, cues and headings.")
 ]
+VocabularyFiles = Annotated[
+    list[str] | None,
+    input_option(
+        "An OBO file, a table or an OMOP folder, to replace the built-in vocabulary. Repeat it to "
+        "combine several; 'default' is the built-in one.",
+        metavar="FILE",
+    ),
+]
+Workers = Annotated[
+    int | None, typer.Option(help="The most processes. By default, one for each processor.")
+]
 Raw = Annotated[
     bool,
     typer.Option("--raw", help="Do not escape text that a spreadsheet would run as a formula."),

@@ -1,4 +1,3 @@
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +11,7 @@ from sifted.io.writers.rows import json_line
 from sifted.research.recovery import experiment
 from sifted.research.recovery.encoding_cache import cache_file
 from sifted.research.recovery.plot import plot_recovery
+from sifted.runtime.cache import cache_folder
 from sifted.runtime.terminal import print_table
 
 _ENCODER_HELP = (
@@ -56,7 +56,6 @@ def recover(
     if epochs is None:
         epochs = _EPOCHS_FOR_PLOT if plot else 0
     encoder_names = list(dict.fromkeys(encoder or ["auto"]))
-    default_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "sifted"
     rows = experiment.recover(
         input_options.open(files),
         encoder_names,
@@ -67,14 +66,14 @@ def recover(
         longest=longest,
         width=width,
         epochs=epochs,
-        cache=cache or default_cache,
+        cache=cache or cache_folder(),
         seed=seed,
     )
     if plot:
         plot_recovery(rows, plot)
     if not cache:  # the texts may be private, so do not keep their vectors longer than needed
         for name in encoder_names:
-            cache_file(default_cache, name).unlink(missing_ok=True)
+            cache_file(cache_folder(), name).unlink(missing_ok=True)
     if as_json:
         print(*(json_line(asdict(row)) for row in rows), sep="\n")
     else:

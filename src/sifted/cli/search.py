@@ -17,10 +17,10 @@ from sifted.cli.options import (
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.io.arrow import resolved_type
 from sifted.io.index.entries import LOCATION_FIELDS
+from sifted.io.index.filters import parse_filters
 from sifted.io.rows import RowStream
 from sifted.notes.statuses import STATUSES
 from sifted.runtime.terminal import Highlighted, print_table, printable
-from sifted.search.filters import parse_filters
 from sifted.search.hits import Hits, hit_fields
 from sifted.search.index import Index, read_index
 from sifted.search.options import MODES

@@ -1,6 +1,7 @@
 """Findings and their synonyms, as users give them: in code, on the command line or in a file."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
@@ -17,8 +18,13 @@ Findings: TypeAlias = (
 Synonyms: TypeAlias = dict[str, list[str]]
 
 SEPARATOR = "|"
+ALREADY_KNOWN = "known"  # in the column `use`, for a name that the vocabulary has
+EXCLUSION_MARK = "!"  # before a phrase that must not count
 _FINDING_COLUMNS = ("finding", "findings")
 _SYNONYM_COLUMNS = ("synonym", "synonyms")
+_EXCLUSION_COLUMNS = ("exclude", "excludes", "exclusion", "exclusions", "not")
+_MAX_ACRONYM_LENGTH = 5
+_BOOLEAN_WORD = re.compile(r"(?:^|\s)(?:AND|OR|NOT|&&)\s")
 
 
 def synonyms_of(*given: Findings) -> Synonyms:
@@ -30,9 +36,22 @@ def synonyms_of(*given: Findings) -> Synonyms:
             name, *synonyms = [" ".join(phrase.split()) for phrase in line.split(SEPARATOR)]
             if not name:
                 raise SiftedError(f"The finding {line!r} has no name. Give one, such as 'fever'.")
+            _check_is_one_finding(name)
             name = spellings.setdefault(name.casefold(), name)
             merged.setdefault(name, []).extend(filter(None, synonyms))
     return merged
+
+
+def _check_is_one_finding(name: str) -> None:
+    """In a name that is all in capitals, the word is part of it: "NAUSEA AND VOMITING"."""
+    word = _BOOLEAN_WORD.search(name)
+    others = _BOOLEAN_WORD.sub(" ", name).split()
+    if word and (not name.isupper() or max(map(len, others), default=0) <= _MAX_ACRONYM_LENGTH):
+        raise SiftedError(
+            f"{name!r} joins findings with {word[0].strip()}. Give each its own --find: a member has "
+            "any of them, or with --all every one, and --without leaves out those with another. If "
+            "the word is part of a name, write it in lower case."
+        )
 
 
 def files_of(*given: Findings) -> list[PathLike]:
@@ -58,8 +77,8 @@ def _lines_of(findings: object) -> list[str]:
 
 
 def _read_findings(path: PathLike) -> list[str]:
-    """From the columns `finding`, `synonym` and `use`, or else from a finding on each line."""
-    known = [*_FINDING_COLUMNS, *_SYNONYM_COLUMNS, "use"]
+    """From the columns `finding`, `synonym`, `use` and `exclude`, or else a finding on each line."""
+    known = [*_FINDING_COLUMNS, *_SYNONYM_COLUMNS, *_EXCLUSION_COLUMNS, "use"]
     table = open_table(path, ReadOptions(), known, header_by_name=True)
     header = list(map(names.normalise_name, table.columns))
     if not set(header) & set(_FINDING_COLUMNS):
@@ -72,8 +91,13 @@ def _read_findings(path: PathLike) -> list[str]:
             texts = (cells_as_texts(table, i, [cell])[0].strip() for i, cell in enumerate(cells))
             row = list(zip(header, texts, strict=True))
             phrases = [text for name, text in row if name in _FINDING_COLUMNS]
-            if is_accepted(dict(row).get("use", "yes"), table.name):
+            use = dict(row).get("use", "yes")
+            if use.lower() != ALREADY_KNOWN and is_accepted(use, table.name):
                 phrases += [text for name, text in row if name in _SYNONYM_COLUMNS]
+            excluded = (
+                x for name, text in row if name in _EXCLUSION_COLUMNS for x in text.split(SEPARATOR)
+            )
+            phrases += [EXCLUSION_MARK + phrase.strip() for phrase in excluded if phrase.strip()]
             lines += [SEPARATOR.join(phrases)] if any(phrases) else []
     if not lines:
         raise SiftedError(f"{table.name} holds no findings. Write one on each line.")

@@ -1,16 +1,17 @@
 """The page for reviewing a cohort. Its counts are whole, and its lists are cut."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
-from sifted.cohorts.scanning import Evidence, Scanned
-from sifted.cohorts.selection import Selection
+from sifted.cohorts.criteria import Criteria
+from sifted.cohorts.scanning import FindingMention
 from sifted.io.files.streams import PathLike
 from sifted.io.records import Record
 from sifted.io.writers.pages import write_page
+from sifted.notes.mentions import Evidence
 from sifted.notes.statuses import STRONGEST_FIRST
 
 # The mentions that are listed are shared out among findings and statuses, so that a common kind
@@ -18,13 +19,13 @@ from sifted.notes.statuses import STRONGEST_FIRST
 _MAX_MENTIONS = 6000
 _MIN_OF_A_KIND = 10
 _CONTEXT = 120  # characters on each side of the sentence
-_EXCLUDED = "excluded by --without"
 
 
 @dataclass
 class _Entry:
     document: Record  # with only the text around the evidence, and one more character if it goes on
     offset: int  # of that text
+    finding: int
     evidence: Evidence
     cue: str
     left_out: str  # the reason, or "" for a mention that counts
@@ -52,56 +53,61 @@ class _Entry:
 class CohortPage:
     """Collects mentions as they stream past."""
 
-    def __init__(self, selection: Selection, *, by_patient: bool) -> None:
-        self.selection = selection
-        self._criteria = selection.criteria
+    def __init__(self, criteria: Criteria, *, by_patient: bool) -> None:
+        self._criteria = criteria
         self._by_patient = by_patient
         kinds = self._criteria.wanted * len(STRONGEST_FIRST)
         self._max_of_a_kind = max(_MAX_MENTIONS // kinds, _MIN_OF_A_KIND)
-        self._seen: Counter[tuple[int, str, str]] = Counter()
+        self._seen: Counter[tuple[int, str, str, bool]] = Counter()
         self._entries: list[_Entry] = []
+        self._undecided: dict[Hashable, list[_Entry]] = {}
 
-    def collecting(self, scanned: Iterable[Scanned]) -> Iterator[Scanned]:
-        for document, mentions in scanned:
-            if mentions:
-                self._add(document, mentions)
-            yield document, mentions
-
-    def _add(self, document: Record, mentions: list[Evidence]) -> None:
-        is_excluded = any(map(self._criteria.excludes, mentions))
-        for evidence in filter(self._criteria.is_wanted, mentions):
-            left_out = self._reason_left_out(evidence, is_excluded)
-            kind = (evidence.finding, evidence.status, left_out)
+    def add(self, key: Hashable, document: Record, mentions: list[FindingMention]) -> None:
+        """`key` is that of the patient, or else of the document."""
+        is_excluded = any(
+            x for x in mentions if not self._criteria.is_wanted(x) and self._criteria.counts(x)
+        )
+        for mention in filter(self._criteria.is_wanted, mentions):
+            evidence, left_out = mention.evidence, self._reason_left_out(mention)
+            kind = (mention.finding, evidence.status, left_out, is_excluded)
             self._seen[kind] += 1
             if self._seen[kind] <= self._max_of_a_kind:
                 first = max(evidence.start - _CONTEXT, 0)
                 excerpt = document._replace(text=document.text[first : evidence.end + _CONTEXT + 1])
                 cue = document.text[evidence.cue_start : evidence.cue_end]
-                self._entries.append(_Entry(excerpt, first, evidence, cue, left_out))
+                self._entries.append(
+                    _Entry(excerpt, first, mention.finding, evidence, cue, left_out)
+                )
+                if not left_out:
+                    self._undecided.setdefault(key, []).append(self._entries[-1])
 
-    def write(self, path: Path, inputs: Sequence[PathLike]) -> None:
-        for entry in self._entries:
-            if entry.document.group in self.selection.excluded_groups:
-                entry.left_out = entry.left_out or _EXCLUDED
+    def leave_out(self, key: Hashable, held: Container[int], reason: str) -> None:
+        """Give the verdict on a document or patient: its findings, and why it is no member, or ""."""
+        for entry in self._undecided.pop(key, ()):
+            entry.left_out = reason if entry.finding in held else "not the last word"
+
+    def write(self, path: Path, inputs: Sequence[PathLike], **totals: object) -> None:
         criteria = self._criteria
         write_page(
             path,
             inputs,
             Path(__file__).parent,
-            selection=self.selection,
             criteria=criteria,
-            synonyms={name: others for name, *others in criteria.phrases[: criteria.wanted]},
+            synonyms={name: others for name, *others in criteria.plan.phrases[: criteria.wanted]},
             statuses=STRONGEST_FIRST,
             by=self._by_patient,
             included=[entry for entry in self._entries if not entry.left_out],
             left_out=[entry for entry in self._entries if entry.left_out],
             total=self._seen.total(),
             max_of_a_kind=self._max_of_a_kind,
+            **totals,
         )
 
-    def _reason_left_out(self, evidence: Evidence, is_excluded: bool) -> str:
-        if evidence.status not in self._criteria.statuses:
+    def _reason_left_out(self, mention: FindingMention) -> str:
+        if mention.evidence.status not in self._criteria.statuses:
             return "status"
-        if not self._criteria.is_in_sections(evidence):
+        if not mention.passes:
+            return "value"
+        if not self._criteria.is_in_sections(mention):
             return "in another section"
-        return _EXCLUDED if is_excluded else ""
+        return ""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from sifted.cohorts.scanning import Scanned
-from sifted.cohorts.selection import CohortRow, Selection
+from sifted.cohorts.selection import Selection
+from sifted.cohorts.statements import Statement
 from sifted.errors import pluralise, warn
 from sifted.io.dates import DateOrder, check_has_date, is_iso, sortable_dates
 from sifted.io.records import Date, Id, Patient
@@ -30,6 +31,8 @@ class PatientRow:
     first_evidence: str
     last_id: Id
     last_evidence: str
+    concept: str
+    code: str
     first_date: Date = None
     last_date: Date = None
 
@@ -49,36 +52,42 @@ def patient_rows(
                     id_by_date.setdefault(date, document.id)
             yield document, mentions
 
-    members: dict[tuple[Hashable, str], list[CohortRow]] = defaultdict(list)
+    by_patient: dict[Hashable, list[Statement]] = defaultdict(list)
+    for key, statements in selection.statements(noting_dates() if is_ordered else scanned):
+        by_patient[key] += statements
+    dates = sortable_dates(list(id_by_date), list(id_by_date.values()), date_order)
+    sortable = dict(zip(id_by_date, dates, strict=True))
     without_patient = 0
-    for document, row in selection.matches(noting_dates() if is_ordered else scanned):
-        without_patient += document.group is None
-        members[document.group or without_patient, row.finding].append(row)
+    for key, statements in by_patient.items():
+        if is_ordered:
+            statements.sort(key=lambda statement: sortable[statement.row.date])
+        for own in selection.judge(key, statements):
+            without_patient += own[0].row.patient is None
+            yield _joined(own, by_latest=selection.criteria.logic.by_latest)
     if without_patient:
         warn(
             f"{pluralise(without_patient, 'row')} of the cohort had no patient. Each stands alone, "
             "with an empty name."
         )
-    dates = sortable_dates(list(id_by_date), list(id_by_date.values()), date_order)
-    sortable = dict(zip(id_by_date, dates, strict=True))
-    for (group, finding), rows in members.items():
-        if group not in selection.excluded_groups:
-            selection.members[finding] += 1
-            yield _joined(sorted(rows, key=lambda row: sortable[row.date]) if is_ordered else rows)
 
 
-def _joined(rows: list[CohortRow]) -> PatientRow:
+def _joined(statements: list[Statement], *, by_latest: bool) -> PatientRow:
+    rows = [statement.row for statement in statements]
     first, last = rows[0], rows[-1]
+    deciding = last if by_latest else min(rows, key=lambda row: STRONGEST_FIRST.index(row.status))
+    mentions = {statement.document: statement.row.mentions for statement in statements}
     return PatientRow(
         patient=first.patient,
         finding=first.finding,
-        status=min((row.status for row in rows), key=STRONGEST_FIRST.index),
-        documents=len(rows),
-        mentions=sum(row.mentions for row in rows),
+        status=deciding.status,
+        documents=len(mentions),
+        mentions=sum(mentions.values()),
         first_id=first.id,
         first_evidence=first.evidence,
         last_id=last.id,
         last_evidence=last.evidence,
+        concept=deciding.concept,
+        code=deciding.code,
         first_date=first.date,
         last_date=last.date,
     )

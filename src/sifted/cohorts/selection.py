@@ -1,13 +1,15 @@
-"""Turn documents and their evidence into a cohort's rows."""
+"""Apply the criteria to documents or patients, and count what each criterion leaves."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.scanning import Evidence, Scanned
+from sifted.cohorts.page import CohortPage
+from sifted.cohorts.scanning import FindingMention, Scanned
+from sifted.cohorts.statements import CohortRow, Statement, standing, statements_of
 from sifted.errors import suggest_choices, warn
-from sifted.io.records import Date, Id, Patient, Record
-from sifted.io.values import patient_of
+from sifted.io.records import Record
+from sifted.kernel.arrays import Mask
 from sifted.notes.headings import is_part_of
 from sifted.notes.statuses import STRONGEST_FIRST
 
@@ -15,72 +17,120 @@ _MAX_SECTION_NAMES = 10_000
 
 
 @dataclass(frozen=True)
-class CohortRow:
-    """A document that has a finding, with its strongest mention."""
+class FlowStep:
+    """A criterion, and how many documents or patients pass it and all those before it."""
 
-    id: Id
-    finding: str
-    status: str
-    evidence: str
-    section: str
-    start: int
-    end: int
-    mention: str
-    cue: str
-    mentions: int
-    patient: Patient = None
-    date: Date = None
+    criterion: str
+    left: int
+
+
+class _Tally:
+    """Counts documents or, if they are grouped, patients. One with no patient stands alone."""
+
+    def __init__(self) -> None:
+        self._groups: set[Hashable] = set()
+        self._others = 0
+
+    def add(self, document: Record) -> None:
+        if document.group is None:
+            self._others += 1
+        else:
+            self._groups.add(document.group)
+
+    def __len__(self) -> int:
+        return len(self._groups) + self._others
 
 
 class Selection:
-    """Applies the criteria to one stream of documents, and counts what it sees.
+    """One run of the criteria over a stream of documents.
 
     Attributes:
+        documents: How many were read.
         mentions: For each wanted finding, the number of its mentions by status.
         members: For each wanted finding, the number of its rows.
-        excluded_groups: The patients who have a finding that excludes them.
+        unmentioned: The findings, wanted or excluding, of which there has been no mention.
     """
 
-    def __init__(self, criteria: Criteria) -> None:
+    def __init__(self, criteria: Criteria, page: CohortPage) -> None:
         self.criteria = criteria
+        self._page = page
         wanted = criteria.names[: criteria.wanted]
         self.documents = 0
         self.mentions = {name: dict.fromkeys(STRONGEST_FIRST, 0) for name in wanted}
         self.members = dict.fromkeys(wanted, 0)
-        self.excluded_groups: set[Hashable] = set()
+        self.unmentioned = set(range(len(criteria.names)))
         self._sections_seen: set[str] = set()
+        self._read = _Tally()
+        self._filtered: _Tally | None = None
+        findings = range(criteria.wanted)
+        # A member has one of each step's findings, or none if they are those that exclude.
+        self._steps = [[x] for x in findings] if criteria.logic.needs_all else [list(findings)]
+        self._steps += [[x] for x in range(criteria.wanted, len(criteria.names))]
+        self._left = [0] * len(self._steps)
 
-    def document_rows(self, scanned: Iterable[Scanned]) -> Iterator[CohortRow]:
-        for _, row in self.matches(scanned):
-            self.members[row.finding] += 1
-            yield row
-
-    def matches(self, scanned: Iterable[Scanned]) -> Iterator[tuple[Record, CohortRow]]:
-        """Each document with each finding that it has, unless it is excluded itself."""
-        criteria = self.criteria
-        for document, mentions in scanned:
+    def reading(self, documents: Iterable[Record], passes: Mask | None) -> Iterator[Record]:
+        """The documents that pass the filters on their other columns, if there are any."""
+        self._filtered = None if passes is None else _Tally()
+        for document in documents:
+            self._read.add(document)
             self.documents += 1
-            if not mentions:
-                continue
-            admitted: dict[int, list[Evidence]] = {}
-            for evidence in mentions:
-                self._count(evidence)
-                if criteria.admits(evidence):
-                    admitted.setdefault(evidence.finding, []).append(evidence)
-            if any(map(criteria.excludes, mentions)):
-                if document.group is not None:
-                    self.excluded_groups.add(document.group)
-                continue
-            for finding, own in sorted(admitted.items()):
-                yield document, _row_of(document, criteria.names[finding], own)
+            if passes is None or passes[self.documents - 1]:
+                if self._filtered is not None:
+                    self._filtered.add(document)
+                yield document
+
+    def statements(self, scanned: Iterable[Scanned]) -> Iterator[tuple[Hashable, list[Statement]]]:
+        """Each document's statements, after a key that is its patient's, or else its own."""
+        for number, (document, mentions) in enumerate(scanned):
+            if mentions:
+                key = number if document.group is None else document.group
+                for mention in mentions:
+                    self._count(mention)
+                self._page.add(key, document, mentions)
+                yield key, list(statements_of(number, document, mentions, self.criteria))
         self._warn_of_unused_sections()
 
-    def _count(self, evidence: Evidence) -> None:
-        if self.criteria.is_wanted(evidence):
+    def document_rows(self, scanned: Iterable[Scanned]) -> Iterator[CohortRow]:
+        for key, statements in self.statements(scanned):
+            yield from (own[-1].row for own in self.judge(key, statements))
+
+    def judge(self, key: Hashable, statements: Sequence[Statement]) -> list[list[Statement]]:
+        """For each finding that makes this a member, the statements that count. Keeps their order."""
+        criteria = self.criteria
+        by_finding: dict[int, list[Statement]] = {}
+        for statement in statements:
+            by_finding.setdefault(statement.mention.finding, []).append(statement)
+        held = {x: own for x in sorted(by_finding) if (own := standing(by_finding[x], criteria))}
+        for index, step in enumerate(self._steps):
+            is_wanted = step[0] < criteria.wanted
+            if held.keys().isdisjoint(step) == is_wanted:
+                reason = "lacks another finding" if is_wanted else "excluded by --without"
+                self._page.leave_out(key, held, reason)
+                return []
+            self._left[index] += 1
+        self._page.leave_out(key, held, "")
+        for finding in held:
+            self.members[criteria.names[finding]] += 1
+        return list(held.values())
+
+    def flow(self) -> list[FlowStep]:
+        steps = [FlowStep("read", len(self._read))]
+        if self._filtered is not None:
+            steps.append(FlowStep("pass the filters", len(self._filtered)))
+        for step, left in zip(self._steps, self._left, strict=True):
+            names = " or ".join(self.criteria.names[x] for x in step)
+            steps.append(
+                FlowStep(f"{'with' if step[0] < self.criteria.wanted else 'without'} {names}", left)
+            )
+        return steps
+
+    def _count(self, mention: FindingMention) -> None:
+        self.unmentioned.discard(mention.finding)
+        if self.criteria.is_wanted(mention):
             if len(self._sections_seen) < _MAX_SECTION_NAMES:
-                self._sections_seen.add(evidence.section)
-            if self.criteria.is_in_sections(evidence):
-                self.mentions[self.criteria.names[evidence.finding]][evidence.status] += 1
+                self._sections_seen.add(mention.evidence.section)
+            if self.criteria.is_in_sections(mention) and mention.passes:
+                self.mentions[self.criteria.names[mention.finding]][mention.evidence.status] += 1
 
     def _warn_of_unused_sections(self) -> None:
         seen = sorted(self._sections_seen - {""})
@@ -88,22 +138,3 @@ class Selection:
             if self._sections_seen and not any(is_part_of(section, name) for name in seen):
                 remedy = suggest_choices(section, seen) if seen else "None is under a heading."
                 warn(f"No mention is in a section named {section!r}. {remedy}")
-
-
-def _row_of(document: Record, finding: str, mentions: list[Evidence]) -> CohortRow:
-    best = min(mentions, key=lambda evidence: STRONGEST_FIRST.index(evidence.status))
-    text = document.text
-    return CohortRow(
-        id=document.id,
-        finding=finding,
-        status=best.status,
-        evidence=text[best.start : best.end],
-        section=best.section,
-        start=best.start,
-        end=best.end,
-        mention=text[best.mention_start : best.mention_end],
-        cue=text[best.cue_start : best.cue_end],
-        mentions=len(mentions),
-        patient=patient_of(document.patient),
-        date=document.date,
-    )

@@ -1,19 +1,18 @@
-"""Propose a corpus's own words and phrases that are close to a finding.
+"""Propose the notes' phrases that are close to a finding, and that the vocabulary lacks.
 
 A phrase is close if it occurs in sentences like those that mention the finding, and if its own
-vector is near the finding's. The first finds "tobacco" for "smoker", which the second alone misses.
+vector is near that of one of the finding's names.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
 from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.findings import Findings, Synonyms, files_of, synonyms_of
+from sifted.cohorts.findings import ALREADY_KNOWN, Findings, Synonyms, files_of, synonyms_of
 from sifted.cohorts.scanning import scanner_for
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError, checked_int
@@ -23,17 +22,17 @@ from sifted.io.sources import Notes, input_paths
 from sifted.kernel.arrays import Floats, unit_rows
 from sifted.kernel.batches import Batch, as_text, batches, rereadable
 from sifted.notes.lexicon import Lexicon, Rules, stop_words
-from sifted.notes.patterns import fold
 from sifted.notes.reader import reader_of
-from sifted.notes.word_forms import WordForms
+from sifted.notes.tokens import fold, tokenize
+from sifted.notes.vocabulary.loading import Vocabularies, load_vocabulary
 
-_RUN = re.compile(r"[^\W\d_][\w']*(?:[- ][^\W\d_][\w']*)*")  # words with no punctuation between
 _MAX_WORDS = 3
 # These two bound the memory: the rarest phrases beyond them are forgotten.
 _MAX_COUNTED_PHRASES = 1_000_000
 _MAX_CANDIDATES = 60_000
+_MAX_OWN_NAMES = 20
 _BATCH_TEXTS = 500
-_OWN_VECTOR_SHARE = 0.25
+_OWN_VECTOR_SHARE = 0.4
 _PRIOR_COUNT = 1.5  # the contexts of a rare phrase are trusted less
 _MAX_EXAMPLE_LENGTH = 200
 
@@ -42,10 +41,14 @@ _MAX_EXAMPLE_LENGTH = 200
 class Suggestion:
     finding: str
     synonym: str
-    use: str  # "no" until the user accepts it
+    use: str  # "no" until the user accepts it, or "known" for a name that counts already
     count: int | None  # of the sentences that have it
     similarity: float | None
     example: str
+
+
+class Suggestions(RowList[Suggestion]):
+    known: RowList[Suggestion]
 
 
 def suggest_synonyms(
@@ -56,15 +59,16 @@ def suggest_synonyms(
     model: Embedder | None = None,
     top: int = 20,
     min_count: int = 2,
+    vocabulary: Vocabularies = None,
     rules: Rules | None = None,
-) -> RowList[Suggestion]:
-    """List the texts' words and phrases that are near each finding, and that `cohort` would miss.
+) -> Suggestions:
+    """List the texts' phrases that are near each finding, and that the vocabulary lacks.
 
-    Nearness does not make a synonym: "pericardial effusion" is near "pleural effusion". Read the
-    list, and pass what you accept to `cohort`.
+    Nearness does not make a synonym. Read the list, and pass what you accept to `cohort`.
 
     Args:
-        texts, findings, column: As `cohort` takes them. The texts are read up to three times.
+        texts, findings, column, vocabulary: As `cohort` takes them. The texts are read up to three
+            times.
         model: Whose vectors to use. By default, one is fitted on the texts.
         top: The most suggestions for each finding.
         min_count: The fewest sentences that must have a phrase.
@@ -72,17 +76,20 @@ def suggest_synonyms(
 
     Returns:
         A list of rows, the nearest first: `finding`, `synonym`, `use`, the `count` of sentences,
-        its `similarity`, and an `example`.
+        its `similarity`, and an `example`. Its `known` has such rows for the texts' own names for
+        each finding, which count already.
 
     >>> import sifted
-    >>> notes = ["She has a colon tumor.", "The colon tumor was removed."]
-    >>> [(row.synonym, row.count) for row in sifted.suggest_synonyms(notes, "colon cancer", top=1)]
-    [('colon tumor', 2)]
+    >>> notes = ["Takes a clot stopper for AF.", "On a clot stopper for AF.", "On warfarin for AF."]
+    >>> [(row.synonym, row.count) for row in sifted.suggest_synonyms(notes, "anticoagulant", top=1)]
+    [('clot stopper', 2)]
     """
     top = checked_int("top", top)
     min_count = checked_int("min_count", min_count)
     corpus = Corpus(texts, column, read_once=True)
-    criteria = Criteria(synonyms_of(findings), {}, rules=corpus.rules if rules is None else rules)
+    lexicon = Lexicon(corpus.rules if rules is None else rules)
+    known = load_vocabulary(corpus.vocabulary if vocabulary is None else vocabulary)
+    criteria = Criteria(synonyms_of(findings), {}, lexicon, known)
     with rereadable(iter(corpus) if isinstance(texts, Iterator) else corpus) as read:
         contexts = _Contexts(criteria, model or Embedder().fit(chain.from_iterable(read())))
         contexts.choose_phrases(chain.from_iterable(read()), min_count)
@@ -90,16 +97,25 @@ def suggest_synonyms(
             for part in batches(batch, _BATCH_TEXTS):
                 contexts.add(part)
 
-    suggestions = RowList(Suggestion, inputs=input_paths(*corpus.paths, *files_of(findings), rules))
-    for known, similarities in zip(criteria.phrases, contexts.similarities(), strict=True):
+    inputs = input_paths(*corpus.paths, *files_of(findings), *known.sources, rules)
+    suggestions = Suggestions(Suggestion, inputs=inputs)
+    suggestions.known = RowList(Suggestion, inputs=inputs)
+    for finding, (name, similarities) in enumerate(
+        zip(criteria.names, contexts.similarities(), strict=True)
+    ):
         # Rounded, so that the last bits of a cosine do not decide the order.
         rounded = similarities.astype(float).round(3)
         ranked = (contexts.phrases[row] for row in np.argsort(-rounded, kind="stable"))
-        for phrase in _not_yet_found(ranked, known, criteria.lexicon, top):
-            row = contexts.rows[phrase]
+        for phrase in islice(contexts.unknown(ranked, finding), top):
             count, example = contexts.counts[phrase], contexts.examples[phrase]
             suggestions.append(
-                Suggestion(known[0], phrase, "no", count, float(rounded[row]), example)
+                Suggestion(
+                    name, phrase, "no", count, float(rounded[contexts.rows[phrase]]), example
+                )
+            )
+        for phrase, count in contexts.own_names[finding].most_common(top):
+            suggestions.known.append(
+                Suggestion(name, phrase, ALREADY_KNOWN, count, None, contexts.examples[phrase])
             )
     return suggestions
 
@@ -108,15 +124,16 @@ class _Contexts:
     """The sum of the sentence vectors of each phrase, and of each finding."""
 
     def __init__(self, criteria: Criteria, model: Embedder) -> None:
-        lexicon = criteria.lexicon
+        lexicon = criteria.plan.lexicon
         self._names = criteria.names
         self._model = model
         self._reader = reader_of(lexicon)
-        self._scanner = scanner_for(criteria.phrases, lexicon)
+        self._scanner = scanner_for(criteria.plan)
         self._breaks = lexicon.word_set("phrase_ends") | lexicon.word_set("phrase_breaks")
         self._breaks |= lexicon.word_set("negations").union(stop_words())
         self.counts: Counter[str] = Counter()
         self.examples: dict[str, str] = {}
+        self.own_names: list[Counter[str]] = [Counter() for _ in criteria.names]
 
     def choose_phrases(self, texts: Iterable[object], min_count: int) -> None:
         for text in map(as_text, texts):
@@ -144,7 +161,7 @@ class _Contexts:
             for phrase in phrases:
                 if phrase not in self.examples:
                     self.examples[phrase] = _example(sentence, phrase)
-            findings = {evidence.finding for evidence in self._scanner.evidence_in(sentence)}
+            findings = self._findings_in(sentence)
             own = [*map(self.rows.__getitem__, phrases), *(len(self.phrases) + x for x in findings)]
             rows += [*own, len(self._sums) - 1]
             columns += [column] * (len(own) + 1)
@@ -161,41 +178,54 @@ class _Contexts:
         trust = self._sentences[:count] / (self._sentences[:count] + _PRIOR_COUNT)
         vectors = self._model.encode(self.phrases)
         for row, name in enumerate(self._names, count):
-            by_vector = vectors @ self._model.encode(name)
+            names = [name, *(x for x, _ in self.own_names[row - count].most_common(_MAX_OWN_NAMES))]
+            by_vector = (vectors @ self._model.encode(names).T).max(axis=1)
             by_context = trust * (contexts[:count] @ contexts[row])
             share = _OWN_VECTOR_SHARE if self._sentences[row] else 1
             yield share * by_vector + (1 - share) * by_context
 
+    def unknown(self, phrases: Iterable[str], finding: int) -> Iterator[str]:
+        """Those that name no concept, are not found already, and add to the ones before them."""
+        own_words = set(fold(self._names[finding]).split())
+        endings: list[str] = []
+        for phrase in phrases:
+            if phrase.endswith(tuple(endings)) or own_words.issuperset(phrase.split()):
+                continue
+            is_found = any(x.finding == finding for x in self._scanner.scan(phrase))
+            if not (is_found or self._scanner.concepts.read(phrase)):
+                endings.append(f" {phrase}")
+                yield phrase
+
+    def _findings_in(self, sentence: str) -> set[int]:
+        mentions = self._scanner.scan(sentence)
+        named = {
+            (x.finding, fold(sentence[x.evidence.mention_start : x.evidence.mention_end]))
+            for x in mentions
+        }
+        for finding, name in sorted(named):
+            self.own_names[finding][name] += 1
+            self.examples.setdefault(name, _example(sentence, name))
+        return {mention.finding for mention in mentions}
+
     def _phrases_in(self, sentence: str) -> list[str]:
         """The last one to three words of each run of content words: a whole noun phrase."""
+        folded = fold(sentence)
         phrases: dict[str, None] = {}
-        for run in _RUN.findall(fold(sentence)):
-            words: list[str] = []
-            for word in [*run.split(" "), ""]:
-                if word and word not in self._breaks:
-                    words = [*words[1 - _MAX_WORDS :], word]
-                    continue
-                if word != "of":  # "increasing shortness" goes on
-                    phrases.update({" ".join(words[start:]): None for start in range(len(words))})
-                words = []
+        starts: list[int] = []
+        last_end, is_joined = 0, False
+        for token, start, end in zip(*tokenize(f"{folded} ."), strict=True):
+            if start == last_end and starts and (token == "-" or is_joined):
+                is_joined = token == "-"
+            elif token[0].isalpha() and token not in self._breaks:
+                starts = [*starts[1 - _MAX_WORDS :], start]
+            else:
+                if token != "of":  # "increasing shortness" goes on
+                    phrases.update(
+                        {" ".join(folded[x:last_end].split()).rstrip("-"): None for x in starts}
+                    )
+                starts = []
+            last_end = end
         return list(phrases)
-
-
-def _not_yet_found(
-    phrases: Iterable[str], known: tuple[str, ...], lexicon: Lexicon, top: int
-) -> list[str]:
-    """The first phrases that add something to the finding, and to the suggestions before them."""
-    forms = WordForms(lexicon)
-    own_words = frozenset().union(*(forms.forms(word) for word in fold(known[0]).split()))
-    scanner = scanner_for((known,), lexicon)
-    chosen: list[str] = []
-    for phrase in phrases:
-        is_covered = any(phrase.endswith(f" {earlier}") for earlier in chosen)
-        if not (is_covered or own_words.issuperset(phrase.split()) or scanner.evidence_in(phrase)):
-            chosen.append(phrase)
-            if len(chosen) == top:
-                break
-    return chosen
 
 
 def _example(sentence: str, phrase: str) -> str:
@@ -203,9 +233,9 @@ def _example(sentence: str, phrase: str) -> str:
     return " ".join(sentence[start : start + _MAX_EXAMPLE_LENGTH].split())
 
 
-def with_given(findings: Synonyms, suggestions: RowList[Suggestion]) -> Iterator[Suggestion]:
+def with_given(findings: Synonyms, suggestions: Suggestions) -> Iterator[Suggestion]:
     """The suggestions after rows for what the user gave, so that a file of them stands alone."""
     for name, synonyms in findings.items():
         for phrase in (name, *synonyms):
             yield Suggestion(name, phrase, "yes", None, None, "")
-        yield from (row for row in suggestions if row.finding == name)
+        yield from (row for row in (*suggestions.known, *suggestions) if row.finding == name)

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import typing
 from collections.abc import Callable, Sequence
+from datetime import date, datetime
 from types import NoneType
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -23,7 +24,14 @@ Columns: TypeAlias = Sequence[Sequence[Any]]
 # is that of the values.
 ColumnType: TypeAlias = "str | Callable[[], pyarrow.DataType] | None"
 
-_TYPE_NAMES = {str: "string", int: "int64", float: "float64", bool: "bool"}
+_TYPE_NAMES = {
+    str: "string",
+    int: "int64",
+    float: "float64",
+    bool: "bool",
+    date: "date32",
+    datetime: "timestamp[us]",
+}
 
 
 def resolved_type(kind: ColumnType, values: Sequence[Any] = ()) -> pyarrow.DataType:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import dataclasses
-import typing
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from array import array
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
+
 from sifted.errors import SiftedError, warn
 from sifted.io.arrow import ColumnType
+from sifted.io.index.filters import checked_where, passing_values
 from sifted.io.index.table import IndexTable
 from sifted.io.readers import names
 from sifted.io.readers.columns import column_named, id_column, text_columns
@@ -21,6 +24,7 @@ from sifted.io.records import Record, Records, place_types
 from sifted.io.rows import Field, fields_of
 from sifted.io.sources import Files, Notes, input_paths, is_table
 from sifted.io.values import Groups, as_list
+from sifted.kernel.arrays import Mask
 from sifted.kernel.batches import Batched, as_sequence
 
 if TYPE_CHECKING:
@@ -50,7 +54,7 @@ class Corpus(Batched):
     Attributes:
         paths: The files and folders that it reads.
         tables, text_columns: Its tables, and the positions of the text columns in each.
-        rules: The rules of an index that it reads.
+        rules, vocabulary: Those of an index that it reads.
         group_names: The keys in `Records.others` of the columns that group the rows.
         patient_name, date_name: The same for a column of patients or dates, or None.
         pandas_index: The index that the ids come from, or None.
@@ -90,9 +94,10 @@ class Corpus(Batched):
         else:
             is_kept = isinstance(notes, Iterator) and not read_once
             self.tables = [MemoryTable(as_sequence(notes) if is_kept else notes)]
-        self.rules = None
+        self.rules, self.vocabulary = None, None
         if isinstance(self.tables[0], IndexTable):  # it has named these columns itself
-            self.rules, column, id_name = self.tables[0].rules, None, None
+            self.rules, self.vocabulary = self.tables[0].rules, self.tables[0].vocabulary
+            column = id_name = None
         # The position of each column in each table.
         self.text_columns = [text_columns(table, as_list(column)) for table in self.tables]
         self._ids = [id_column(table, id_name) for table in self.tables]
@@ -204,6 +209,22 @@ class Corpus(Batched):
             yield from map(Record, batch.ids, batch.texts, patients, dates, keys)
         groups.warn_of_spellings()
 
+    def rows_where(self, where: Mapping[str, Any], date_order: str | None) -> Mask:
+        """Which rows pass the filters of a search. This reads their columns, in a pass of its own."""
+        names = list(checked_where(where))
+        distinct: list[dict[Any, tuple[int, Any]]] = [{} for _ in names]
+        keys = [array("i") for _ in names]
+        for table in self.tables:
+            for batch in table.batches([column_named(table, x) for x in names], "Filtering"):
+                for known, own, cells in zip(distinct, keys, batch, strict=True):
+                    own.extend(known.setdefault(repr(x), (len(known), x))[0] for x in cells)
+        masks = [
+            np.isin(own, passing_values(where, name, [x for _, x in known.values()], date_order))
+            for name, known, own in zip(names, distinct, keys, strict=True)
+        ]
+        passes: Mask = np.logical_and.reduce(masks)
+        return passes
+
     def type_of(self, key: str | None = None) -> ColumnType:
         """The type of a column of `Records.others` or, by default, of the documents' ids."""
         return partial(common_type, self.tables, self._others[key] if key else self._ids)
@@ -220,7 +241,7 @@ class Corpus(Batched):
         sources = {"patient": patient_names, "date": as_list(self.date_name)}
         fields = fields_of(row_type)
         for field in dataclasses.fields(row_type):
-            role = typing.get_args(field.type)[-1:]
+            role = getattr(field.type, "__metadata__", ())
             if role == ("id",):
                 fields[field.name] = fields[field.name]._replace(type=self.type_of())
             elif role and sources[role[0]]:

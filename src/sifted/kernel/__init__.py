@@ -8,14 +8,21 @@ from functools import cache
 from pathlib import Path
 from typing import TypeAlias
 
-from sifted.errors import warn
+from sifted.errors import checked_int, warn
 from sifted.kernel.arrays import Int64s
 from sifted.kernel.numbering import WordNumbers
 from sifted.kernel.reference import ReferenceKernel
 from sifted.kernel.signs import SignLists, SignQueries, improve_hits
 from sifted.kernel.tokenizers import Tokenizer
 
-__all__ = ["Kernel", "available_threads", "kernel_for", "sign_search", "word_numbers"]
+__all__ = [
+    "Kernel",
+    "available_threads",
+    "kernel_for",
+    "sign_search",
+    "word_numbers",
+    "worker_count",
+]
 
 # The compiled kernels subclass the reference implementation, so it is also their common type.
 Kernel: TypeAlias = ReferenceKernel
@@ -61,6 +68,12 @@ def available_threads() -> int:
             if quota > 0:
                 return min(count or 1, math.ceil(quota / period))
     return count or 1
+
+
+def worker_count(workers: int | None) -> int:
+    """As many processes as a user allows, and no more than there are processors."""
+    processors = available_threads()
+    return processors if workers is None else min(checked_int("workers", workers), processors)
 
 
 @cache

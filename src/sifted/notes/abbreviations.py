@@ -1,46 +1,77 @@
-"""The list of clinical abbreviations, and their senses."""
+"""The abbreviations of the built-in vocabulary and of a user's rules, by their long forms."""
 
+import json
 from collections import defaultdict
 from functools import lru_cache
 
 from sifted.notes.lexicon import Lexicon, stop_words
+from sifted.notes.names.index import unpacked_lines
+from sifted.notes.vocabulary.loading import load_vocabulary
+
+_CONDITIONS, _OTHERS = "clinical_abbreviations", "other_abbreviations"
+
+
+def uses_built_in_abbreviations(lexicon: Lexicon, *, of_conditions: bool) -> bool:
+    return (_CONDITIONS if of_conditions else _OTHERS) not in (lexicon.rules or {}).get(
+        "replace", ()
+    )
 
 
 class Abbreviations:
-    """Comments in data/abbreviations.toml describe the lists.
+    """Comments in data/abbreviations.toml describe the rules' lists.
 
     Attributes:
-        short_forms: For each long form, its abbreviations.
+        short_forms: For each long form, its abbreviations in lower case.
         senses: For each abbreviation, its long forms.
         conditions: The long forms that name a condition.
-        usual_senses: The long forms to assume for an ambiguous abbreviation.
         ordinary_words: Abbreviations that are other words unless they are in capitals.
     """
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        conditions = lexicon.groups("clinical_abbreviations")
-        self.conditions = frozenset(conditions)
-        self.short_forms = lexicon.groups("other_abbreviations") | conditions
-        senses = defaultdict(list)
-        for long_form, short_forms in self.short_forms.items():
-            for short_form in dict.fromkeys(short_forms):
-                senses[short_form].append(long_form)
-        self.senses: dict[str, list[str]] = dict(senses)
+    def __init__(self, lexicon: Lexicon, *, with_built_in: bool = True) -> None:
+        self.short_forms: dict[str, list[str]] = defaultdict(list)
+        self.senses: dict[str, list[str]] = defaultdict(list)
+        self.conditions: set[str] = set()
+        self._doubtful: set[tuple[str, str]] = set()
+        self._contexts: dict[str, str] = {}
+        rows = unpacked_lines(load_vocabulary().arrays["abbreviations"]) if with_built_in else []
+        for short_form, long_form, is_condition, is_ambiguous, context in map(json.loads, rows):
+            if uses_built_in_abbreviations(lexicon, of_conditions=is_condition):
+                self._add(short_form, long_form, is_condition=is_condition)
+                self._contexts[long_form] = context
+                self._doubtful |= {(short_form, long_form)} if is_ambiguous else set()
+        for name in (_OTHERS, _CONDITIONS):
+            for long_form, short_forms in lexicon.groups(name).items():
+                for short_form in short_forms:
+                    self._add(short_form, long_form, is_condition=name == _CONDITIONS)
+        self.short_forms, self.senses = dict(self.short_forms), dict(self.senses)
+        for long_form, words in lexicon.groups("sense_contexts").items():
+            self._contexts[long_form] = " ".join(
+                [self._contexts.get(long_form, ""), *words]
+            ).strip()
         self.ordinary_words = lexicon.word_set("ordinary_words").union(
             stop_words(), lexicon.words("other_in_lower_case")
         )
-        self.usual_senses = lexicon.word_set("usual_senses")
-        self._contexts = lexicon.groups("sense_contexts")
+
+    def _add(self, short_form: str, long_form: str, *, is_condition: bool) -> None:
+        if long_form not in self.senses[short_form]:
+            self.senses[short_form].append(long_form)
+            self.short_forms[long_form].append(short_form)
+        if is_condition:
+            self.conditions.add(long_form)
 
     def description(self, long_form: str) -> str:
         """The long form, and words that often stand near it."""
-        return " ".join([long_form, *self._contexts.get(long_form, ())])
+        return f"{long_form} {self._contexts.get(long_form, '')}".strip()
+
+    def is_usual(self, short_form: str, long_form: str) -> bool:
+        """Whether the abbreviation has this sense where its context says little."""
+        return (short_form, long_form) not in self._doubtful
 
     def usual_sense(self, short_form: str) -> str | None:
         """What someone who asks for it means: its only sense, or else its usual one."""
         senses = self.senses.get(short_form, [])
         if len(senses) > 1:
-            senses = [sense for sense in senses if sense in self.usual_senses]
+            senses = [sense for sense in senses if self.is_usual(short_form, sense)]
         return senses[0] if len(senses) == 1 else None
 
 

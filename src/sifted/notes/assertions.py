@@ -2,10 +2,9 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from sifted.notes.lists import NO_PARENT
-from sifted.notes.patterns import END, START, TOKEN, fold
 from sifted.notes.reader import NoteReader
 from sifted.notes.scopes import Context
 from sifted.notes.signs import with_signs
@@ -18,6 +17,7 @@ from sifted.notes.statuses import (
     SOMEONE_ELSE,
     STATUSES,
 )
+from sifted.notes.tokens import END, START, Tokens, fold, tokenize
 
 # For each status that holds, the start and end of its cue in the note.
 Cues: TypeAlias = dict[str, tuple[int, int]]
@@ -62,6 +62,12 @@ class Assertion:
     cue_end: int | None = None
 
 
+class _Around(NamedTuple):
+    before: Tokens
+    after: Tokens
+    context: Context
+
+
 class ParsedNote:
     """Each list has an entry for each sentence."""
 
@@ -71,6 +77,7 @@ class ParsedNote:
         self.headings = reader.sections.headings_of(text, self.spans)
         self._parents: list[int] | None = None
         self._starts = [span[0] for span in self.spans]
+        self._tokens: dict[int, Tokens] = {}
         self.reader = reader
         # A cue introduces a list only from before a colon, or from a line of its own.
         self._may_have_list_cues = ":" in text or not text.isprintable()
@@ -80,6 +87,19 @@ class ParsedNote:
         if self._parents is None:
             self._parents = self.reader.parents.parents_of(self.text, self.spans, self.headings)
         return self._parents
+
+    def tokens(self, index: int) -> Tokens:
+        """A sentence is tokenized once, when it is first needed."""
+        if index not in self._tokens:
+            self._tokens[index] = self._tokenized(index, *self.spans[index][:2])
+        return self._tokens[index]
+
+    def _tokenized(self, index: int, start: int, end: int) -> Tokens:
+        is_review = self.headings[index].name == "review of systems"
+        signed = with_signs(fold(self.text[start:end]), is_review_of_systems=is_review)
+        if "\t" in signed:  # in a table, an answer's cell is read as if it followed a colon
+            signed = self.reader.tab_before_answer.sub(":", signed)
+        return tokenize(signed, start)
 
     def sentence_at(self, position: int) -> int:
         """The index of the sentence that holds the position, or else of the one before it."""
@@ -119,28 +139,13 @@ class ParsedNote:
             cue_end=cue_end,
         )
 
-    def cues(self, start: int, end: int) -> Cues:
-        """The cues that reach the span. Words within the span are never cues."""
+    def cues(self, start: int, end: int, kind: str = "") -> Cues:
+        """The cues that reach a span, which names a concept of this kind. Its words are no cues."""
         if not self.spans:
             return {}
-        index = self.sentence_at(start)
-        first, last, _ = self.spans[index]
-        if start < first or end > last:
-            index, start, first, last = self._across_sentences(start, end)
-        if last - first > _REACH_AFTER:
-            first, last = max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER)
-        heading = self.headings[index]
-        sentence = with_signs(
-            fold(self.text[first:last]), is_review_of_systems=heading.name == "review of systems"
-        )
-        # Splitting keeps the spaces between the tokens, from which `_offsets` finds a cue again.
-        before_parts = TOKEN.split(START + sentence[: start - first])
-        rest = sentence[end - first :]
-        if "\t" in rest:  # in a table, an answer's cell is read as if it followed a colon
-            rest = self.reader.tab_before_answer.sub(":", rest)
-        after_parts = TOKEN.split(rest + END)
-        before, after = before_parts[1::2], after_parts[1::2]
-        context = Context(before, sentence[start - first : end - first].split(None, 2)[:2], after)
+        index, start, around = self._tokens_around(start, end)
+        heading, context = self.headings[index], around.context
+        before, after = context.before, context.after
 
         # Nearer cues come later, and replace those of the same status.
         cues: Cues = {}
@@ -151,16 +156,31 @@ class ParsedNote:
         if self._may_have_list_cues and self.parents[index] != NO_PARENT:
             cues |= self._cues_of_ancestors(index, context)
         for status, tokens in scopes.cues_before(context).items():
-            cues[status] = _offsets(before_parts, tokens, first - len(START))
+            cues[status] = _offsets(around.before, tokens)
         for status, tokens in scopes.cues_after(context).items():
-            cues[status] = _offsets(after_parts, tokens, end)
-        if not after_parts[0] and after[0] in scopes.negating_suffixes:
+            cues[status] = _offsets(around.after, tokens)
+        if around.after.starts[0] == end and after[0] in scopes.negating_suffixes:
             cues[ABSENT] = (end, end + len(after[0]))
         if heading.name == "social history" and ":" in after[:3] and before == [START]:
-            cues |= self._answer_to_label(after_parts, end)
+            cues |= self._answer_to_label(around.after)
         if cues.pop(PRESENT, None):  # "Cough: yes" overrules a denial before it
             cues.pop(ABSENT, None)
         return cues
+
+    def _tokens_around(self, start: int, end: int) -> tuple[int, int, _Around]:
+        """The index of a span's sentence, its start within that, and the tokens around it."""
+        index = self.sentence_at(start)
+        first, last, _ = self.spans[index]
+        if first <= start and end <= last:
+            tokens = self.tokens(index)
+        else:
+            index, start, first, last = self._across_sentences(start, end)
+            first, last = max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER)
+            tokens = self._tokenized(index, first, last)
+        before = tokens.within(max(first, start - _REACH_BEFORE), start).after_mark(START, start)
+        after = tokens.within(end, min(last, end + _REACH_AFTER)).before_mark(END, end)
+        span = tokens.within(start, end).texts[:2]
+        return index, start, _Around(before, after, Context(before.texts, span, after.texts))
 
     def _across_sentences(self, start: int, end: int) -> tuple[int, int, int, int]:
         """For a span that no sentence holds: its first sentence, its start, and its context."""
@@ -170,14 +190,13 @@ class ParsedNote:
         start = min(max(start, self.spans[index][0]), end)
         return index, start, min(start, self.spans[index][0]), max(end, self.spans[final][1])
 
-    def _answer_to_label(self, after_parts: list[str], base: int) -> Cues:
+    def _answer_to_label(self, after: Tokens) -> Cues:
         """In a social history, "Smoking: denies any tobacco" denies its own label."""
-        after = after_parts[1::2]
-        value_start = after.index(":") + 1
-        for start, end, roles in self.reader.scopes.scanner.scan(after[value_start:])[:1]:
+        value_start = after.texts.index(":") + 1
+        for start, end, roles in self.reader.scopes.scanner.scan(after.texts[value_start:])[:1]:
             if start == 0 and roles.forward:
-                tokens = (value_start, value_start + end)
-                return {status: _offsets(after_parts, tokens, base) for status, _ in roles.forward}
+                offsets = _offsets(after, (value_start, value_start + end))
+                return {status: offsets for status, _ in roles.forward}
         return {}
 
     def _cues_of_ancestors(self, index: int, context: Context) -> Cues:
@@ -194,15 +213,15 @@ class ParsedNote:
             has_colon = self.text[end - 1] == ":"
             if not has_colon and end - start > _MAX_BARE_CUE_LENGTH:
                 continue
-            start = max(start, end - _REACH_BEFORE)
-            parts = TOKEN.split(START + fold(self.text[start:end]))
-            own = parts[1::2]
+            line = self.tokens(index).within(max(start, end - _REACH_BEFORE), end)
+            line = line.after_mark(START, start)
+            own = line.texts
             joined = [*own, *([] if has_colon else [":"]), *context.before[1:]]
             for status, tokens in self.reader.scopes.cues_before(
                 context._replace(before=joined)
             ).items():
                 if tokens[1] == len(own) or (has_colon and tokens[1] < len(own)):
-                    cues.setdefault(status, _offsets(parts, tokens, start - len(START)))
+                    cues.setdefault(status, _offsets(line, tokens))
         return cues
 
 
@@ -212,12 +231,11 @@ def status_of(cues: Cues) -> str:
     return min(cues, key=STATUSES.index)
 
 
-def _offsets(parts: list[str], tokens: tuple[int, int], base: int) -> tuple[int, int]:
-    """Where a range of tokens lies, given alternating spaces and tokens that start at `base`."""
-    first, last = tokens
-    # Leave out punctuation that only anchors the pattern.
-    if last - first > 1 and parts[2 * first + 1] in (START, ":", ","):
+def _offsets(tokens: Tokens, cue: tuple[int, int]) -> tuple[int, int]:
+    """Where a range of tokens lies, without any punctuation that only anchors its pattern."""
+    first, last = cue
+    if last - first > 1 and tokens.texts[first] in (START, ":", ","):
         first += 1
-    if last - first > 1 and parts[2 * last - 1] in (END, ".", ",", ";"):
+    if last - first > 1 and tokens.texts[last - 1] in (END, ".", ",", ";"):
         last -= 1
-    return base + len("".join(parts[: 2 * first + 1])), base + len("".join(parts[: 2 * last]))
+    return tokens.starts[first], tokens.ends[last - 1]

@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 
 from sifted.notes.lexicon import Lexicon
-from sifted.notes.patterns import TOKEN, PatternParser, fold
+from sifted.notes.patterns import PatternParser
 from sifted.notes.statuses import check_status
+from sifted.notes.tokens import TOKEN, fold
 
 _DECORATION = re.compile(r"\([^()]*\)|[-*_#=\[\].:]")
 _CONJUNCTION = re.compile(r",? and |[/&,]", re.IGNORECASE)

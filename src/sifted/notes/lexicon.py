@@ -19,7 +19,7 @@ Rules: TypeAlias = PathLike | Mapping[str, Any]
 
 DATA_FOLDER = Path(__file__).with_name("data")
 # The lists of these files hold phrases. All others hold single words.
-_PHRASE_FILES = ("abbreviations", "assertions", "findings", "sections")
+_PHRASE_FILES = ("abbreviations", "assertions", "findings", "sections", "values")
 
 
 class Lexicon:

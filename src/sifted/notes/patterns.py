@@ -1,4 +1,4 @@
-"""The small pattern language of the cue and heading lists, and the tokens that it matches."""
+"""The small pattern language of the cue and heading lists."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,29 +7,16 @@ from itertools import chain, islice, product
 from typing import TypeAlias
 
 from sifted.errors import SiftedError
+from sifted.notes.tokens import END, START, TOKEN, fold
 
 Phrase: TypeAlias = tuple[str, ...]
 # One position of a pattern: the phrases that may stand there. An empty phrase makes it optional.
 Slot: TypeAlias = frozenset[Phrase]
 
-# These stand for the two ends of a sentence, so that patterns can name them.
-START = "\x02"
-END = "\x03"
-
-# A dotted abbreviation, a number, a word with its apostrophe, or any other character.
-TOKEN = re.compile(r"([a-z]\.(?:[a-z]\.)+|\d+(?:[.,]\d+)+|\w+(?:'\w+)?|\S)")
-
 _INNERMOST_CHOICE = re.compile(r"\{([^{}\[\]]*)\}|\[([^{}\[\]]*)\]")
 _WORD_SET = re.compile(r"<([a-z_]+)>|<(\d{1,4})\.\.(\d{1,4})>")
 _MAX_PHRASES = 20_000
 _MAX_NESTING = 30
-# "İ" is here because its lower case has two characters.
-_FOLDED = str.maketrans("’‘‐‑‒–—\u00a0İ", "''----- i")
-
-
-def fold(text: str) -> str:
-    """Lower case, with plain apostrophes and dashes. Every character keeps its offset."""
-    return text.lower() if text.isascii() else text.translate(_FOLDED).lower()
 
 
 class PatternParser:

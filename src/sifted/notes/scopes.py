@@ -7,9 +7,10 @@ from typing import NamedTuple, TypeAlias
 from sifted.notes.automaton import Automaton
 from sifted.notes.cues import CLAUSE, PHRASE, WORD, CueScanner, Marker
 from sifted.notes.lexicon import Lexicon
-from sifted.notes.patterns import START, PatternParser
+from sifted.notes.patterns import PatternParser
 from sifted.notes.signs import SPACED_DASH
 from sifted.notes.statuses import ABSENT, HYPOTHETICAL, PAST, POSSIBLE, PRESENT, SOMEONE_ELSE
+from sifted.notes.tokens import START
 
 Tokens: TypeAlias = Sequence[str]
 # For each status that holds, the first token of its cue and the token after the last.

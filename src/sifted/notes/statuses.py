@@ -10,14 +10,17 @@ ABSENT = "absent"
 HYPOTHETICAL = "hypothetical"
 POSSIBLE = "possible"
 PAST = "past"
+ALLERGY = "allergy"  # of a drug
 PRESENT = "present"
 # When several statuses hold, the first of them is reported.
-STATUSES = (SOMEONE_ELSE, ABSENT, HYPOTHETICAL, POSSIBLE, PAST, PRESENT)
+STATUSES = (SOMEONE_ELSE, ABSENT, HYPOTHETICAL, ALLERGY, POSSIBLE, PAST, PRESENT)
+# No status, but a key of the cue lists: it gives `past`, and says that the thing is over.
+ENDED = "ended"
 # With one of these, the note says that the patient has, had or may have the finding.
 ASSERTED = (PRESENT, PAST, POSSIBLE)
 UNASSERTED = frozenset(STATUSES) - set(ASSERTED)
 # Of a document's several mentions, the one with the first of these statuses is its evidence.
-STRONGEST_FIRST = (*ASSERTED, SOMEONE_ELSE, ABSENT, HYPOTHETICAL)
+STRONGEST_FIRST = (*ASSERTED, ALLERGY, SOMEONE_ELSE, ABSENT, HYPOTHETICAL)
 
 
 def check_status(status: object, *others: str) -> None:

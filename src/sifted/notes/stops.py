@@ -9,6 +9,9 @@ from sifted.notes.lexicon import Lexicon
 LOST_BREAK = re.compile(r"\s*+,[\s,]*+")
 NUMBER_MARKER = re.compile(r"[\s,]*+[(#]?(\d{1,2})(?:\.\)?|\))\s++(?=\S)")
 
+# Others delete them: "nauseaReports", "goutPHYSICAL EXAM", "FINDINGSNo effusion".
+LOST_SPACE = re.compile(r"(?<=[a-z]{3})(?=[A-Z][A-Za-z])|(?<=[A-Z]{4})(?=[A-Z][a-z])")
+
 _NEXT_WORD = re.compile(r"[\s,]*+[\"'(\[“‘]*+([^\W_]{0,30})(\.?)")
 _NAME_AND_NEXT_WORD = re.compile(r" ++[^\W\d_]{3,30}+ *+(?!:)([^\W\d_]{0,30})")
 _PREDICATE = re.compile(r"(?:(?:is|was|were|has|had|been|will|be)\s+)*+([^\W\d_]+)", re.IGNORECASE)
@@ -168,6 +171,10 @@ class StopClassifier:
             return False
         is_name = previous.istitle() and previous.rstrip(".").isalpha()
         return is_name or previous in self._before_initials
+
+
+def with_lost_spaces(text: str) -> str:
+    return LOST_SPACE.sub(" ", text)
 
 
 def words_before(text: str, start: int, position: int) -> tuple[str, str]:

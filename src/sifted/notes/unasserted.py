@@ -10,11 +10,11 @@ from itertools import pairwise
 
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.cues import CLAUSE, PHRASE, Marker
-from sifted.notes.patterns import END, START, TOKEN, fold
 from sifted.notes.reader import NoteReader
 from sifted.notes.scopes import MAX_PHRASE_TOKENS, Context, Scopes
-from sifted.notes.signs import SIGN_CHARACTERS, with_signs
+from sifted.notes.signs import SIGN_CHARACTERS
 from sifted.notes.statuses import PRESENT, UNASSERTED
+from sifted.notes.tokens import END, START, TOKEN, fold
 from sifted.runtime.memo import Memo
 
 _HYPHEN_IN_WORD = re.compile(r"(?<=\w)-(?=\w)")
@@ -37,17 +37,14 @@ class UnassertedWordFinder:
         text = note.text[start:end]
         if len(text) > _MAX_SENTENCE_LENGTH or not (inherits or self.may_have_cue(text)):
             return []
-        section = note.headings[index].name
-        sentence = with_signs(fold(text), is_review_of_systems=section == "review of systems")
+        tokens = note.tokens(index)
         if inherits:
             return [
-                match[0]
-                for match in TOKEN.finditer(sentence)
-                if match[0][0].isalnum()
-                and not UNASSERTED.isdisjoint(note.cues(start + match.start(), start + match.end()))
+                word
+                for word, first, last in zip(*tokens, strict=True)
+                if word[0].isalnum() and not UNASSERTED.isdisjoint(note.cues(first, last))
             ]
-        tokens = [START, *TOKEN.findall(sentence), END]
-        return _Sentence(tokens, self._scopes).unasserted_words()
+        return _Sentence([START, *tokens.texts, END], self._scopes).unasserted_words()
 
     def _chunk_has_trigger(self, chunk: str) -> bool:
         folded = fold(chunk)

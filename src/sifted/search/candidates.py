@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 import tantivy
 
+from sifted.io.index.filters import Filter, condition_of
 from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask
 from sifted.notes.statuses import UNASSERTED
-from sifted.search.filters import Filter, condition_of
 from sifted.search.keywords import queries
 from sifted.search.query import Query
 from sifted.search.slots import SlotSet
@@ -162,7 +162,7 @@ class CandidateFinder:
         return queries.scoring_of(self._query.text)
 
     def _ways(self, finding: int, *, compounds: bool = False) -> list[queries.Way]:
-        patterns = [x for index, x in self._query.finder.patterns if index == finding]
+        patterns = self._query.finder.patterns(finding)
         return queries.may_mention(
             self._query.findings[finding].text, patterns, compounds=compounds
         )

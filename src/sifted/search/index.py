@@ -20,6 +20,7 @@ from sifted.io.rows import Rows, RowStream
 from sifted.io.sources import Notes, input_paths
 from sifted.notes.lexicon import Rules
 from sifted.notes.reader import reader_for
+from sifted.notes.vocabulary.loading import Vocabularies, load_vocabulary
 from sifted.search.entries import Metadata, new_documents, spellings_of_id
 from sifted.search.hits import Hits
 from sifted.search.options import SearchOptions
@@ -86,6 +87,7 @@ class Index(Rows):
         sentences: bool = False,
         model: Embedder | None = None,
         rules: Rules | None = None,
+        vocabulary: Vocabularies = None,
     ) -> Self:
         """Make a new index of the texts, and return it open.
 
@@ -101,6 +103,7 @@ class Index(Rows):
             model: The model to encode with. By default, a new one is fitted on the texts.
             rules: A TOML file or a dict that extends the note reader's word lists. The index keeps
                 them.
+            vocabulary: As `cohort` takes it. The index keeps a copy, for every job that reads it.
 
         >>> import sifted
         >>> texts = ["No fever.", "Mild cough."]
@@ -113,6 +116,7 @@ class Index(Rows):
         fit = model is None
         corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=not fit)
         check_output(path, corpus.paths)
+        vocabulary = load_vocabulary(vocabulary) if vocabulary is not None else corpus.vocabulary
         model = model or Embedder()
         if fit and not (isinstance(texts, Sized) and len(texts) == 0):
             model.fit(corpus)
@@ -123,7 +127,8 @@ class Index(Rows):
             database.create()
             database.close()
             with cls(draft, threads=model.threads) as index:
-                index._add(corpus, metadata, sentences, corpus.rules if rules is None else rules)
+                rules = corpus.rules if rules is None else rules
+                index._add(corpus, metadata, sentences, rules, vocabulary)
             try:
                 publish(draft, path)
             except OSError as error:
@@ -145,6 +150,7 @@ class Index(Rows):
         metadata: Metadata | None = None,
         sentences: bool = False,
         rules: Rules | None = None,
+        vocabulary: Vocabularies = None,
     ) -> int:
         """Add texts, replacing any that have the same id. The model does not change.
 
@@ -160,6 +166,7 @@ class Index(Rows):
             sentences: Store each sentence as an entry, with `document`, `start` and `end` in its
                 metadata. The text's id then refers to all of its sentences.
             rules: Rules to replace those that the index keeps. Its texts are then read again.
+            vocabulary: A vocabulary to replace the one that the index keeps.
 
         Returns:
             The number of entries written.
@@ -173,10 +180,15 @@ class Index(Rows):
         """
         corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=True)
         check_output(self._folder, [x for x in corpus.paths if not is_index(Path(x))])
-        return self._add(corpus, metadata, sentences, rules)
+        return self._add(corpus, metadata, sentences, rules, vocabulary)
 
     def _add(
-        self, corpus: Corpus, metadata: Metadata | None, sentences: bool, rules: Rules | None
+        self,
+        corpus: Corpus,
+        metadata: Metadata | None,
+        sentences: bool,
+        rules: Rules | None,
+        vocabulary: Vocabularies,
     ) -> int:
         with (
             private_as(corpus.paths),
@@ -185,6 +197,7 @@ class Index(Rows):
             snapshot = self._snapshot  # read once, as another thread may close the index
             if snapshot and snapshot.state.generation == change.state.generation:
                 change.model = snapshot.vectors.model  # which is loaded already
+            change.keep_vocabulary(vocabulary)
             change.remove(corpus.withdrawn_ids)
             documents = new_documents(corpus, metadata, self._database, change.state.numbered)
             return change.add(documents, sentences)
@@ -212,7 +225,12 @@ class Index(Rows):
             return len(change.remove(x for id in all_ids for x in spellings_of_id(id)))
 
     def rebuild(
-        self, model: Embedder | None = None, *, fit: bool = False, rules: Rules | None = None
+        self,
+        model: Embedder | None = None,
+        *,
+        fit: bool = False,
+        rules: Rules | None = None,
+        vocabulary: Vocabularies = None,
     ) -> None:
         """Read and encode every text again, with a model that has lost the words of deleted ones.
 
@@ -220,7 +238,7 @@ class Index(Rows):
             model: A model to replace the index's own. By default, the index's model is fitted
                 again on the texts that the index now holds.
             fit: Fit `model` on those texts first. Otherwise it is used as it is.
-            rules: Rules to replace those that the index keeps.
+            rules, vocabulary: These replace those that the index keeps.
 
         >>> import sifted
         >>> with sifted.Index.create("rebuilt.index", ["No fever.", "Mild cough."]) as index:
@@ -229,6 +247,7 @@ class Index(Rows):
         'mean'
         """
         with changing(self._folder, self._database, self._threads, rules, compact=True) as change:
+            change.keep_vocabulary(vocabulary)
             change.encode_again(model, fit)
 
     def upgrade(self) -> None:

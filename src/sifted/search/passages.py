@@ -13,7 +13,6 @@ from sifted.io.index.entries import Entry
 from sifted.kernel.arrays import Float32s
 from sifted.notes.assertions import ParsedNote, status_of
 from sifted.notes.headings import is_part_of
-from sifted.notes.patterns import fold
 from sifted.notes.statuses import ABSENT, STRONGEST_FIRST
 from sifted.search.keywords.analyser import Word, extra_terms_of, parts_of, pieces_in, run_together
 from sifted.search.keywords.queries import is_stop_word
@@ -115,8 +114,8 @@ class Reading:
             return []
         sentences = set(self._sentences)
         mentions = [
-            self._judged(x.finding, x.core_start, x.core_end)._replace(start=x.start, end=x.end)
-            for x in query.finder.mentions(note, fold(note.text))
+            self._judged(x.target, x.core_start, x.core_end)._replace(start=x.start, end=x.end)
+            for x in query.finder.find(note)
             if self._start <= x.core_start < self._end and note.sentence_at(x.start) in sentences
         ]
         for finding in set(range(len(query.findings))) - {x.finding for x in mentions}:

@@ -11,9 +11,9 @@ from sifted.embedding.adaptation.senses import score_senses
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.cues import WORD, Marker
 from sifted.notes.lexicon import stop_words
-from sifted.notes.mentions import MentionFinder
-from sifted.notes.patterns import END, START, TOKEN, fold
+from sifted.notes.names.findings import PhraseFinder
 from sifted.notes.reader import NoteReader
+from sifted.notes.tokens import END, START, TOKEN, fold
 
 # A quoted phrase with an optional sign, or a signed word. A sign before a number is part of it.
 _OPERATOR = re.compile(
@@ -78,8 +78,8 @@ class Query:
         return list(dict.fromkeys(findings))
 
     @cached_property
-    def finder(self) -> MentionFinder:
-        return MentionFinder(
+    def finder(self) -> PhraseFinder:
+        return PhraseFinder(
             [[finding.text] for finding in self.findings], self.reader.lexicon, score_senses
         )
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from sifted.errors import SiftedError
 from sifted.io.index.entries import Entry
+from sifted.io.index.filters import check_field, filters_of
 from sifted.io.values import Groups, as_list
 from sifted.notes.statuses import checked_statuses
 from sifted.search.candidates import CandidateFinder, Candidates
-from sifted.search.filters import check_field, filters_of
 from sifted.search.hits import Hit, Hits
 from sifted.search.options import BY_DOCUMENT, SearchOptions
 from sifted.search.passages import PassageFinder, Reading

@@ -12,15 +12,25 @@ import numpy as np
 
 from sifted.embedder import Embedder, load
 from sifted.errors import SiftedError, warn
+from sifted.io.files.atomic import publish, temporary_sibling
+from sifted.io.files.digests import content_hash
 from sifted.io.files.privacy import private_as, restrict
 from sifted.io.index.database import Database, StoredDocument
 from sifted.io.index.entries import Entry
-from sifted.io.index.state import DATABASE_FILE, State, model_folder, remove_stale_files
+from sifted.io.index.state import (
+    DATABASE_FILE,
+    DEFAULT_VOCABULARY,
+    State,
+    model_folder,
+    remove_stale_files,
+)
 from sifted.io.values import quoted
 from sifted.kernel import available_threads
 from sifted.kernel.arrays import Float32s
 from sifted.kernel.batches import batches
 from sifted.notes.lexicon import Lexicon, Rules
+from sifted.notes.vocabulary.loading import Vocabularies, load_vocabulary
+from sifted.notes.vocabulary.tables import write_table
 from sifted.runtime.processes import map_texts
 from sifted.search.entries import NewDocument
 from sifted.search.forgetting import without_words, words_held
@@ -55,6 +65,20 @@ class Transaction:
     @cached_property
     def model(self) -> Embedder:
         return load(model_folder(self._folder, self.state), threads=self._threads)
+
+    def keep_vocabulary(self, given: Vocabularies) -> None:
+        """Copy a user's concepts into the index, so that it needs no file outside its folder."""
+        if given is None:
+            return
+        vocabulary, names = load_vocabulary(given), []
+        for number, source in enumerate(vocabulary.sources):
+            names.append(DEFAULT_VOCABULARY)
+            if source:
+                with temporary_sibling(self._folder / "vocabulary") as draft:
+                    write_table(vocabulary.concepts(number), draft)
+                    names[-1] = f"vocabulary-{content_hash(draft)}.jsonl.gz"
+                    publish(draft, self._folder / names[-1])
+        self.state = replace(self.state, vocabulary=names)
 
     def derive_keywords(self, slots: Sequence[int]) -> None:
         """Read the stored texts in these slots, which are in ascending order."""

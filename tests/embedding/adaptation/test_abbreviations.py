@@ -7,7 +7,7 @@ import pytest
 
 import sifted
 from sifted import Embedder
-from sifted.embedding.adaptation.definitions import definitions_in
+from sifted.notes.names.definitions import definitions_in
 from sifted.notes.abbreviations import Abbreviations
 from sifted.notes.lexicon import Lexicon
 

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sifted.embedding.adaptation.concordance import Concordance, words_of
-from sifted.embedding.adaptation.definitions import definitions_in, letters_of, spelling_cost
 from sifted.embedding.adaptation.long_forms import LongFormFinder
 from sifted.embedding.adaptation.senses import sense_scores, sense_shares
 from sifted.embedding.model.word_vectors import WordVectors
 from sifted.notes.abbreviations import Abbreviations
+from sifted.notes.names.definitions import close_definitions_in
 
 _MIN_CAPITALS_SHARE = 0.8  # of an acronym's uses
 _MAX_CORPUS_CAPITALS_SHARE = 0.3  # beyond which capitals mark nothing
@@ -24,7 +24,6 @@ _MAX_ACRONYM_LETTERS = 6
 _MAX_ACRONYMS = 2000  # the most frequent, whose long forms are looked for
 _MIN_PROBABILITY = 0.7  # of a long form that is found by its use
 _MIN_SAME_SENSE_COSINE = 0.5  # of two long forms, such as "deep vein…" and "deep venous…"
-_MAX_COST_PER_LETTER = 0.6  # of a definition's spelling
 _MIN_SENSE_SHARE = 0.05
 _MIN_DOMINANT_SHARE = 0.9  # of a sense that becomes the expansion
 
@@ -142,11 +141,6 @@ class AbbreviationFinder:
 def _definitions(texts: Iterable[str]) -> dict[str, Counter[str]]:
     found: dict[str, Counter[str]] = defaultdict(Counter)
     for text in texts:
-        for short_form, long_form in definitions_in(text):
-            letters = letters_of(short_form)
-            words = tuple(filter(str.isalnum, words_of(long_form)))
-            # In notes, brackets more often hold a remark: "old per picture (OD)".
-            is_close = spelling_cost(letters, words) <= _MAX_COST_PER_LETTER * len(letters)
-            if is_close and len(long_form) > len(short_form) + 2:
-                found[short_form.lower()][long_form.lower()] += 1
+        for short_form, long_form in close_definitions_in(text):
+            found[short_form.lower()][long_form.lower()] += 1
     return dict(found)

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sifted.embedding.adaptation.concordance import Concordance
-from sifted.embedding.adaptation.definitions import spelling_cost
 from sifted.kernel.arrays import Floats, Int64s
+from sifted.notes.names.definitions import spelling_cost
 
 _MAX_PHRASE_WORDS = 5
 _MIN_PHRASE_COUNT = 2

@@ -1,7 +1,7 @@
 """Choose the sense of an ambiguous abbreviation by the discourse vector of its context."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from sifted.embedding.model.word_vectors import WordVectors
 from sifted.embedding.vectors import load_table
 from sifted.kernel import kernel_for
 from sifted.kernel.arrays import Floats, row_norms, unit_rows
+from sifted.notes.lexicon import Lexicon
+from sifted.notes.mentions import MentionReader
+from sifted.notes.vocabulary.graph import Vocabulary
 
 _SHARED_WORD_BONUS = 0.3
 _TEMPERATURE = 0.05
@@ -42,19 +45,27 @@ def sense_scores(
     # The cosines of a context with little content shrink towards 0.
     word_length = np.mean(row_norms(targets) / np.sqrt([len(x.split()) for x in descriptions]))
     cosines = sums @ unit_rows(targets).T / (row_norms(sums) + word_length / 2 + 1e-9)[:, None]
-    is_in_description = np.array([np.isin(words, x.split()) for x in descriptions])
+    is_in_description = np.array(
+        [[word in own for word in words] for own in map(str.split, descriptions)]
+    )
     scores: Floats = cosines + _SHARED_WORD_BONUS * weights @ is_in_description.T
     return scores
 
 
 def score_senses(before: list[str], after: list[str], descriptions: list[str]) -> list[float]:
     """The scores of one use in a note, by the default table."""
-    (scores,) = sense_scores([(before, after)], descriptions, _default_vectors().weighted)
+    (scores,) = sense_scores([(before, after)], descriptions, default_vectors().weighted)
     return list(scores)
 
 
+@lru_cache(maxsize=4)
+def mention_reader(vocabulary: Vocabulary, lexicon: Lexicon) -> MentionReader:
+    """A reader of concepts that chooses their senses by the default table."""
+    return MentionReader(vocabulary, lexicon, score_senses)
+
+
 @cache
-def _default_vectors() -> WordVectors:
+def default_vectors() -> WordVectors:
     """Unfitted, so that a note is read alike in any corpus and any index."""
     table = load_table("default", lowercase=True)
     kernel = kernel_for(table.tokenizer)

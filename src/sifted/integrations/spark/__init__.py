@@ -11,7 +11,7 @@ if tuple(map(int, pyspark.__version__.split(".")[:2])) < (4, 1):
     )
 
 from sifted.integrations.spark.duplicates import dedupe
-from sifted.integrations.spark.notes import changes, cohort
+from sifted.integrations.spark.notes import changes, cohort, mentions
 from sifted.integrations.spark.vectors import embed, fit
 
-__all__ = ["changes", "cohort", "dedupe", "embed", "fit"]
+__all__ = ["changes", "cohort", "dedupe", "embed", "fit", "mentions"]

@@ -1,6 +1,6 @@
-"""Cohorts and chart changes for a DataFrame of notes, with the rows that one machine gives."""
+"""Cohorts, mentions and changes for a DataFrame of notes, with the rows that one machine gives."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow
@@ -15,14 +15,17 @@ from sifted.embedder import Embedder
 from sifted.errors import SiftedError
 from sifted.integrations.spark.workers import broadcast_model, column_of, group_key, text_column
 from sifted.io.dates import DateFormat, DateOrder, sortable_dates
+from sifted.io.index.filters import checked_where, passing_values
 from sifted.io.readers import names
 from sifted.io.rows import Rows
 from sifted.io.values import as_list
 from sifted.notes.lexicon import Lexicon, Rules
+from sifted.notes.vocabulary.graph import PortableVocabulary, Vocabulary
+from sifted.notes.vocabulary.loading import Vocabularies, load_vocabulary
 
 _MAX_DISTINCT_DATES = 1_000_000
 _DEFAULT_TASKS = 200
-_ID, _TEXT, _GROUP = "sifted_id", "sifted_text", "sifted_group"
+_ID, _TEXT, _GROUP, _VALUE = "sifted_id", "sifted_text", "sifted_group", "sifted_value"
 
 
 def cohort(
@@ -34,9 +37,14 @@ def cohort(
     status: str | Iterable[str] | None = None,
     section: str | Iterable[str] | None = None,
     without: Findings = (),
+    all: bool = False,
+    latest: bool = False,
+    where: Mapping[str, Any] | None = None,
     by: str | list[str] | None = None,
     order: str | None = None,
     date_order: str | None = None,
+    exact: bool = False,
+    vocabulary: Vocabularies = None,
     rules: Rules | None = None,
 ) -> DataFrame:
     """Find every note or patient that has one of the findings, as `sifted.cohort` does.
@@ -49,6 +57,7 @@ def cohort(
         status: The statuses that count, or "all". By default "present", "past" and "possible".
         section: Count only the mentions in these sections.
         without: Leave out a note, or with `by` a patient, that has one of these findings.
+        all, latest, where, exact, vocabulary: As `sifted.cohort` takes them.
         by: The name of the patient column, or several, to get a row for each patient and finding.
         order: With `by`, the name of a column of dates or numbers. By default, the ids.
         date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2025.
@@ -59,23 +68,74 @@ def cohort(
     >>> [row.id for row in sifted.integrations.spark.cohort(notes, ["fever"]).collect()]
     [2]
     """
-    notes = _selected(frame, column, id_column, as_list(by), order)
+    if latest and by and order is None:
+        familiar = names.first_named(frame.columns, names.DATE)
+        order = None if familiar is None else frame.columns[familiar]
+    notes = _selected(
+        _filtered(frame, where or {}, date_order), column, id_column, as_list(by), order
+    )
+    known = _broadcast_vocabulary(frame, vocabulary)
     # Findings and rules go as data, because the executors lack the driver's files.
     options: dict[str, Any] = {
         "findings": synonyms_of(findings),
         "without": synonyms_of(without),
         "status": as_list(status),
         "section": as_list(section),
+        "all": all,
+        "latest": latest,
+        "exact": exact,
         "rules": Lexicon(rules).rules,
         "date_order": _date_format(frame, order, id_column, date_order),
     }
 
     def job(chunk: pyarrow.Table) -> Rows:
         return sifted.cohort(
-            chunk, by=by, order=order, workers=1, column=_TEXT, id_column=_ID, **options
+            chunk,
+            by=by,
+            order=order,
+            workers=1,
+            column=_TEXT,
+            id_column=_ID,
+            vocabulary=known(),
+            **options,
         )
 
     return _mapped(notes, job, as_list(by))
+
+
+def mentions(
+    frame: DataFrame,
+    vocabulary: Vocabularies = None,
+    column: str = "text",
+    *,
+    id_column: str = "id",
+    omop: bool = False,
+    rules: Rules | None = None,
+) -> DataFrame:
+    """List every mention of a concept, as `sifted.mentions` does.
+
+    Args:
+        frame: The notes.
+        vocabulary: As `sifted.mentions` takes it. Only the driver needs its files.
+        column: The name of the text column.
+        id_column: The name of the column of ids.
+        omop: Give the columns of OMOP's NOTE_NLP table. Its ids are distinct, but have gaps.
+        rules: A TOML file or a dict that extends or replaces the word lists.
+
+    >>> import sifted.integrations.spark
+    >>> notes = spark.createDataFrame([(1, "On Coumadin.")], "id int, text string")
+    >>> sifted.integrations.spark.mentions(notes).first().name
+    'warfarin'
+    """
+    known, own_rules = _broadcast_vocabulary(frame, vocabulary), Lexicon(rules).rules
+
+    def job(chunk: pyarrow.Table) -> Rows:
+        return sifted.mentions(
+            chunk, known(), column=_TEXT, id_column=_ID, omop=omop, rules=own_rules, workers=1
+        )
+
+    rows = _mapped(_selected(frame, column, id_column, [], None), job, [])
+    return rows.withColumn("note_nlp_id", sql.monotonically_increasing_id() + 1) if omop else rows
 
 
 def changes(
@@ -126,6 +186,30 @@ def changes(
         )
 
     return _mapped(notes, job, as_list(within))
+
+
+def _broadcast_vocabulary(frame: DataFrame, given: Vocabularies) -> Callable[[], Vocabulary | None]:
+    """A function that gives the vocabulary on an executor, which has only the built-in files."""
+    vocabulary = load_vocabulary(given)
+    if vocabulary.sources == (None,):
+        return lambda: None
+    broadcast = frame.sparkSession.sparkContext.broadcast(
+        PortableVocabulary(vocabulary.arrays, vocabulary.sources)
+    )
+    return lambda: broadcast.value
+
+
+def _filtered(frame: DataFrame, where: Mapping[str, Any], date_order: str | None) -> DataFrame:
+    """The driver judges each column's distinct values, so the filters are those of a search."""
+    for name in checked_where(where):
+        values = frame.select(column_of(frame, name).alias(_VALUE)).distinct()
+        rows = values.limit(_MAX_DISTINCT_DATES + 1).collect()
+        if len(rows) > _MAX_DISTINCT_DATES:
+            raise SiftedError(f"{name} has too many distinct values. Filter it with Spark first.")
+        kept = [rows[x] for x in passing_values(where, name, [row[0] for row in rows], date_order)]
+        passing = sql.broadcast(frame.sparkSession.createDataFrame(kept, values.schema))
+        frame = frame.join(passing, column_of(frame, name).eqNullSafe(passing[_VALUE]), "left_semi")
+    return frame
 
 
 def _selected(

@@ -15,6 +15,7 @@ from sifted.errors import SiftedError
 from sifted.io.index import migration
 from sifted.io.index.connection import Connections
 from sifted.io.index.entries import Entry, field_values
+from sifted.io.index.fields import FIELDS_SCHEMA, Fields, SqlCondition
 from sifted.io.index.state import ANY_WORD, INDEX_FORMAT, State
 from sifted.kernel.arrays import Int64s
 
@@ -31,17 +32,10 @@ CREATE TABLE texts (
 );
 CREATE INDEX files ON texts (file) WHERE file IS NOT NULL;
 CREATE INDEX documents ON texts (document) WHERE document IS NOT NULL;
-CREATE TABLE fields (
-    name TEXT, value TEXT, key INTEGER, number REAL, PRIMARY KEY (name, value, key)
-) WITHOUT ROWID;
+{FIELDS_SCHEMA}
 CREATE TABLE freed (slot INTEGER PRIMARY KEY);
 CREATE TABLE whole_texts (document TEXT PRIMARY KEY, text TEXT NOT NULL);
 """
-
-
-class SqlCondition(NamedTuple):
-    sql: str
-    parameters: tuple[Any, ...]
 
 
 class StoredDocument(NamedTuple):
@@ -55,7 +49,7 @@ class StoredDocument(NamedTuple):
         return next(iter(self.entries.values())).whole(self.text)
 
 
-class Database:
+class Database(Fields):
     """Reads and writes the tables.
 
     Except for `create` and `close`, call its methods inside `reading` or `writing`.
@@ -234,15 +228,6 @@ class Database:
             if not name:
                 return names
             names.append(name)
-
-    def values_of(self, name: str, condition: SqlCondition) -> list[str]:
-        """The distinct values of a metadata field that meet a condition on the table `fields`."""
-        query = f"SELECT DISTINCT value FROM fields WHERE name = ? AND {condition.sql}"
-        return [value for (value,) in self._execute(query, name, *condition.parameters)]
-
-    def has_value(self, name: str, condition: SqlCondition) -> bool:
-        query = f"SELECT 1 FROM fields WHERE name = ? AND {condition.sql} LIMIT 1"
-        return bool(self._execute(query, name, *condition.parameters).fetchall())
 
     def slots_where(self, condition: SqlCondition) -> Int64s:
         # One string is several times as quick to fetch as a row for each slot.

@@ -15,10 +15,12 @@ INDEX_FORMAT = SavedFormat(
 )
 # Among `State.deleted_words`: an earlier format did not record them, so any word may be one.
 ANY_WORD = "*"
+DEFAULT_VOCABULARY = "default"
 DATABASE_FILE = "index.sqlite"
 # Only files with these names are ever removed from an index's folder.
 _GENERATED_FILE = re.compile(
     r"model-\d+|vectors-\d+\.f32|lists-\d+(-\w+)?\.faiss|keywords-\d+|\..*\.part"
+    r"|vocabulary-\w+\.jsonl\.gz"
 )
 
 
@@ -36,6 +38,7 @@ class State:
         keywords: The name of the keyword folder, or None if it is yet to be derived.
         keyword_files: The hash of each file in that folder.
         rules: The user's additions to the note reader's word lists, if any.
+        vocabulary: The names of its vocabulary files, with "default" for the built-in one.
         deleted_words: Hashes of the model's words that were in texts which have been deleted.
         has_traces: Whether deleted texts have yet to be erased from the vectors and the database.
     """
@@ -48,6 +51,7 @@ class State:
     keywords: str | None = None
     keyword_files: dict[str, str] = field(default_factory=dict)
     rules: dict[str, Any] | None = None
+    vocabulary: list[str] = field(default_factory=lambda: [DEFAULT_VOCABULARY])
     deleted_words: list[str] = field(default_factory=list)
     has_traces: bool = False
 
@@ -64,10 +68,14 @@ def vector_file(folder: Path, state: State) -> Path:
     return folder / f"vectors-{state.generation}.f32"
 
 
+def vocabulary_files(folder: Path, state: State) -> list[Path | str]:
+    return [name if name == DEFAULT_VOCABULARY else folder / name for name in state.vocabulary]
+
+
 def remove_stale_files(folder: Path, state: State) -> None:
     """Remove the files that this state does not use. The caller must hold the write lock."""
     current = {model_folder(folder, state).name, vector_file(folder, state).name}
-    current |= {state.approximate or "", state.keywords or ""}
+    current |= {state.approximate or "", state.keywords or "", *state.vocabulary}
     for path in folder.iterdir():
         if path.name not in current and _GENERATED_FILE.fullmatch(path.name):
             with suppress(OSError):  # Windows cannot remove a file that is still mapped

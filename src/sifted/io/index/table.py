@@ -11,6 +11,7 @@ from sifted.io.arrow import resolved_type
 from sifted.io.files.streams import progress_label
 from sifted.io.index.database import Database, StoredDocument
 from sifted.io.index.entries import Entry
+from sifted.io.index.state import vocabulary_files
 from sifted.io.readers.table import InputTable
 from sifted.io.values import distinct_names
 from sifted.runtime.terminal import progress
@@ -25,7 +26,7 @@ class IndexTable(InputTable):
     """A row for each whole text, with its id and metadata, also where it is stored as sentences.
 
     Attributes:
-        rules: The rules that the index keeps.
+        rules, vocabulary: Those that the index keeps.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -33,7 +34,7 @@ class IndexTable(InputTable):
         self._folder = folder
         self._types: list[pyarrow.DataType] = []
         with closing(Database(folder, _TIMEOUT_SECONDS)) as database, database.reading() as state:
-            self.rules = state.rules
+            self.rules, self.vocabulary = state.rules, vocabulary_files(folder, state)
             self._fields = database.field_names()
             if database.has_sentences():
                 sentence = Entry("", "", "", dict.fromkeys(self._fields))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tantivy import Occur, Query
 
 from sifted.notes.lexicon import Lexicon, stop_words
-from sifted.notes.phrases import Forms, Pattern
+from sifted.notes.names.findings import Forms, Pattern
 from sifted.search.keywords.analyser import Word, is_unspaced, parts_of, words_in
 from sifted.search.keywords.store import SCHEMA, SECTIONS, SLOT, UNASSERTED_WORDS, WORDS
 

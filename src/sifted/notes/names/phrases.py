@@ -1,55 +1,61 @@
-"""Match one phrase of a finding among a sentence's words, in any of the orders that notes use."""
+"""Decide whether words that stand apart in a sentence, or in another order, make one phrase."""
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from sifted.notes.lexicon import Lexicon
 
-Forms: TypeAlias = frozenset[str]
+Positions: TypeAlias = Sequence[int]  # of words in a sentence, in ascending order
 
 _MAX_GAP = 2  # other words between a modifier and its head: "chest wall pain"
 _MAX_LIST_WORDS = 7  # in a list that shares a head or a modifier
 _MAX_SITE_WORDS = 6  # after a link: "pain in the left side of the chest"
 
 
-class Pattern(NamedTuple):
-    """A phrase as modifiers and a head. "Loss of appetite" has the head "loss"."""
-
-    modifiers: tuple[Forms, ...]
-    head: Forms
-
-
-class PhraseMatcher:
+class PhraseGrammar:
     def __init__(self, lexicon: Lexicon) -> None:
         self._links = lexicon.word_set("site_links")
         self._copulas = lexicon.word_set("plural_verbs") | lexicon.word_set("singular_verbs")
         self._copulas -= {"has", "have"}
         self._breaks = lexicon.word_set("phrase_ends") | lexicon.word_set("phrase_breaks")
         self._determiners = lexicon.word_set("site_determiners")
+        self._particles = lexicon.word_set("verb_particles")
+        self._displacing = lexicon.word_set("displacing_words")
         self._conjunctions = lexicon.word_set("phrase_conjunctions")
 
-    def extent(self, pattern: Pattern, words: Sequence[str], head: int) -> tuple[int, int] | None:
-        """The first and last word of the phrase whose head is `words[head]`, if it is there."""
-        modifiers = pattern.modifiers
+    def place(
+        self, modifiers: Sequence[Positions], words: Sequence[str], head: int
+    ) -> list[int] | None:
+        """A position for each modifier of the phrase whose head is `words[head]`, if it is there.
+
+        Args:
+            modifiers: For each word before the head in the name, where the sentence has it.
+            words: The sentence.
+            head: The position of the name's last word.
+        """
         # Try all modifiers before the head, and then more and more of the first ones after it.
         for turned in range(len(modifiers) + 1):
-            first = self._before(modifiers[turned:], words, head)
-            last = self._after(modifiers[:turned], words, head) if turned else head
-            if first is not None and last is not None:
-                return first, last
+            before = self._before(modifiers[turned:], words, head)
+            if before is not None:
+                after = self._after(modifiers[:turned], words, head) if turned else []
+                if after is not None:
+                    return [*after, *before]
         return None
 
-    def _before(self, modifiers: Sequence[Forms], words: Sequence[str], head: int) -> int | None:
-        """The position of the first modifier, if each stands before the next."""
-        position = head
-        for forms in reversed(modifiers):
-            nearest = range(position - 1, max(position - _MAX_LIST_WORDS - 2, -1), -1)
-            found = next((index for index in nearest if words[index] in forms), None)
-            if found is None or not self._modifies(words, found, position):
+    def _before(
+        self, modifiers: Sequence[Positions], words: Sequence[str], head: int
+    ) -> list[int] | None:
+        """The modifiers' positions, if each stands before the next."""
+        placed = [head]
+        for positions in reversed(modifiers):
+            nearest = max((x for x in positions if x < placed[0]), default=None)
+            if nearest is None or placed[0] - nearest > _MAX_LIST_WORDS + 1:
                 return None
-            position = found
-        return position
+            if not self._modifies(words, nearest, placed[0]):
+                return None
+            placed.insert(0, nearest)
+        return placed[:-1]
 
     def _modifies(self, words: Sequence[str], modifier: int, head: int) -> bool:
         between = words[modifier + 1 : head]
@@ -64,7 +70,7 @@ class PhraseMatcher:
             return not is_kind and self._is_plain(rest, most=1) and _ends_item(words, head)
         if is_kind:
             return _is_kind(words[head]) and between[-1] == "," and all(map(_is_kind, between[::2]))
-        return self._is_plain(between, most=_MAX_GAP)
+        return self._is_plain(between, most=_MAX_GAP) and self._displacing.isdisjoint(between)
 
     def _is_shared_in_list(self, between: Sequence[str], head: str, is_kind: bool) -> bool:
         """Whether a list with a conjunction shares its modifier or its head."""
@@ -84,13 +90,15 @@ class PhraseMatcher:
             and _is_list_of_words(between, self._conjunctions)
         )
 
-    def _after(self, modifiers: Sequence[Forms], words: Sequence[str], head: int) -> int | None:
-        """The position of the last modifier, if they follow the head: "pain in the chest"."""
-        count = len(modifiers)
-        for first in range(head + 1, min(head + 2 + _MAX_SITE_WORDS, len(words) - count + 1)):
-            if all(words[first + i] in forms for i, forms in enumerate(modifiers)):
-                last = first + count - 1
-                return last if self._is_site(words, head, first, last) else None
+    def _after(
+        self, modifiers: Sequence[Positions], words: Sequence[str], head: int
+    ) -> list[int] | None:
+        """The modifiers' positions, if they follow the head: "pain in the chest"."""
+        for first in modifiers[0]:
+            placed = list(range(first, first + len(modifiers)))
+            is_near = head < first <= head + 1 + _MAX_SITE_WORDS
+            if is_near and all(x in own for x, own in zip(placed, modifiers, strict=True)):
+                return placed if self._is_site(words, head, first, placed[-1]) else None
         return None
 
     def _is_site(self, words: Sequence[str], head: int, first: int, last: int) -> bool:
@@ -102,6 +110,10 @@ class PhraseMatcher:
         if not between:
             return False
         link, *rest = between
+        if link != "of" and not self._displacing.isdisjoint(
+            words[max(head - _MAX_SITE_WORDS, 0) : first]
+        ):
+            return False
         if link in self._links:
             rest = [word for word in rest if word not in self._determiners]
             if self._conjunctions.isdisjoint(rest) and "," not in rest:
@@ -113,7 +125,8 @@ class PhraseMatcher:
         if link == ",":
             is_last = last + 1 == len(words) or words[last + 1] == "."
             return is_last and self._is_plain(rest, most=1)
-        is_turned = link in self._copulas or link in ("(", ":")
+        is_predicate = link in self._copulas and words[last] not in self._particles
+        is_turned = is_predicate or link in ("(", ":")
         return is_turned and ends_phrase and self._is_plain(rest, most=1)
 
     def _is_plain(self, words: Sequence[str], most: int | None = None) -> bool:

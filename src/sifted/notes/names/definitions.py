@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from sifted.notes.lexicon import stop_words
+from sifted.notes.names.spellings import words_of
 
 _BRACKETS = re.compile(r"(?<=\s)[(\[]((?:[^()\[\]]|\([^()]{1,6}\)){2,100})[)\]]")
 _AFTER_SHORT_FORM = re.compile(r"[;,:]\s.*", re.DOTALL)  # "(MI; n = 20)"
@@ -16,6 +17,7 @@ _END_OF_CLAUSE = re.compile(r".*(?:[.!?;:]\"?\s|\s[(\[](?![^)\]]*[)\]])|[)\]],?\
 _NOT_A_NAME = re.compile(r"[=<>%±]|^\W|^(?:[\d.,-]+\s|[IVX]+$|[a-z]\.[a-z]\.)|^\d+[a-z]?$")
 _PLURAL_ENDING = re.compile(r"(?<=[A-Z]{2})s$")
 _REACH = 200  # characters before the bracket
+_MAX_COST_PER_LETTER = 0.6  # of a definition's spelling
 _MAX_SHORT_LENGTH = 10
 _MAX_LOWER_CASE = 5  # letters
 _MAX_SKIPPED_WORDS = 2  # that give no letter, other than stop words
@@ -28,6 +30,9 @@ def definitions_in(text: str) -> Iterator[tuple[str, str]]:
         return
     for match in _BRACKETS.finditer(text):
         inside = _AFTER_SHORT_FORM.sub("", match[1]).strip()
+        is_after_capitals = any(map(str.isupper, text[max(match.start() - 3, 0) : match.start()]))
+        if not (is_after_capitals or _is_short_form(inside)):
+            continue
         before = text[max(match.start() - _REACH, 0) : match.start()]
         words = _END_OF_CLAUSE.sub("", before, count=1).split()
         if not words:
@@ -41,6 +46,19 @@ def definitions_in(text: str) -> Iterator[tuple[str, str]]:
         is_acronym = _is_short_form(last) and sum(map(str.isupper, last)) > 1
         if is_acronym and long_form_among(last, inside.split()) == " ".join(inside.split()):
             yield last, " ".join(inside.split())
+
+
+def close_definitions_in(text: str) -> Iterator[tuple[str, str]]:
+    """Those whose letters fit well. In notes, brackets often hold a remark: "per picture (OD)"."""
+    for short_form, long_form in definitions_in(text):
+        letters = letters_of(short_form)
+        is_close = cost_of_spelling(letters, long_form) <= _MAX_COST_PER_LETTER * len(letters)
+        if is_close and len(long_form) > len(short_form) + 2:
+            yield short_form, long_form
+
+
+def cost_of_spelling(letters: str, phrase: str) -> float:
+    return spelling_cost(letters, tuple(filter(str.isalnum, words_of(phrase))))
 
 
 def _is_short_form(text: str) -> bool:

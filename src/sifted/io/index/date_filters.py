@@ -8,8 +8,8 @@ from typing import Any
 
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.io.dates import DATE_ORDERS, DateFormat, in_utc
-from sifted.io.index.database import Database, SqlCondition
 from sifted.io.index.entries import field_number
+from sifted.io.index.fields import Fields, SqlCondition
 from sifted.io.values import is_missing, quoted
 
 # SQL can compare such a value with whole days by itself, which spares parsing each one.
@@ -25,7 +25,7 @@ def is_among(values: Iterable[str]) -> SqlCondition:
 
 
 def date_condition(
-    database: Database, name: str, operator: str, operand: str, date_order: str | None
+    fields: Fields, name: str, operator: str, operand: str, date_order: str | None
 ) -> SqlCondition | None:
     """The condition on the table `fields`, or None if this is no comparison of dates.
 
@@ -36,9 +36,9 @@ def date_condition(
         if operator != "=" and _THREE_PARTS.fullmatch(operand):
             raise SiftedError(f"There is no date {operand}. Correct it, as in 2025-09-01.")
         return None
-    values = database.values_of(name, SqlCondition(f"NOT {_IS_ISO}", ()))
+    values = fields.values_of(name, SqlCondition(f"NOT {_IS_ISO}", ()))
     values = [value for value in values if not is_missing(value)]
-    has_iso = database.has_value(name, SqlCondition(_IS_ISO, ()))
+    has_iso = fields.has_value(name, SqlCondition(_IS_ISO, ()))
     examples = [x for x in values if re.search(r"\d", x)] + [_ISO_EXAMPLE] * has_iso
     try:
         written = DateFormat.of(examples, date_order)
@@ -55,7 +55,7 @@ def date_condition(
 
     are_whole_days = not first.tzinfo and (first.time(), last.time()) == (time.min, time.max)
     if not are_whole_days:
-        values += database.values_of(name, SqlCondition(_IS_ISO, ()))
+        values += fields.values_of(name, SqlCondition(_IS_ISO, ()))
     passing, unread = [], []
     for value in values:
         moment = written.read(value)

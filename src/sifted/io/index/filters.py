@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from typing import Any, NamedTuple
 
 from sifted.errors import SiftedError, suggest_choices, warn
-from sifted.io.index.database import Database, SqlCondition
+from sifted.io.index.date_filters import date_condition, is_among
 from sifted.io.index.entries import field_number, field_text
+from sifted.io.index.fields import ColumnFields, Fields, SqlCondition
 from sifted.io.readers.memory import values_of
 from sifted.io.readers.names import PATIENT, normalise_name
 from sifted.io.values import MISSING_TEXTS, Groups, is_missing, patient_of, plain
-from sifted.search.date_filters import date_condition, is_among
 
 OPERATORS = ("=", "!=", "<", "<=", ">", ">=")
 _EQUALITY_OPERATORS = ("=", "!=")
@@ -34,9 +35,7 @@ def filters_of(where: Mapping[str, Any], field_names: Sequence[str]) -> Iterator
     Each name maps to a value, to a list of alternatives, or to a dict from operators to either.
     After <, <=, > or >=, a list has bounds that must all hold.
     """
-    if not isinstance(where, Mapping):
-        raise SiftedError("where must be a dict, such as {'ward': 'B', 'year': {'>=': 2024}}.")
-    for name, wanted in where.items():
+    for name, wanted in checked_where(where).items():
         check_field(name, field_names)
         for written, given in (wanted if isinstance(wanted, Mapping) else {"=": wanted}).items():
             operator = _OTHER_SPELLINGS.get(written, written)
@@ -63,18 +62,16 @@ def check_field(name: str, field_names: Sequence[str]) -> None:
         raise SiftedError(f"The index has no metadata {name!r}. {remedy}")
 
 
-def condition_of(
-    filters: Iterable[Filter], database: Database, date_order: str | None
-) -> SqlCondition:
+def condition_of(filters: Iterable[Filter], fields: Fields, date_order: str | None) -> SqlCondition:
     """The condition on the table `texts` that a text passes every filter."""
     clauses = []
     parameters: list[Any] = []
     for name, operator, operands in filters:
         sign = "=" if operator == "!=" else operator
-        dated = (date_condition(database, name, sign, x, date_order) for x in operands)
+        dated = (date_condition(fields, name, sign, x, date_order) for x in operands)
         tests = [] if sign == "=" and normalise_name(name) in PATIENT else list(filter(None, dated))
         if sign == "=":
-            tests.append(_equality(database, name, operands))
+            tests.append(_equality(fields, name, operands))
         elif not tests:
             tests.append(_ordering(sign, operands[0]))
         membership = "NOT IN" if operator == "!=" else "IN"
@@ -86,7 +83,22 @@ def condition_of(
     return SqlCondition(" AND ".join(clauses) or "1", tuple(parameters))
 
 
-def _equality(database: Database, name: str, operands: Sequence[str]) -> SqlCondition:
+def passing_values(
+    where: Mapping[str, Any], name: str, values: Sequence[object], date_order: str | None
+) -> list[int]:
+    """The positions of those of a column's distinct values that pass its filters."""
+    filters = list(filters_of({name: where[name]}, [name]))
+    with closing(ColumnFields(name, map(plain, values))) as fields:
+        return fields.keys_where(condition_of(filters, fields, date_order))
+
+
+def checked_where(where: object) -> Mapping[str, Any]:
+    if not isinstance(where, Mapping):
+        raise SiftedError("where must be a dict, such as {'ward': 'B', 'year': {'>=': 2024}}.")
+    return where
+
+
+def _equality(fields: Fields, name: str, operands: Sequence[str]) -> SqlCondition:
     """Values are equal as patients are: 8.0 is 8, and a warning names one that is only alike."""
     keys = set(map(patient_of, operands))
     zeros = ["0" * count for count in range(1, _MAX_PADDING)]
@@ -99,7 +111,7 @@ def _equality(database: Database, name: str, operands: Sequence[str]) -> SqlCond
         alike = [x for key in keys for x in (key.lower(), key.upper(), key.title())]
         alike += [z + key.lstrip("0") for key in numbers for z in ("", *zeros)]
         groups = Groups()
-        for value in (*keys, *database.values_of(name, is_among(alike))):
+        for value in (*keys, *fields.values_of(name, is_among(alike))):
             groups.key_of(value)
         groups.warn_of_spellings()
     return is_among(spellings)

@@ -1,0 +1,1 @@
+"""Find names in a sentence, in any of the forms and orders that notes use."""

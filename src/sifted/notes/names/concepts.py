@@ -1,0 +1,190 @@
+"""Find a vocabulary's concepts in a note. The longest name wins."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from sifted.kernel.arrays import Mask
+from sifted.notes.abbreviations import uses_built_in_abbreviations
+from sifted.notes.assertions import ParsedNote
+from sifted.notes.lexicon import Lexicon
+from sifted.notes.names.concept_words import ConceptWordReader
+from sifted.notes.names.finder import Chosen, NameFinder
+from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
+from sifted.notes.names.overlaps import Candidate, OverlapRules
+from sifted.notes.names.senses import Certainty, Meaning, NameContext, SenseChooser, SenseScorer
+from sifted.notes.names.spellings import is_abbreviation, words_of
+from sifted.notes.names.words import Fit
+from sifted.notes.values.reading import ValueReader
+from sifted.notes.vocabulary.concept import AMBIGUOUS_MARK, CONDITION, DRUG, KINDS, MEASUREMENT
+from sifted.notes.vocabulary.graph import Vocabulary
+from sifted.runtime.memo import Memo
+
+
+class _Name(NamedTuple):
+    text: str
+    concept: int
+    kind: str
+    source: int
+    is_preferred: bool
+    is_ambiguous: bool
+    is_abbreviation: bool
+    is_turned_off: bool  # by the user's rules
+    capitals: frozenset[str]  # its words that are other words in lower case: "renal US"
+
+    @property
+    def is_plain(self) -> bool:
+        return not (self.is_ambiguous or self.is_abbreviation or self.capitals)
+
+
+class ConceptFinder(NameFinder):
+    def __init__(self, vocabulary: Vocabulary, lexicon: Lexicon, score_senses: SenseScorer) -> None:
+        super().__init__(NameMatcher(ConceptWordReader(vocabulary, lexicon), lexicon))
+        self.vocabulary = vocabulary
+        self.values = ValueReader(vocabulary, lexicon)
+        self._lexicon = lexicon
+        self._chooser = SenseChooser(lexicon, vocabulary.common_words, score_senses)
+        self._overlaps = OverlapRules(vocabulary, lexicon)
+        self._function_words = lexicon.word_set("site_links") | {"the"}
+        self._names = Memo(self._name)
+        self._descriptions = Memo(self._description)
+
+    def filter_for(self, is_wanted: Mask) -> TextFilter:
+        """A filter that every text with one of these concepts passes."""
+        index, names = self.vocabulary.index, self.vocabulary.names_among(is_wanted)
+        return TextFilter(self._matcher.reader, index.rarest_words(names))
+
+    def named(
+        self, phrase: str, *, kinds: Collection[str] = KINDS, if_unambiguous: bool = False
+    ) -> list[int]:
+        """The concepts that someone means who asks for this whole phrase, in any case."""
+        context = self._context_of(phrase)
+        words = context.sentence.words
+        content = {x for x, word in enumerate(words) if word.text.isalnum()}
+        content -= {x for x in content if words[x].text in self._function_words}
+        whole = [
+            match
+            for match in self._matcher.matches(words)
+            if content.issubset(match.positions) and match.fit <= Fit.DERIVED
+            if self._names[match.name].kind in kinds
+        ]
+        concepts = []
+        for group in self._by_source(whole):
+            names = [self._names[match.name] for match in group]
+            as_typed = [name for name in names if name.text == phrase.strip()]
+            names = self._likeliest([x for x in names if not x.is_ambiguous]) or as_typed or names
+            if if_unambiguous and (len(group) > 1 or names[0].is_ambiguous):
+                names = names if all(self._names[x.name].is_plain for x in group) else []
+            if len({name.concept for name in names}) == 1 or not any(x.is_ambiguous for x in names):
+                concepts += [name.concept for name in names]
+        return list(dict.fromkeys(concepts))
+
+    def _choose(self, matches: list[NameMatch], context: NameContext) -> Chosen:
+        groups: dict[tuple[int, ...], list[NameMatch]] = defaultdict(list)
+        for match in matches:
+            groups[match.positions].append(match)
+        candidates = []
+        for group in groups.values():
+            name = self._names[group[0].name]
+            if len(group) == 1 and name.is_plain:  # the usual case
+                candidates.append(Candidate(name.concept, name.kind, group[0]))
+            else:
+                for rivals in self._by_source(x for x in group if self._has_case(x, context)):
+                    candidates += self._meant(rivals, context)
+        kept = self._overlaps.resolve(candidates, context.sentence.words)
+        return [(x.concept, x.match) for x in kept]
+
+    def _by_source(self, matches: Iterable[NameMatch]) -> list[list[NameMatch]]:
+        """For each source, its matches of the closest fit."""
+        groups: dict[int, list[NameMatch]] = defaultdict(list)
+        for match in sorted(matches, key=lambda match: match.fit):
+            group = groups[self._names[match.name].source]
+            if not group or group[0].fit == match.fit:
+                group.append(match)
+        return list(groups.values())
+
+    def _has_case(self, match: NameMatch, context: NameContext) -> bool:
+        name = self._names[match.name]
+        if name.is_abbreviation:
+            certainty = self._chooser.certainty(name.text, match, context)
+            return not name.is_turned_off and certainty != Certainty.NOT_MEANT
+        words = context.sentence.words
+        own = (x for x in match.positions if words[x].text in name.capitals)
+        return all(context.written(x, x).isupper() for x in own)
+
+    def _meant(self, rivals: list[NameMatch], context: NameContext) -> list[Candidate]:
+        """Of one source's names for the same words, the one that is meant here, if any."""
+        matches = {self._names[match.name]: match for match in rivals}
+        if rivals[0].fit == Fit.NARROWER:  # these are not rivals: each one holds
+            return [Candidate(x.concept, x.kind, matches[x]) for x in matches if not x.is_ambiguous]
+        end = context.sentence.ends[rivals[0].positions[-1]]
+        with_value = [
+            x
+            for x in matches
+            if x.kind in (MEASUREMENT, DRUG) and self.values.starts_at(context.text, end, x.concept)
+        ]
+        names = with_value or [x for x in matches if not (x.kind == MEASUREMENT and x.is_ambiguous)]
+        names = self._likeliest([x for x in names if not x.is_ambiguous]) + [
+            x for x in names if x.is_ambiguous
+        ]
+        meanings = [
+            Meaning(
+                self._descriptions[x.concept],
+                not x.is_ambiguous or (bool(with_value) and x.text.isalpha() and len(x.text) > 1),
+                self._chooser.certainty(x.text, matches[x], context)
+                if x.is_abbreviation
+                else Certainty.SURE,
+            )
+            for x in names
+        ]
+        index = self._chooser.choose(meanings, rivals[0], context) if names else None
+        if index is None:
+            return []
+        return [Candidate(names[index].concept, names[index].kind, matches[names[index]])]
+
+    def _likeliest(self, names: list[_Name]) -> list[_Name]:
+        """Where concepts share a name: the one that prefers it, or else the broadest."""
+        names = list({name.concept: name for name in reversed(names)}.values())[::-1]
+        if len(names) < 2:
+            return names
+        names = [name for name in names if name.is_preferred] or names
+        above = self.vocabulary.above
+        broadest = [x for x in names if all(x.concept in above(y.concept) for y in names)]
+        return broadest[:1] or names
+
+    def _may_be_heading(self, mention: Mention, heading: str, note: ParsedNote) -> bool:
+        """A problem may head its own plan, but "Allergies:" and "PE:" only name a section."""
+        return not note.reader.headings.canonical(heading)
+
+    def _words_of_senses(self, short_form: str) -> set[str]:
+        names = (
+            x for concept in self.named(short_form) for x in self.vocabulary.concept(concept).names
+        )
+        return {word for name in names for word in words_of(name)}
+
+    def _name(self, number: int) -> _Name:
+        concept, marked = self.vocabulary.name(number)
+        text, entry = marked.rstrip(AMBIGUOUS_MARK), self.vocabulary.concept(concept)
+        source = self.vocabulary.source_of(concept)
+        is_on = uses_built_in_abbreviations(self._lexicon, of_conditions=entry.kind == CONDITION)
+        in_capitals = [x.lower() for x in text.split() if x.isupper() and len(x) > 1]
+        return _Name(
+            text,
+            concept,
+            entry.kind,
+            source,
+            is_preferred=text == entry.name,
+            is_ambiguous=text + AMBIGUOUS_MARK in entry.synonyms,
+            is_abbreviation=is_abbreviation(text),
+            is_turned_off=self.vocabulary.sources[source] is None and not is_on,
+            capitals=frozenset(
+                () if text.isupper() else filter(self._chooser.is_everyday, in_capitals)
+            ),
+        )
+
+    def _description(self, number: int) -> str:
+        concept = self.vocabulary.concept(number)
+        parents = [self.vocabulary.concept(x).name for x in self.vocabulary.parents(number)]
+        return " ".join(
+            words_of(" ".join([concept.name, *([concept.context] if concept.context else parents)]))
+        )

@@ -1,0 +1,176 @@
+"""`NameFinder`: reads a note's sentences for names, with the abbreviations that it defines."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from sifted.notes.assertions import ParsedNote
+from sifted.notes.names.definitions import close_definitions_in
+from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
+from sifted.notes.names.senses import NameContext
+from sifted.notes.names.spellings import is_abbreviation, words_of
+from sifted.notes.names.words import Fit, SentenceWords
+from sifted.notes.tokens import fold, tokenize
+
+# Each match that counts, after its concept or finding.
+Chosen: TypeAlias = list[tuple[int, NameMatch]]
+# For each abbreviation that a note defines, in lower case: as it is written, and what it stands for.
+Definitions: TypeAlias = Mapping[str, tuple[str, list[int]]]
+
+_LABEL_END = re.compile(r"(?: \w+)? ?:")
+_ARTICLE = re.compile(r"a\s+\w")
+_DEFINED = -1  # the name of a match that a definition gives
+
+
+class NameFinder(ABC):
+    def __init__(self, matcher: NameMatcher) -> None:
+        self._matcher = matcher
+
+    @abstractmethod
+    def _choose(self, matches: list[NameMatch], context: NameContext) -> Chosen:
+        """Decide which of a sentence's matches count, and for what."""
+
+    @abstractmethod
+    def _may_be_heading(self, mention: Mention, heading: str, note: ParsedNote) -> bool:
+        """Whether a mention that is within this section's heading counts."""
+
+    def mentions(self, note: ParsedNote, only: TextFilter | None = None) -> list[Mention]:
+        """In order. With a filter, sentences that do not pass it are not read."""
+        text, found = note.text, []
+        definitions = self._definitions(text)
+        short_forms = [written for written, targets in definitions.values() if targets]
+        for index, (start, end, _) in enumerate(note.spans):
+            if only and not only.passes(own := text[start:end]):
+                if not (short_forms and any(map(own.__contains__, short_forms))):
+                    continue
+            heading = note.headings[index]
+            context = NameContext(
+                text, self._matcher.reader.words(note.tokens(index)), heading.name
+            )
+            mentions = self._mentions(context, definitions)
+            if heading.start == start and heading.name:
+                mentions = [
+                    x
+                    for x in mentions
+                    if x.start >= heading.end or self._may_be_heading(x, heading.name, note)
+                ]
+            found += mentions
+        return found
+
+    def _context_of(self, phrase: str) -> NameContext:
+        return NameContext(phrase, self._matcher.reader.words(tokenize(fold(phrase))), "")
+
+    def _mentions(self, context: NameContext, definitions: Definitions) -> list[Mention]:
+        if definitions:
+            context = context._replace(sentence=_without_short_forms(context.sentence, definitions))
+        matches = self._matcher.matches(context.sentence.words)
+        if not (matches or definitions):
+            return []
+        matches = [x for x in matches if x.is_contiguous or not _ends_in_article(x, context)]
+        chosen = self._choose(matches, context)
+        if definitions:
+            chosen = _with_definitions(chosen, context, definitions)
+        mentions = [_mention(target, match, context.sentence) for target, match in chosen]
+        return sorted(set(mentions), key=_reading_order) if len(mentions) > 1 else mentions
+
+    def _definitions(self, text: str) -> Definitions:
+        """A long form that ends in a name is a kind of that thing, so its short form is too."""
+        definitions = {}
+        for short_form, long_form in close_definitions_in(text):
+            if is_abbreviation(short_form) and short_form.isalnum():
+                named = self._mentions(self._context_of(long_form), {})
+                targets = [x.target for x in named if x.end == len(long_form)]
+                if targets or not self._may_agree(short_form, long_form):
+                    written = short_form.removesuffix("s")
+                    definitions[written.lower()] = (written, targets)
+        return definitions
+
+    def _may_agree(self, short_form: str, long_form: str) -> bool:
+        """Whether an unknown long form may be another wording of the short form's usual sense."""
+        known = self._words_of_senses(short_form)
+        return any(word in known for word in words_of(long_form) if len(word) > 3)
+
+    @abstractmethod
+    def _words_of_senses(self, short_form: str) -> set[str]: ...
+
+
+def _mention(target: int, match: NameMatch, sentence: SentenceWords) -> Mention:
+    first, last = match.positions[0], match.positions[-1]
+    start, end = sentence.starts[first], sentence.ends[last]
+    has_prefix = (
+        first > 0 and sentence.ends[first - 1] == start and sentence.words[first - 1].text.isalpha()
+    )
+    whole_start = sentence.starts[first - 1] if has_prefix else start  # "nonsmoker"
+    gaps = last - first + 1 - len(match.positions)
+    if not gaps or (gaps == 1 and sentence.words[first + 1].text == "of"):
+        return Mention(target, whole_start, end, start, end)
+    return Mention(target, whole_start, end, sentence.starts[match.head], sentence.ends[match.head])
+
+
+def _reading_order(mention: Mention) -> tuple[int, ...]:
+    return mention.start, -mention.end, mention.core_start, mention.target
+
+
+def _ends_in_article(match: NameMatch, context: NameContext) -> bool:
+    """As does "vitamin C and a multivitamin", which is no mention of vitamin A."""
+    return _ARTICLE.match(context.text, context.sentence.starts[match.positions[-1]]) is not None
+
+
+def _without_short_forms(sentence: SentenceWords, definitions: Definitions) -> SentenceWords:
+    """Read "kidney disease (CKD) stage 3" as one name."""
+    texts = [word.text for word in sentence.words]
+    dropped = {
+        position + step
+        for position in range(2, len(texts) - 1)
+        if texts[position - 1] in "([" and texts[position + 1] in ")]"
+        if texts[position] in definitions or texts[position].removesuffix("s") in definitions
+        for step in (-1, 0, 1)
+    }
+    if not dropped:
+        return sentence
+    kept = [position for position in range(len(texts)) if position not in dropped]
+    words, starts, ends = sentence
+    return SentenceWords(
+        [words[x] for x in kept], [starts[x] for x in kept], [ends[x] for x in kept]
+    )
+
+
+def _with_definitions(chosen: Chosen, context: NameContext, definitions: Definitions) -> Chosen:
+    """The note's own meaning of a short form replaces any other, unless it is in a longer name."""
+    in_longer_name = {x for _, match in chosen if len(match.positions) > 1 for x in match.positions}
+    for position, word in enumerate(context.sentence.words):
+        definition = definitions.get(word.text) or definitions.get(word.text.removesuffix("s"))
+        if definition and context.written(position, position).startswith(definition[0]):
+            chosen = [pair for pair in chosen if pair[1].positions != (position,)]
+            if position not in in_longer_name:
+                match = NameMatch(_DEFINED, (position,), position, Fit.SAME)
+                chosen += [(target, match) for target in definition[1]]
+    return chosen
+
+
+def without_repeats(mentions: Iterable[Mention], note: ParsedNote) -> list[Mention]:
+    """Of a target's overlapping mentions only the longest, and none that is only a label.
+
+    In "Chest pain: denies any chest pain", the label announces the statement.
+    """
+    kept: list[Mention | None] = []
+    latest: dict[int, tuple[int, Mention]] = {}  # for each target, with its place in `kept`
+    for mention in sorted(mentions, key=_reading_order):
+        if mention.target in latest:
+            place, earlier = latest[mention.target]
+            if mention.start < earlier.end:
+                continue
+            if _is_label_of(earlier, mention, note):
+                kept[place] = None
+        latest[mention.target] = (len(kept), mention)
+        kept.append(mention)
+    return list(filter(None, kept))
+
+
+def _is_label_of(label: Mention, later: Mention, note: ParsedNote) -> bool:
+    if not _LABEL_END.match(note.text, label.end):
+        return False
+    index = note.sentence_at(label.start)
+    is_own_line = note.text[note.spans[index][1] - 1] == ":"
+    return note.sentence_at(later.start) <= index + is_own_line

@@ -1,0 +1,106 @@
+"""Decide among names that share words. The longest wins, unless that would lose a fact."""
+
+from typing import NamedTuple
+
+from sifted.notes.lexicon import Lexicon
+from sifted.notes.names.matching import NameMatch
+from sifted.notes.names.words import Fit, NoteWord
+from sifted.notes.vocabulary.concept import DRUG, OTHER
+from sifted.notes.vocabulary.graph import Vocabulary
+
+
+class Candidate(NamedTuple):
+    concept: int
+    kind: str
+    match: NameMatch
+
+
+class OverlapRules:
+    def __init__(self, vocabulary: Vocabulary, lexicon: Lexicon) -> None:
+        self._above = vocabulary.above
+        self._list_words = lexicon.word_set("phrase_conjunctions") | {","}
+        self._implying_words = lexicon.word_set("implying_words")
+        self._salts = lexicon.word_set("salts")
+
+    def resolve(self, candidates: list[Candidate], words: list[NoteWord]) -> list[Candidate]:
+        if len(candidates) < 2:
+            return [x for x in candidates if self._is_phrase(x, [], words)]
+        at: dict[int, list[Candidate]] = {}
+        for candidate in candidates:
+            for position in candidate.match.positions:
+                at.setdefault(position, []).append(candidate)
+
+        def rivals(own: Candidate) -> list[Candidate]:
+            return [x for position in own.match.positions for x in at[position] if x is not own]
+
+        unreal = {
+            x
+            for x in candidates
+            if not x.match.is_contiguous and not self._is_phrase(x, rivals(x), words)
+        }
+        return [
+            candidate
+            for candidate in candidates
+            if candidate not in unreal
+            and not self._is_salt(candidate, at, words)
+            and not any(
+                self._hides(x, candidate, words) for x in rivals(candidate) if x not in unreal
+            )
+        ]
+
+    def _is_phrase(self, own: Candidate, rivals: list[Candidate], words: list[NoteWord]) -> bool:
+        """Whether words that stand apart are a name, given the other names that have them."""
+        match = own.match
+        if match.is_contiguous:
+            return True
+        if self._spans_list(match, words):
+            return match.fit != Fit.DERIVED  # not "diabetes and peripheral neuropathy"
+        heads = [x.concept for x in rivals if x.match.positions == (match.head,)]
+        for concept, _, other in rivals:
+            if not other.is_contiguous or set(other.positions) <= set(match.positions):
+                continue
+            if match.head not in other.positions:  # "blood pressure test" is no blood test
+                return False
+            # "Chronic pulmonary hypertension" is no chronic hypertension.
+            kinds = (x for x in heads if x in self._above(own.concept))
+            if other.head != match.head or not self._above(concept).issuperset(kinds):
+                return False
+        return True
+
+    def _hides(self, longer: Candidate, shorter: Candidate, words: list[NoteWord]) -> bool:
+        outer, inner = set(longer.match.positions), set(shorter.match.positions)
+        if longer.kind == OTHER and not outer <= inner:  # "breast cancer center"
+            return shorter.match.head in outer
+        is_kind_of_it = shorter.concept in self._above(longer.concept)
+        if outer == inner:  # the same concept of two vocabularies is each one's kind
+            return is_kind_of_it and longer.concept not in self._above(shorter.concept)
+        if not inner < outer:
+            return (
+                is_kind_of_it and shorter.match.fit == Fit.NARROWER and shorter.match.head in outer
+            )
+        if not longer.match.is_contiguous and longer.match.head not in inner:
+            return False
+        if longer.match.fit == Fit.NARROWER:  # "colon adenocarcinoma" is both
+            return is_kind_of_it
+        rest = {words[position].text for position in outer - inner}
+        if longer.kind != shorter.kind:  # "hernia repair", but "insulin resistance"
+            return self._implying_words.isdisjoint(rest)
+        # Each part of "no nausea or vomiting" is denied, and a denial of the whole would not say so.
+        is_part = (
+            is_kind_of_it
+            and not self._list_words.isdisjoint(rest)
+            and len(longer.match.positions) <= 2 * len(inner) + 2
+        )
+        return not is_part
+
+    def _spans_list(self, match: NameMatch, words: list[NoteWord]) -> bool:
+        between = set(range(match.positions[0], match.positions[-1])).difference(match.positions)
+        return any(words[position].text in self._list_words for position in between)
+
+    def _is_salt(
+        self, own: Candidate, at: dict[int, list[Candidate]], words: list[NoteWord]
+    ) -> bool:
+        """As is the second word of "losartan potassium"."""
+        position = own.match.positions[0]
+        is_salt = len(own.match.positions) == 1 and words[position].text in self._salts
+        return is_salt and any(x.kind == DRUG for x in at.get(position - 1, ()))

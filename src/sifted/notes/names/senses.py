@@ -1,0 +1,127 @@
+"""Decide what an abbreviation or an ambiguous word means where it stands."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from sifted.notes.lexicon import Lexicon, stop_words
+from sifted.notes.names.matching import NameMatch
+from sifted.notes.names.words import SentenceWords
+
+# Given the words before and after a name, how well each sense's description suits them.
+SenseScorer: TypeAlias = Callable[[list[str], list[str], list[str]], list[float]]
+
+_NOT_A_LETTER = re.compile(r"[\W_]")
+_VOWEL = re.compile("[aeiou]")
+_EVERYDAY_RANK = 4000  # among English words
+_CONTEXT_WORDS = 12  # on each side
+_NEAR_WORDS = 6
+_USUAL_SENSE_BONUS = 0.06  # which decides where the context says little
+_MIN_SCORE = 0.3  # of a sense that is not the usual one, if it has no rival
+
+
+class Certainty(Enum):
+    """Whether a name's case shows that it is meant."""
+
+    SURE = auto()
+    DOUBTFUL = auto()  # it counts only near a word of its description
+    NOT_MEANT = auto()
+
+
+class Meaning(NamedTuple):
+    description: str  # its name, and words that often stand near it; in lower case
+    is_usual: bool
+    certainty: Certainty = Certainty.SURE
+
+
+class NameContext(NamedTuple):
+    """A sentence in which names are looked for."""
+
+    text: str  # of the whole note
+    sentence: SentenceWords
+    section: str
+
+    def written(self, first: int, last: int) -> str:
+        return self.text[self.sentence.starts[first] : self.sentence.ends[last]]
+
+
+class SenseChooser:
+    def __init__(
+        self, lexicon: Lexicon, common_words: Mapping[str, int], score_senses: SenseScorer
+    ) -> None:
+        self._score_senses = score_senses
+        self._stop_words = frozenset(stop_words())
+        self._ranks = common_words
+        self._ordinary = self._stop_words.union(
+            lexicon.words("ordinary_words"), lexicon.words("other_in_lower_case")
+        )
+        self._units = frozenset(lexicon.heads("units"))
+
+    def is_ordinary(self, word: str) -> bool:
+        return word in self._ordinary or (len(word) > 2 and word in self._ranks)
+
+    def certainty(self, abbreviation: str, match: NameMatch, context: NameContext) -> Certainty:
+        """Judge an abbreviation by its case: "AS" and "as", "Mg" and "mg", "MS" and "Ms."."""
+        first, words = match.positions[0], context.sentence.words
+        own = _NOT_A_LETTER.sub("", abbreviation)
+        written = _NOT_A_LETTER.sub(
+            "", context.written(first, match.positions[-1]).removesuffix("'s")
+        )
+        word = own.lower()
+        if written.lower() != word:  # a plural: "MIs", "UTIS", "utis"
+            is_marked = written[:-1] == own and written[-1] == "s" and len(own) > 1
+            is_plain = len(own) > 2 and not self.is_ordinary(written.lower())
+            if not (is_marked or is_plain) or self.is_everyday(written.lower()):
+                return Certainty.NOT_MEANT
+            written = written[:-1]
+        previous = words[first - 1].text if first else " "
+        if word in self._units and (previous[-1].isdigit() or previous in ("/", "per")):
+            return Certainty.NOT_MEANT
+        if written.isupper() and self.is_everyday(word) and context.written(0, -1).isupper():
+            return Certainty.DOUBTFUL  # capitals are no evidence in a line of capitals
+        if written == own or (len(own) > 2 and (written.isupper() or not self.is_ordinary(word))):
+            return Certainty.SURE
+        if word in self._stop_words or (len(own) <= 2 and word in self._ordinary):
+            return Certainty.DOUBTFUL if written.isupper() else Certainty.NOT_MEANT
+        has_no_other_reading = len(own) == 2 and not _VOWEL.search(word) and not written.istitle()
+        return Certainty.SURE if has_no_other_reading else Certainty.DOUBTFUL
+
+    def choose(
+        self, meanings: Sequence[Meaning], match: NameMatch, context: NameContext
+    ) -> int | None:
+        """The index of the meaning that the context agrees with, if there is one."""
+        if len(meanings) == 1 and meanings[0][1:] == (True, Certainty.SURE):
+            return 0
+        before, after = self._words_around(match, context)
+        near = {*before[-_NEAR_WORDS:], *after[:_NEAR_WORDS], *context.section.split()}
+        near -= self._stop_words
+        agreeing = [i for i, x in enumerate(meanings) if not near.isdisjoint(x.description.split())]
+        possible = [
+            i
+            for i, x in enumerate(meanings)
+            if x.certainty == Certainty.SURE
+            or (x.certainty == Certainty.DOUBTFUL and i in agreeing)
+        ]
+        agreeing = [i for i in agreeing if i in possible]
+        usual = [i for i in possible if meanings[i].is_usual]
+        if not possible or (len(agreeing) == 1 and usual in ([], agreeing)):
+            return agreeing[0] if agreeing else None
+        if len(possible) == len(usual) == 1:
+            return usual[0]
+        scores = self._score_senses(before, after, [meanings[i].description for i in possible])
+        bonuses = (_USUAL_SENSE_BONUS * (i in usual) for i in possible)
+        score, best = max((a + b, i) for a, b, i in zip(scores, bonuses, possible, strict=True))
+        return best if usual or agreeing or score >= _MIN_SCORE else None
+
+    def is_everyday(self, word: str) -> bool:
+        is_frequent = len(word) > 2 and self._ranks.get(word, _EVERYDAY_RANK) < _EVERYDAY_RANK
+        return is_frequent or word in self._stop_words
+
+    def _words_around(self, match: NameMatch, context: NameContext) -> tuple[list[str], list[str]]:
+        words, first, last = context.sentence.words, match.positions[0], match.positions[-1]
+        before = words[max(first - _CONTEXT_WORDS, 0) : first]
+        after = words[last + 1 : last + 1 + _CONTEXT_WORDS]
+        return [x.text for x in before if x.text.isalnum()], [
+            x.text for x in after if x.text.isalnum()
+        ]

@@ -1,0 +1,88 @@
+"""The other forms and spellings of a word: "smoker" and "smokes", "edema" and "oedema"."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from sifted.notes.lexicon import Lexicon
+
+_MIN_STEM = 4  # letters that must be left when an ending is exchanged
+_MIN_PLURAL_STEM = 3
+
+
+class _Endings:
+    """Exchanges the ending of a word for the others of its group."""
+
+    def __init__(self, entries: Iterable[str]) -> None:
+        others = defaultdict(set)
+        for entry in entries:
+            group = ["" if ending == "-" else ending for ending in entry.split()]
+            for ending in group:
+                others[ending].update(group)
+        self._others = dict(others)
+        self._longest = max(map(len, others), default=0)
+
+    def exchanged(self, word: str) -> Iterator[str]:
+        for cut in range(max(len(word) - self._longest, _MIN_STEM), len(word) + 1):
+            if word[cut:] in self._others:
+                yield from map(word[:cut].__add__, self._others[word[cut:]])
+
+
+class WordForms:
+    """All words are in lower case. Each relation holds in both directions."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._plural_endings = _Endings(lexicon.words("plural_endings"))
+        self._endings = _Endings(lexicon.words("word_endings"))
+        self.underived = lexicon.word_set("underived_words")
+        self._spellings = {
+            part: [head, *others]
+            for head, others in lexicon.groups("spelling_variants").items()
+            for part in (head, *others)
+        }
+        longest_first = sorted(self._spellings, key=len, reverse=True)  # "oedem" contains "edem"
+        self._respelled_part = re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
+        self._equivalents: dict[str, set[str]] = defaultdict(set)
+        for name in ("equivalent_words", "ordinals"):
+            for head, others in lexicon.groups(name).items():
+                for word in (head, *others):
+                    self._equivalents[word].update((head, *others))
+
+    def inflected(self, word: str) -> set[str]:
+        """The word in the singular and the plural, in American and British spelling."""
+        spellings = {word}
+        for part in self._respelled_part.findall(word):
+            spellings |= {x.replace(part, y) for x in spellings for y in self._spellings[part]}
+        forms = set(spellings)
+        for own in spellings:
+            if len(own) >= _MIN_PLURAL_STEM and own.isalpha():
+                forms.add(own + ("es" if own.endswith(("s", "x", "sh", "ch")) else "s"))
+                forms.update(self._plural_endings.exchanged(own))
+                if len(own) > _MIN_PLURAL_STEM and own[-1] == "s" and own[-2] not in "sui":
+                    forms.add(own[:-1])
+        return forms
+
+    def derived(self, word: str) -> set[str]:
+        """Its other parts of speech: "edematous" for "edema"."""
+        if not word.isalpha() or word in self.underived or word.removesuffix("s") in self.underived:
+            return set()
+        spellings = {word}
+        for part in self._respelled_part.findall(word):
+            spellings.update(word.replace(part, other) for other in self._spellings[part])
+        forms = {form for own in spellings for form in self._endings.exchanged(own)}
+        return {x for x in forms - self.underived if x.removesuffix("s") not in self.underived}
+
+    def equivalent(self, inflected: set[str]) -> set[str]:
+        """What may stand for a word within a longer name: "renal" for "kidney"."""
+        others = (self._equivalents[word] for word in inflected if word in self._equivalents)
+        return {form for words in others for word in words for form in self.inflected(word)}
+
+    def all_forms(self, word: str, *, with_equivalents: bool = False) -> frozenset[str]:
+        forms = self.inflected(word)
+        return frozenset(forms).union(
+            self.derived(word), self.equivalent(forms) if with_equivalents else ()
+        )
+
+
+word_forms_of = lru_cache(maxsize=4)(WordForms)

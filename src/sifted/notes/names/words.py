@@ -1,0 +1,187 @@
+"""Read a note's token as the words of an index that it can stand for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+from sifted.notes.lexicon import Lexicon
+from sifted.notes.names.index import NameIndex, Spelling
+from sifted.notes.names.spellings import JOINERS, LETTERS_OR_DIGITS, Freedom, plain_word
+from sifted.notes.names.word_forms import word_forms_of
+from sifted.notes.tokens import Tokens
+from sifted.runtime.memo import Memo
+
+_ROMAN_STAGE = re.compile(r"([a-z]{2,4}?)(iii|ii|iv)")
+_MAX_WORD_LENGTH = 40
+_MIN_COMBINING_FORM = 4  # letters
+_MIN_COMPOUND_HEAD = 6  # "pain" is in too many other words
+_MIN_REPEATED_HEAD = 8  # after "re"
+
+
+class Fit(IntEnum):
+    """How a word of a note differs from a word of a name. The lower, the closer."""
+
+    SAME = 0
+    INFLECTED = 1
+    EQUIVALENT = 2
+    DERIVED = 3
+    MISSPELT = 4
+    NARROWER = 5  # "bronchopneumonia" for "pneumonia", and "adenocarcinoma" for "cancer"
+
+
+# The loosest fit that each freedom allows, apart from a misspelling.
+_LOOSEST = {Freedom.NONE: Fit.SAME, Freedom.INFLECTION: Fit.EQUIVALENT, Freedom.ANY: Fit.NARROWER}
+
+
+def allows(freedom: Freedom, fit: Fit) -> bool:
+    return fit <= _LOOSEST[freedom] or (fit == Fit.MISSPELT and freedom != Freedom.NONE)
+
+
+@dataclass(frozen=True, slots=True)
+class NoteWord:
+    """A word of a note.
+
+    Attributes:
+        fits: The id of each word of the index that it can stand for, and how well.
+        names: The names of one word that it is, each with its fit.
+        branches: The longer names whose rarest word it is, by their second rarest.
+        pieces: If it is several words or none, each of them with its start and end in the token.
+    """
+
+    text: str
+    fits: dict[int, Fit]
+    names: tuple[tuple[Spelling, Fit], ...] = ()
+    branches: tuple[dict[int, list[Spelling]], ...] = ()
+    pieces: tuple[tuple["NoteWord", int, int], ...] | None = None
+
+
+class SentenceWords(NamedTuple):
+    words: list[NoteWord]
+    starts: list[int]
+    ends: list[int]
+
+
+class WordReader:
+    def __init__(self, index: NameIndex, lexicon: Lexicon) -> None:
+        self.index = index
+        self._forms = word_forms_of(lexicon)
+        self._excluding_prefixes = lexicon.word_set("excluding_prefixes")
+        self._cue_prefixes = tuple(
+            x for cues in lexicon.groups("prefix_cues").values() for x in cues
+        )
+        self._cue_suffixes = tuple(lexicon.words("negating_suffixes"))
+        self.word = Memo(self._read).__getitem__
+
+    def words(self, tokens: Tokens) -> SentenceWords:
+        words = list(map(self.word, tokens.texts))
+        cut = [position for position, word in enumerate(words) if word.pieces is not None]
+        if not cut:
+            return SentenceWords(words, tokens.starts, tokens.ends)
+        starts, ends = tokens.starts.copy(), tokens.ends.copy()
+        for position in reversed(cut):
+            pieces, base = words[position].pieces or (), starts[position]
+            words[position : position + 1] = [word for word, _, _ in pieces]
+            starts[position : position + 1] = [base + start for _, start, _ in pieces]
+            ends[position : position + 1] = [base + end for _, _, end in pieces]
+        return SentenceWords(words, starts, ends)
+
+    def ids_of(self, token: str) -> Iterator[int]:
+        word = self.word(token)
+        yield from word.fits
+        for piece, _, _ in word.pieces or ():
+            yield from piece.fits
+
+    def _read(self, token: str) -> NoteWord:
+        if token in JOINERS:
+            return NoteWord(token, {}, pieces=())
+        text = plain_word(token)
+        if len(text) > _MAX_WORD_LENGTH and text not in self.index.ids:
+            return NoteWord(text, {})
+        fits = self._fits(text)
+        if not fits:
+            if text == token and (pieces := self._pieces(text)):
+                return NoteWord(text, {}, pieces=pieces)
+            fits = self._guessed_fits(text)
+        if not fits:
+            return NoteWord(text, fits)
+        names = tuple(self._names(text, fits))
+        fits = self._broader_fits(names) | fits
+        branches = (self.index.branch(id).by_second_word for id in fits)
+        return NoteWord(text, fits, names, tuple(filter(None, branches)))
+
+    def _fits(self, word: str) -> dict[int, Fit]:
+        ids, inflected = self.index.ids, self._forms.inflected(word)
+        closest_last = (
+            (self._forms.derived(word), Fit.DERIVED),
+            (self._forms.equivalent(inflected), Fit.EQUIVALENT),
+            (inflected, Fit.INFLECTED),
+            ((word, *([word[:-1]] if _may_be_short_plural(word) else ())), Fit.INFLECTED),
+            ((word,), Fit.SAME),
+        )
+        return {ids[form]: fit for forms, fit in closest_last for form in forms if form in ids}
+
+    def _names(self, word: str, fits: dict[int, Fit]) -> Iterator[tuple[Spelling, Fit]]:
+        for id, fit in fits.items():
+            is_plural = word == f"{self.index.words[id]}s"
+            if fit != Fit.EQUIVALENT:  # "renal" alone is no kidney
+                for spelling in self.index.branch(id).alone:
+                    if is_plural or allows(spelling.freedom, fit):
+                        yield spelling, fit
+
+    def _guessed_fits(self, word: str) -> dict[int, Fit]:
+        """For a word that the index lacks: the head of a compound, as in "bronchopneumonia"."""
+        if word in self._forms.underived or not word.isalpha():
+            return {}
+        cuts = [
+            cut
+            for cut in range(_MIN_COMBINING_FORM, len(word) - _MIN_COMPOUND_HEAD + 1)
+            if word[cut - 1] == "o" and word[:cut] not in self._excluding_prefixes
+        ]
+        if word.startswith("re") and len(word) >= len("re") + _MIN_REPEATED_HEAD:
+            cuts.insert(0, len("re"))
+        for cut in cuts:
+            if heads := [id for id, fit in self._fits(word[cut:]).items() if fit != Fit.EQUIVALENT]:
+                return dict.fromkeys(heads, Fit.NARROWER)
+        return {}
+
+    def _broader_fits(self, names: tuple[tuple[Spelling, Fit], ...]) -> dict[int, Fit]:
+        """The words that a word with these names may replace as the head of a longer name."""
+        return {}
+
+    def _pieces(self, word: str) -> tuple[tuple[NoteWord, int, int], ...]:
+        """Parts that are written as one word: "nonsmoker", "painless", "CKD3", "5mg"."""
+        if not word.isalpha():
+            parts = LETTERS_OR_DIGITS.findall(word) if word.isalnum() else []
+            is_staged = len(parts) == 2 and parts[0].isalpha() and len(parts[0]) > 1
+            return self._cut(parts, named=0 if is_staged else None) if len(parts) > 1 else ()
+        for prefix in filter(word.startswith, self._cue_prefixes):
+            if self._is_name(word[len(prefix) :]):
+                return self._cut([prefix, word[len(prefix) :]], named=1)
+        for suffix in filter(word.endswith, self._cue_suffixes):
+            if self._is_name(word[: -len(suffix)]):
+                return self._cut([word[: -len(suffix)], suffix], named=0)
+        staged = _ROMAN_STAGE.fullmatch(word)
+        if staged and any(x.freedom == Freedom.NONE for x, _ in self.word(staged[1]).names):
+            return self._cut(list(staged.groups()), named=0)
+        return ()
+
+    def _is_name(self, word: str) -> bool:
+        """Whether it is a word of a name, and too long to be within another by chance."""
+        return len(word) >= _MIN_COMBINING_FORM and bool(self._fits(word))
+
+    def _cut(self, parts: list[str], named: int | None) -> tuple[tuple[NoteWord, int, int], ...]:
+        """Only the part at `named` can be a name by itself."""
+        pieces, start = [], 0
+        for position, part in enumerate(parts):
+            word = self.word(part)
+            own = word if position == named else replace(word, names=())
+            pieces.append((own, start, start + len(part)))
+            start += len(part)
+        return tuple(pieces)
+
+
+def _may_be_short_plural(word: str) -> bool:
+    """As "MIs" and "UTIs" are, which have no regular ending."""
+    return 2 < len(word) <= 5 and word[-1] == "s"

@@ -1,0 +1,59 @@
+"""The tokens of a sentence. Cues, names and values are all read from these."""
+
+import re
+from bisect import bisect_left, bisect_right
+from itertools import accumulate
+from typing import NamedTuple
+
+# These stand for the two ends of a sentence, so that patterns can name them.
+START = "\x02"
+END = "\x03"
+
+_LETTERS = r"[^\W_]++(?:[\u0300-\u036f]++[^\W_]*+)*+"  # with any combining accents
+# A dotted abbreviation, a decimal number, a word with its apostrophe, or any other character.
+TOKEN = re.compile(
+    rf"([a-z]\.(?:[a-z]\.)+(?:[a-z]\b)?|\d+(?:[.,]\d+)+|{_LETTERS}(?:'{_LETTERS})?"
+    r"|(?<![\w.])\.\d+|\S)"
+)
+# "İ" is here because its lower case has two characters.
+_FOLDED = str.maketrans("’‘´`‐‑‒–—\u00a0İ", "''''----- i")
+
+
+def fold(text: str) -> str:
+    """Lower case, with plain apostrophes and dashes. Every character keeps its offset."""
+    return text.lower() if text.isascii() and "`" not in text else text.translate(_FOLDED).lower()
+
+
+class Tokens(NamedTuple):
+    """Tokens in lower case, and their offsets in the note."""
+
+    texts: list[str]
+    starts: list[int]
+    ends: list[int]
+
+    def within(self, start: int, end: int) -> "Tokens":
+        """The tokens between two offsets. One that an offset cuts is cut: "non|smoker"."""
+        first, last = bisect_right(self.ends, start), bisect_left(self.starts, end)
+        if first >= last or start >= end:
+            return Tokens([], [], [])
+        texts, starts, ends = self.texts[first:last], self.starts[first:last], self.ends[first:last]
+        if ends[-1] > end:
+            texts[-1], ends[-1] = texts[-1][: end - starts[-1]], end
+        if starts[0] < start:
+            texts[0], starts[0] = texts[0][start - starts[0] :], start
+        return Tokens(texts, starts, ends)
+
+    def after_mark(self, mark: str, default_offset: int) -> "Tokens":
+        offset = self.starts[0] if self.starts else default_offset
+        return Tokens([mark, *self.texts], [offset, *self.starts], [offset, *self.ends])
+
+    def before_mark(self, mark: str, default_offset: int) -> "Tokens":
+        offset = self.ends[-1] if self.ends else default_offset
+        return Tokens([*self.texts, mark], [*self.starts, offset], [*self.ends, offset])
+
+
+def tokenize(folded: str, offset: int = 0) -> Tokens:
+    """The tokens of a folded text that starts at this offset of its note."""
+    parts = TOKEN.split(folded)  # spaces and tokens in turn
+    offsets = list(accumulate(map(len, parts), initial=offset))
+    return Tokens(parts[1::2], offsets[1:-1:2], offsets[2::2])

@@ -1,0 +1,1 @@
+"""The values of measurements and the doses of drugs."""
