@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import numpy as np
 from adaptation import documents_of
-from common import machine, markdown, parser
+from common import read_json_lines, machine, markdown, parser
 from scipy.optimize import minimize
 
 import sifted
@@ -21,10 +21,6 @@ from sifted.embedding.adaptation.long_forms import Features, LongFormFinder
 from sifted.notes.comparison.rules import MergeRules
 
 WITHOUT_LIST = {"replace": ["clinical_abbreviations", "other_abbreviations"]}
-
-
-def read_json_lines(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def definitions_table(abstracts):

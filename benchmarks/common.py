@@ -4,6 +4,7 @@ import argparse
 import csv
 import gc
 import gzip
+import json
 import os
 import platform
 import random
@@ -39,6 +40,10 @@ def read_rows(path):
     """The rows of a TSV file without quoting, as dicts."""
     with path.open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def read_json_lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def write_lines(path, texts):

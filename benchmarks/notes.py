@@ -11,7 +11,15 @@ from pathlib import Path
 from statistics import mean, median
 from tempfile import TemporaryDirectory
 
-from common import machine, markdown, measure_process, parser, read_rows, write_lines
+from common import (
+    machine,
+    markdown,
+    measure_process,
+    parser,
+    read_json_lines,
+    read_rows,
+    write_lines,
+)
 
 import sifted
 
@@ -34,10 +42,6 @@ class Peer:
     def __call__(self, job, *arguments):
         print(json.dumps([job, arguments]), file=self._process.stdin, flush=True)
         return json.loads(self._process.stdout.readline())
-
-
-def read_json_lines(path):
-    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
 
 def f1(predicted, gold):

@@ -1,12 +1,16 @@
 """What a finding stands for: concepts, phrases to match as typed, and any comparison."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from sifted.cohorts.comparisons import Comparison, split_comparison
 from sifted.cohorts.findings import EXCLUSION_MARK
 from sifted.notes.mentions import MentionReader
-from sifted.notes.vocabulary.concept import ABBREVIATION
+from sifted.notes.vocabulary.concept import ABBREVIATION, DRUG
+
+_ALLERGY = re.compile(r"(.+?)[ -]allerg(?:y|ies|ic)|allerg(?:y|ies|ic) to (.+)", re.IGNORECASE)
+_ANY_DRUG = ("drug", "medication")
 
 
 class Target(NamedTuple):
@@ -20,6 +24,7 @@ class Target(NamedTuple):
 class FindingQuery(NamedTuple):
     wanted: Target
     excluded: Target
+    allergens: Target  # a mention of one counts where it is named as an allergy
     comparison: Comparison | None
 
 
@@ -30,10 +35,31 @@ def query_for(phrases: Iterable[str], reader: MentionReader, *, exact: bool) -> 
     excluded = [x.removeprefix(EXCLUSION_MARK) for x in others if x.startswith(EXCLUSION_MARK)]
     if exact:
         split_comparison(name, None)
-        return FindingQuery(Target((), (name, *synonyms)), Target((), tuple(excluded)), None)
+        return FindingQuery(
+            Target((), (name, *synonyms)), Target((), tuple(excluded)), Target(), None
+        )
     name, comparison = split_comparison(name, reader)
-    return FindingQuery(
-        _target(reader, name, synonyms), _target(reader, None, excluded), comparison
+    wanted = _target(reader, name, synonyms)
+    allergens = _allergens(reader, wanted)
+    return FindingQuery(wanted, _target(reader, None, excluded), allergens, comparison)
+
+
+def _allergens(reader: MentionReader, wanted: Target) -> Target:
+    """The finding "penicillin allergy" is there if penicillin is listed under Allergies."""
+    vocabulary = reader.vocabulary
+    own = (*wanted.phrases, *wanted.names, *(vocabulary.concept(x).name for x in wanted.concepts))
+    if not any("allerg" in name.lower() for name in own):
+        return Target()
+    below = (vocabulary.concept(x).name for x in vocabulary.below(wanted.concepts).nonzero()[0])
+    things = [x[1] or x[2] for x in map(_ALLERGY.fullmatch, dict.fromkeys([*own, *below])) if x]
+    named = {x: reader.finder.named(x, kinds=[DRUG]) for x in things if x not in _ANY_DRUG}
+    concepts = [concept for found in named.values() for concept in found]
+    if not set(things).isdisjoint(_ANY_DRUG):
+        concepts = [number for number, x in enumerate(vocabulary.concepts()) if x.kind == DRUG]
+    # Of the subtypes' words, only the finding's own are certain to name a substance.
+    asked = {x[1] or x[2] for x in map(_ALLERGY.fullmatch, own) if x}
+    return Target(
+        tuple(concepts), tuple(x for x, found in named.items() if x in asked and not found)
     )
 
 
@@ -53,8 +79,11 @@ def _target(reader: MentionReader, name: str | None, synonyms: list[str]) -> Tar
     named = {x: concepts_of(x, reader, if_unambiguous=True) for x in synonyms}
     if name:
         named = {name: concepts_of(name, reader)} | {x: y for x, y in named.items() if x != name}
+    typed = [phrase for phrase, concepts in named.items() if not concepts]
+    if name and name not in typed and reader.finder.is_broad_term(name):
+        typed.append(name)
     return Target(
         concepts=tuple(dict.fromkeys(x for concepts in named.values() for x in concepts)),
-        phrases=tuple(phrase for phrase, concepts in named.items() if not concepts),
+        phrases=tuple(typed),
         names=tuple(phrase for phrase, concepts in named.items() if concepts),
     )

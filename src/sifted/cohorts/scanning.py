@@ -6,14 +6,16 @@ from functools import lru_cache, partial
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
 
-from sifted.cohorts.queries import FindingQuery, query_for
+from sifted.cohorts.queries import FindingQuery, Target, query_for
 from sifted.embedding.adaptation.senses import mention_reader, score_senses
 from sifted.io.records import Record
 from sifted.notes.assertions import ParsedNote
+from sifted.notes.cues import UNKNOWN_KIND
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.mentions import Evidence, evidence_of
 from sifted.notes.names.finder import without_repeats
 from sifted.notes.names.findings import PhraseFinder
+from sifted.notes.names.kinds import kind_of
 from sifted.notes.names.matching import Mention
 from sifted.notes.reader import reader_of
 from sifted.notes.statuses import ABSENT
@@ -24,6 +26,9 @@ from sifted.runtime.processes import map_texts
 
 # Each finding's name, followed by its synonyms.
 Phrases: TypeAlias = tuple[tuple[str, ...], ...]
+
+
+_WANTED, _EXCLUDED, _ALLERGEN = range(3)  # the roles of a finding's targets
 
 
 class ScanPlan(NamedTuple):
@@ -53,18 +58,21 @@ class _Source(NamedTuple):
 
 
 class Scanner:
-    """Targets are numbered: first what each finding wants, and then what each excludes."""
+    """Targets are numbered: what each finding wants, then what each excludes, then allergens."""
 
     def __init__(self, plan: ScanPlan) -> None:
         self._reader = reader_of(plan.lexicon)
         self._vocabulary = plan.vocabulary
         self.concepts = mention_reader(plan.vocabulary, plan.lexicon)
         self.queries = [query_for(x, self.concepts, exact=plan.exact) for x in plan.phrases]
-        targets = [x.wanted for x in self.queries] + [x.excluded for x in self.queries]
+        parts = ((x.wanted, x.excluded, x.allergens) for x in self.queries)
+        targets = [target for part in zip(*parts, strict=True) for target in part]
+        self._kinds = [_kind_of_phrases(target) for target in targets]
         self._asked_for: dict[int, list[int]] = defaultdict(list)
         for number, target in enumerate(targets):
             for concept in target.concepts:
                 self._asked_for[concept].append(number)
+        self._named = Memo(self.concepts.finder.named).__getitem__
         self._targets_of = Memo(self._targets_above)
         is_wanted = plan.vocabulary.below(self._asked_for)
         self._filter = self.concepts.finder.filter_for(is_wanted) if self._asked_for else None
@@ -80,46 +88,103 @@ class Scanner:
         sources = dict.fromkeys(self._phrases.find(note), _Source()) if has_phrases else {}
         for mention, quantity in self.concepts.mentions(note, self._filter) if has_concepts else ():
             for target in self._targets_of[mention.target]:
-                own = mention._replace(target=target)
+                own = Mention(target, *mention[1:])
                 if sources.get(own, _Source()).concept is None:
                     sources[own] = _Source(mention.target, quantity)
-        judged = (self._judged(note, x, sources[x]) for x in self._counting(list(sources), note))
-        return list(filter(None, judged))
+        counting = self._counting(sources, note) if len(sources) > 1 else list(sources)
+        judged = list(filter(None, (self._judged(note, x, sources[x]) for x in counting)))
+        return _without_doubled_allergies(judged) if len(judged) > 1 else judged
 
     def _targets_above(self, concept: int) -> list[int]:
         above = self._vocabulary.above(concept)
         return sorted({target for x in above for target in self._asked_for.get(x, ())})
 
-    def _counting(self, mentions: list[Mention], note: ParsedNote) -> list[Mention]:
-        count = len(self.queries)
-        excluded = [x for x in mentions if x.target >= count]
+    def _counting(self, sources: dict[Mention, _Source], note: ParsedNote) -> list[Mention]:
+        """The mentions that are neither excluded nor repeats."""
+        count, mentions = len(self.queries), self._without_combinations(sources)
+        excluded = [x for x in mentions if x.target // count == _EXCLUDED]
         if excluded:
             mentions = [
                 x
                 for x in mentions
-                if x.target < count
-                and not any(y.target == x.target + count and _is_within(x, y) for y in excluded)
+                if x not in excluded
+                and not any(
+                    y.target % count == x.target % count and _is_within(x, y) for y in excluded
+                )
             ]
-        return without_repeats(mentions, note) if len(mentions) > 1 else mentions
+        return without_repeats(mentions, note)
+
+    def _without_combinations(self, sources: dict[Mention, _Source]) -> list[Mention]:
+        """For the finding vomiting, "no nausea or vomiting" is read by its part, which is denied."""
+        by_length = sorted(sources, key=lambda x: x.start - x.end)
+        parts = {(x.target, edge): x for x in by_length for edge in (x.start, -x.end)}
+
+        def has_part(whole: Mention) -> bool:
+            own = sources[whole].concept
+            inner = {parts[whole.target, edge] for edge in (whole.start, -whole.end)} - {whole}
+            return own is not None and any(
+                sources[x].concept in self._vocabulary.above(own) for x in inner
+            )
+
+        return [mention for mention in sources if not has_part(mention)]
 
     def _judged(self, note: ParsedNote, mention: Mention, source: _Source) -> FindingMention | None:
-        query: FindingQuery = self.queries[mention.target]
+        role, finding = divmod(mention.target, len(self.queries))
+        if role == _EXCLUDED:
+            return None
+        query: FindingQuery = self.queries[finding]
         passes = query.comparison.holds_for(source.quantity) if query.comparison else True
         if passes is None:
             return None
         if source.concept is None:
-            kinds = (self._vocabulary.concept(x).kind for x in query.wanted.concepts)
-            return FindingMention(mention.target, evidence_of(note, mention, None, next(kinds, "")))
-        evidence = self.concepts.evidence(
-            note, mention._replace(target=source.concept), source.quantity
-        )
+            evidence = evidence_of(note, mention, None, self._kinds[mention.target])
+        else:
+            evidence = self.concepts.evidence(
+                note, mention._replace(target=source.concept), source.quantity
+            )
+        if role == _ALLERGEN:
+            return _allergy_to(finding, evidence)
+        is_subtype = source.concept is not None and self._is_subtype(source.concept, query)
+        if is_subtype and evidence.status == ABSENT:
+            # "No melanoma" does not deny cancer. "No edema of the ankles" does name the edema.
+            head = self._named(note.text[mention.core_start : mention.core_end])
+            if set(head).isdisjoint(query.wanted.concepts):
+                return None
+        return FindingMention(finding, evidence, is_subtype, passes)
+
+    def _is_subtype(self, concept: int, query: FindingQuery) -> bool:
+        """Two concepts that are below each other are the same."""
         above = self._vocabulary.above
-        is_subtype = not any(
-            source.concept in above(x) and x in above(source.concept) for x in query.wanted.concepts
+        return not any(concept in above(x) and x in above(concept) for x in query.wanted.concepts)
+
+
+def _kind_of_phrases(target: Target) -> str:
+    """Which cues apply to a target's own words."""
+    return next(filter(None, map(kind_of, (*target.names, *target.phrases))), UNKNOWN_KIND)
+
+
+def _allergy_to(finding: int, evidence: Evidence) -> FindingMention | None:
+    if evidence.allergy_status in ("", ABSENT):  # a denial of one drug does not deny its class
+        return None
+    return FindingMention(
+        finding, evidence._replace(status=evidence.allergy_status), is_subtype=True
+    )
+
+
+def _without_doubled_allergies(mentions: list[FindingMention]) -> list[FindingMention]:
+    """In "penicillin allergy", the drug within the name is no second mention."""
+    named = [x for x in mentions if not x.evidence.allergy_status]
+    if len(named) == len(mentions):
+        return mentions
+
+    def is_doubled(own: FindingMention) -> bool:
+        start = own.evidence.mention_start
+        return any(
+            x.finding == own.finding and x.evidence.mention_start <= start < x.evidence.mention_end
+            for x in named
         )
-        if is_subtype and evidence.status == ABSENT:  # "no melanoma" does not deny cancer
-            return None
-        return FindingMention(mention.target, evidence, is_subtype, passes)
+
+    return [x for x in mentions if not (x.evidence.allergy_status and is_doubled(x))]
 
 
 def _is_within(inner: Mention, outer: Mention) -> bool:

@@ -1,15 +1,25 @@
 """`ParsedNote`: a note's structure, and the status that its cues give to a span."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
+from sifted.notes.cues import LINKED, SUBJECT, UNKNOWN_KIND
 from sifted.notes.lists import NO_PARENT
 from sifted.notes.reader import NoteReader
-from sifted.notes.scopes import Context
+from sifted.notes.scopes.brackets import (
+    bracket_groups,
+    has_brackets,
+    readings_after,
+    without_groups,
+)
+from sifted.notes.scopes.context import Context
 from sifted.notes.signs import with_signs
 from sifted.notes.statuses import (
     ABSENT,
+    ALLERGY,
+    ENDED,
     HYPOTHETICAL,
     PAST,
     POSSIBLE,
@@ -18,6 +28,7 @@ from sifted.notes.statuses import (
     STATUSES,
 )
 from sifted.notes.tokens import END, START, Tokens, fold, tokenize
+from sifted.notes.vocabulary.concept import DRUG
 
 # For each status that holds, the start and end of its cue in the note.
 Cues: TypeAlias = dict[str, tuple[int, int]]
@@ -25,6 +36,7 @@ Cues: TypeAlias = dict[str, tuple[int, int]]
 # In a very long sentence, cues count within this many characters of the span.
 _REACH_BEFORE = 1000
 _REACH_AFTER = 300
+_TAB_BETWEEN_CELLS = re.compile(r"(?<=[\w)])\t")
 _MAX_ANCESTORS = 4
 _MAX_BARE_CUE_LENGTH = 25  # characters
 
@@ -34,8 +46,8 @@ class Assertion:
     """What a note says about a span. Several of the five flags can be true at once.
 
     Attributes:
-        status: The first that holds of "someone else", "absent", "hypothetical", "possible" and
-            "past", or else "present".
+        status: The first that holds of "someone else", "absent", "hypothetical", "allergy",
+            "possible" and "past", or else "present".
         negated: The note denies it.
         uncertain: It is possible or suspected.
         historical: It is past.
@@ -60,12 +72,6 @@ class Assertion:
     cue: str = ""
     cue_start: int | None = None
     cue_end: int | None = None
-
-
-class _Around(NamedTuple):
-    before: Tokens
-    after: Tokens
-    context: Context
 
 
 class ParsedNote:
@@ -98,7 +104,7 @@ class ParsedNote:
         is_review = self.headings[index].name == "review of systems"
         signed = with_signs(fold(self.text[start:end]), is_review_of_systems=is_review)
         if "\t" in signed:  # in a table, an answer's cell is read as if it followed a colon
-            signed = self.reader.tab_before_answer.sub(":", signed)
+            signed = _TAB_BETWEEN_CELLS.sub("|", self.reader.tab_before_answer.sub(":", signed))
         return tokenize(signed, start)
 
     def sentence_at(self, position: int) -> int:
@@ -114,6 +120,7 @@ class ParsedNote:
     def inherited_statuses(self, index: int) -> frozenset[str]:
         """The statuses that a sentence gets from its section and the lines that introduce it."""
         statuses = frozenset(self.reader.headings.statuses.get(self.headings[index].name, ()))
+        statuses -= {ALLERGY}  # which depends on the kind of concept
         if not self._may_have_list_cues or self.parents[index] == NO_PARENT:
             return statuses
         return statuses.union(self._cues_of_ancestors(index, Context([START], [], [END])))
@@ -121,8 +128,8 @@ class ParsedNote:
     def inherits_one_of(self, statuses: frozenset[str], index: int) -> bool:
         return not statuses.isdisjoint(self.inherited_statuses(index))
 
-    def assertion(self, start: int, end: int) -> Assertion:
-        cues = self.cues(start, end)
+    def assertion(self, start: int, end: int, kind: str = "") -> Assertion:
+        cues = self.cues(start, end, kind)
         status = status_of(cues)
         if status == PRESENT:
             return Assertion()
@@ -143,32 +150,35 @@ class ParsedNote:
         """The cues that reach a span, which names a concept of this kind. Its words are no cues."""
         if not self.spans:
             return {}
-        index, start, around = self._tokens_around(start, end)
-        heading, context = self.headings[index], around.context
-        before, after = context.before, context.after
+        index, start, before, span, after = self._tokens_around(start, end)
+        heading, scopes = self.headings[index], self.reader.scopes_for(kind)
+        if has_brackets(before):
+            before = without_groups(before, bracket_groups(before))
+        readings = readings_after(after)
+        outer = without_groups(after, bracket_groups(after)) if len(readings) > 1 else after
+        context = Context(
+            before.texts, span, outer.texts, heading.name in self.reader.problem_sections
+        )
 
         # Nearer cues come later, and replace those of the same status.
-        cues: Cues = {}
-        scopes = self.reader.scopes
-        for status in self.reader.headings.statuses.get(heading.name, ()):
-            if start >= heading.end and not scopes.overrides_section(status, before):
-                cues[status] = (heading.start, heading.end)
-        if self._may_have_list_cues and self.parents[index] != NO_PARENT:
-            cues |= self._cues_of_ancestors(index, context)
-        for status, tokens in scopes.cues_before(context).items():
-            cues[status] = _offsets(around.before, tokens)
-        for status, tokens in scopes.cues_after(context).items():
-            cues[status] = _offsets(around.after, tokens)
-        if around.after.starts[0] == end and after[0] in scopes.negating_suffixes:
-            cues[ABSENT] = (end, end + len(after[0]))
-        if heading.name == "social history" and ":" in after[:3] and before == [START]:
-            cues |= self._answer_to_label(around.after)
-        if cues.pop(PRESENT, None):  # "Cough: yes" overrules a denial before it
-            cues.pop(ABSENT, None)
-        return cues
+        cues = self._inherited_cues(index, start, context, kind)
+        if own := scopes.forward.cues(context):
+            if own.pop(PRESENT, None):  # "takes warfarin" overrules its section
+                cues = {x: cue for x, cue in cues.items() if x in (SOMEONE_ELSE, HYPOTHETICAL)}
+            cues |= {status: _offsets(before, tokens) for status, tokens in own.items()}
+        for reading in reversed(readings):
+            for status, tokens in scopes.backward.cues(
+                context._replace(after=reading.texts)
+            ).items():
+                cues[status] = _offsets(reading, tokens)
+        if after.starts[0] == end and after.texts[0] in self.reader.negating_suffixes:
+            cues[ABSENT] = (end, after.ends[0])
+        if heading.name == "social history" and ":" in after.texts[:3] and len(before.texts) == 1:
+            cues |= self._answer_to_label(after)
+        return _reconciled(cues, end) if cues else cues
 
-    def _tokens_around(self, start: int, end: int) -> tuple[int, int, _Around]:
-        """The index of a span's sentence, its start within that, and the tokens around it."""
+    def _tokens_around(self, start: int, end: int) -> tuple[int, int, Tokens, list[str], Tokens]:
+        """A span's sentence and its start there; and the tokens before it, in it and after it."""
         index = self.sentence_at(start)
         first, last, _ = self.spans[index]
         if first <= start and end <= last:
@@ -179,8 +189,45 @@ class ParsedNote:
             tokens = self._tokenized(index, first, last)
         before = tokens.within(max(first, start - _REACH_BEFORE), start).after_mark(START, start)
         after = tokens.within(end, min(last, end + _REACH_AFTER)).before_mark(END, end)
-        span = tokens.within(start, end).texts[:2]
-        return index, start, _Around(before, after, Context(before.texts, span, after.texts))
+        return index, start, before, tokens.within(start, end).texts[:2], after
+
+    def _inherited_cues(self, index: int, start: int, context: Context, kind: str) -> Cues:
+        """From the section, from the lines that introduce the sentence, and from its pronoun."""
+        heading, cues = self.headings[index], {}
+        for status in self.reader.headings.statuses.get(heading.name, ()):
+            applies = status != ALLERGY or kind in (DRUG, UNKNOWN_KIND)
+            if (
+                applies
+                and start >= heading.end
+                and not self.reader.scopes.forward.overrides_section(status, context.before)
+            ):
+                cues[status] = (heading.start, heading.end)
+        if self._may_have_list_cues and self.parents[index] != NO_PARENT:
+            cues |= self._cues_of_ancestors(index, context, kind)
+        if index and (pronoun := self.reader.pronouns.opening(context.before[1:2])):
+            cues |= self._antecedent(index, pronoun, context)
+        return cues
+
+    def _antecedent(self, index: int, pronoun: str, context: Context) -> Cues:
+        """In "Her father died. He had cancer.", the second sentence is about the father."""
+        pronouns, heading = self.reader.pronouns, self.headings[index]
+        if any(pronouns.opening([word]) not in (None, pronoun) for word in context.before):
+            return {}  # "He noticed her tremor."
+        for earlier in reversed(range(max(index - _MAX_ANCESTORS, 0), index)):
+            if self.headings[earlier] is not heading:
+                break
+            tokens = self.tokens(earlier)
+            if (relative := pronouns.other_person_in(pronoun, tokens.texts)) is not None:
+                markers = self.reader.scopes.scanner.scan([START, *tokens.texts[: relative + 3]])
+                if any(
+                    start <= relative + 1 < end and SOMEONE_ELSE in x.terminates
+                    for start, end, x in markers
+                ):
+                    break  # an informant
+                return {SOMEONE_ELSE: (tokens.starts[relative], tokens.ends[relative])}
+            if pronouns.opening(tokens.texts) != pronoun:
+                break
+        return {}
 
     def _across_sentences(self, start: int, end: int) -> tuple[int, int, int, int]:
         """For a span that no sentence holds: its first sentence, its start, and its context."""
@@ -196,10 +243,14 @@ class ParsedNote:
         for start, end, roles in self.reader.scopes.scanner.scan(after.texts[value_start:])[:1]:
             if start == 0 and roles.forward:
                 offsets = _offsets(after, (value_start, value_start + end))
-                return {status: offsets for status, _ in roles.forward}
+                return {
+                    cue.status: offsets
+                    for cue in roles.forward
+                    if not cue.conditions & {LINKED, SUBJECT}
+                }
         return {}
 
-    def _cues_of_ancestors(self, index: int, context: Context) -> Cues:
+    def _cues_of_ancestors(self, index: int, context: Context, kind: str = "") -> Cues:
         """A line such as "Denies:" is read as if it stood before each entry of its list."""
         cues: Cues = {}
         for _ in range(_MAX_ANCESTORS):
@@ -217,9 +268,9 @@ class ParsedNote:
             line = line.after_mark(START, start)
             own = line.texts
             joined = [*own, *([] if has_colon else [":"]), *context.before[1:]]
-            for status, tokens in self.reader.scopes.cues_before(
-                context._replace(before=joined)
-            ).items():
+            for status, tokens in (
+                self.reader.scopes_for(kind).forward.cues(context._replace(before=joined)).items()
+            ):
                 if tokens[1] == len(own) or (has_colon and tokens[1] < len(own)):
                     cues.setdefault(status, _offsets(line, tokens))
         return cues
@@ -228,7 +279,27 @@ class ParsedNote:
 def status_of(cues: Cues) -> str:
     if not cues:
         return PRESENT
-    return min(cues, key=STATUSES.index)
+    return next(status for status in STATUSES if status in cues)
+
+
+def _reconciled(cues: Cues, span_end: int) -> Cues:
+    """Settle the cues that change each other's meaning."""
+    if cues.pop(PRESENT, None):  # "Cough: yes" overrules a denial before it
+        cues.pop(ABSENT, None)
+    # A later cue explains a denial: "not on it any more", "cannot have it as she is allergic to it".
+    explains = ENDED in cues and cues[ENDED][0] >= span_end
+    if (
+        ABSENT in cues
+        and cues[ABSENT][0] < span_end
+        and (explains or cues.get(ALLERGY, (0, 0))[0] > span_end + 1)
+    ):
+        del cues[ABSENT]
+    if ENDED in cues:
+        # Someone who is to stop a drug if something happens is still taking it.
+        if HYPOTHETICAL in cues and cues[HYPOTHETICAL] < cues[ENDED]:
+            return {x: cue for x, cue in cues.items() if x not in (HYPOTHETICAL, ENDED)}
+        cues[PAST] = cues[ENDED]
+    return cues
 
 
 def _offsets(tokens: Tokens, cue: tuple[int, int]) -> tuple[int, int]:

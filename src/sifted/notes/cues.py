@@ -1,26 +1,33 @@
 """Find the cues, and the other words that bound their scope, in a sentence's tokens."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
+from functools import partial
+from typing import NamedTuple, TypeAlias
 
+from sifted.errors import SiftedError, suggest_choices
 from sifted.notes.automaton import Automaton
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import PatternParser, Slot
-from sifted.notes.statuses import (
-    UNASSERTED,
-    check_status,
+from sifted.notes.statuses import ENDED, UNASSERTED, check_status
+from sifted.notes.vocabulary.concept import REPORTED_KINDS
+
+# The traits of a class of cues, which data/assertions.toml explains.
+FORWARD, BACKWARD = "forward", "backward"
+SENTENCE, CLAUSE, LIST, ITEM, PHRASE, WORD = REACHES = (
+    "sentence",
+    "clause",
+    "list",
+    "item",
+    "phrase",
+    "word",
 )
+SUBJECT, PRIVATIVE, INDEFINITE, SEMICOLONS, LINKED, INTRANSITIVE = _CONDITIONS = (
+    *("subject", "privative", "indefinite", "semicolons", "linked", "intransitive"),
+)
+UNKNOWN_KIND = "unknown"  # of a phrase that no vocabulary has
+_KINDS = (*REPORTED_KINDS, UNKNOWN_KIND)
+_NO_STATUS = "none"
 
-# How far a cue reaches.
-CLAUSE, PHRASE, WORD = "clause", "phrase", "word"
-
-_FORWARD_LISTS = {
-    "cues": CLAUSE,
-    "subject_cues": CLAUSE,
-    "phrase_cues": PHRASE,
-    "prefix_cues": WORD,
-}
-_BACKWARD_LISTS = {"backward_cues": CLAUSE, "backward_phrase_cues": PHRASE, "suffix_cues": WORD}
 _PLAIN_LISTS = (
     "pseudo_cues",
     "resuming_cues",
@@ -28,7 +35,23 @@ _PLAIN_LISTS = (
     "definite_words",
     "affirming_words",
     "affirming_endings",
+    "negated_verbs",
 )
+
+
+class CueClass(NamedTuple):
+    name: str  # of its table of cues, and of its key among the terminators
+    is_forward: bool
+    reach: str
+    conditions: frozenset[str]
+    kinds: frozenset[str]  # empty if it is for every kind
+
+
+class Cue(NamedTuple):
+    status: str
+    reach: str
+    conditions: frozenset[str] = frozenset()
+    class_name: str = ""
 
 
 class Roles:
@@ -36,31 +59,59 @@ class Roles:
 
     Args:
         entries: Each list's name, with the key that the phrase stands under, or "".
+        classes: The classes of cues, by name.
     """
 
-    def __init__(self, entries: list[tuple[str, str]]) -> None:
-        if ("pseudo_cues", "") in entries:
+    def __init__(self, entries: list[tuple[str, str]], classes: dict[str, CueClass]) -> None:
+        # A class for one kind of concept replaces what the phrase means for all kinds.
+        own = [(name, key) for name, key in entries if name in classes and classes[name].kinds]
+        if own:
+            entries = [x for x in entries if x[0] not in classes and x[0] != "pseudo_cues"] + own
+        if any(name == "pseudo_cues" or key == _NO_STATUS for name, key in entries):
             entries = []
         entries = sorted(set(entries))
         names = {name for name, _ in entries}
-        # Each status that the phrase gives, with its reach.
-        self.forward = [(key, _FORWARD_LISTS[x]) for x, key in entries if x in _FORWARD_LISTS]
-        self.backward = [(key, _BACKWARD_LISTS[x]) for x, key in entries if x in _BACKWARD_LISTS]
-        self.unasserts = any(x in UNASSERTED for x, _ in (*self.forward, *self.backward))
+        self.forward: list[Cue] = []
+        self.backward: list[Cue] = []
+        for name, status in entries:
+            if cue_class := classes.get(name):
+                cue = Cue(status, cue_class.reach, cue_class.conditions, name)
+                (self.forward if cue_class.is_forward else self.backward).append(cue)
+        self.unasserts = any(x.status in UNASSERTED for x in (*self.forward, *self.backward))
         self.terminates = {key for name, key in entries if name == "terminators"}
         self.ends_clause = "all" in self.terminates
         self.separator = next((key for name, key in entries if name == "list_separators"), "")
-        self.needs_subject_position = "subject_cues" in names
         self.resumes = "resuming_cues" in names
         self.starts_aside = "asides" in names
         self.is_definite = "definite_words" in names
         self.affirms_next = "affirming_words" in names
         self.affirms_previous = "affirming_endings" in names
+        self.negates_verb = "negated_verbs" in names
         self.overrides = {key for name, key in entries if name == "section_overrides"}
+
+    def ends(self, cue: Cue) -> bool:
+        return cue.status in self.terminates or cue.class_name in self.terminates
 
 
 # A phrase in a sentence: its first token, the token after its last, and its roles.
 Marker: TypeAlias = tuple[int, int, Roles]
+
+
+def cue_classes(lexicon: Lexicon, kind: str) -> dict[str, CueClass]:
+    """The classes that apply to this kind of concept. With "", those that apply to every kind."""
+    classes = {}
+    known = (FORWARD, BACKWARD, *REACHES, *_CONDITIONS, *_KINDS)
+    for name, traits in lexicon.groups("cue_classes").items():
+        for trait in set(traits).difference(known):
+            raise SiftedError(
+                f"The cues {name} have the trait {trait!r}. {suggest_choices(trait, known)}"
+            )
+        reach = next((x for x in reversed(traits) if x in REACHES), CLAUSE)
+        kinds = frozenset(traits).intersection(_KINDS)
+        if not kinds or kind in kinds:
+            conditions = frozenset(traits).intersection(_CONDITIONS)
+            classes[name] = CueClass(name, BACKWARD not in traits, reach, conditions, kinds)
+    return classes
 
 
 class CueScanner:
@@ -73,33 +124,36 @@ class CueScanner:
             `unasserting_triggers` for the cues that give one of `UNASSERTED`.
     """
 
-    def __init__(self, lexicon: Lexicon) -> None:
-        parser = PatternParser(lexicon.groups("word_sets"))
+    def __init__(
+        self, lexicon: Lexicon, parser: PatternParser, classes: dict[str, CueClass]
+    ) -> None:
         patterns = [
-            (parser.slots(pattern), (name, key)) for name, key, pattern in _entries(lexicon)
+            (parser.slots(pattern), (name, key))
+            for name, key, pattern in _entries(lexicon, classes)
         ]
         self.fillers = lexicon.word_set("fillers")
-        self.scan = Automaton(patterns, Roles, self.fillers).scan
+        self.scan = Automaton(patterns, partial(Roles, classes=classes), self.fillers).scan
         self.forward_triggers: set[str] = set()
         self.backward_triggers: set[str] = set()
         self.unasserting_triggers: set[str] = set()
         for slots, (name, status) in patterns:
-            if status in UNASSERTED and name in (*_FORWARD_LISTS, *_BACKWARD_LISTS):
-                self.unasserting_triggers |= _triggers(slots)
-            if name in _FORWARD_LISTS or name == "resuming_cues":
+            if name == "resuming_cues":
                 self.forward_triggers |= _triggers(slots)
-            elif name in _BACKWARD_LISTS:
-                self.backward_triggers |= _triggers(slots)
+            elif name in classes and status != _NO_STATUS:
+                own = self.forward_triggers if classes[name].is_forward else self.backward_triggers
+                own |= (triggers := _triggers(slots))
+                self.unasserting_triggers |= triggers if status in UNASSERTED else set()
 
 
-def _entries(lexicon: Lexicon) -> Iterator[tuple[str, str, str]]:
+def _entries(lexicon: Lexicon, classes: dict[str, CueClass]) -> Iterator[tuple[str, str, str]]:
     """Each pattern, after the name of its list and the key that it stands under."""
     for name in _PLAIN_LISTS:
         for pattern in lexicon.words(name):
             yield name, "", pattern
-    for name in (*_FORWARD_LISTS, *_BACKWARD_LISTS, "terminators", "section_overrides"):
+    other_keys = {"terminators": ["all", *lexicon.groups("cue_classes")], "section_overrides": []}
+    for name in (*classes, *other_keys):
         for status, patterns in lexicon.groups(name).items():
-            check_status(status, *(["all"] if name == "terminators" else []))
+            check_status(status, ENDED, *other_keys.get(name, [_NO_STATUS]))
             for pattern in patterns:
                 yield name, status, pattern
     for pattern, separator in lexicon.heads("list_separators").items():

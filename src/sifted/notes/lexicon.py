@@ -19,7 +19,7 @@ Rules: TypeAlias = PathLike | Mapping[str, Any]
 
 DATA_FOLDER = Path(__file__).with_name("data")
 # The lists of these files hold phrases. All others hold single words.
-_PHRASE_FILES = ("abbreviations", "assertions", "findings", "sections", "values")
+_PHRASE_FILES = ("abbreviations", "assertions", "drugs", "findings", "sections", "values")
 
 
 class Lexicon:
@@ -53,6 +53,10 @@ class Lexicon:
 
     def groups(self, name: str) -> dict[str, list[str]]:
         """A table of lists, such as each unit with its other spellings."""
+        if name not in self._lists:
+            raise SiftedError(
+                f"The rules have no list {name!r}. {suggest_choices(name, self._lists)}"
+            )
         return dict(self._lists[name])
 
     def heads(self, name: str) -> dict[str, str]:

@@ -19,6 +19,7 @@ _BULLET = re.compile(
     re.VERBOSE,
 )
 _PLUS_SIGN = re.compile(r"\s*+\+\s*[^\W\d_]")
+_TIGHT_SIGNS = re.compile(r"\s*+-[^\W\d_][^+]{0,80}[ ,]\+[^\W\d_]")  # "-fever +cough"
 _LABEL = re.compile(r"\s*+[^\W\d_][\w/&'-]*+(?: [\w/&'-]++){0,4} ?:(?:\s|$)")
 DOSE = re.compile(r"[0-9] ?(?i:mg|mcg|g|ml|units?|iu|meq|puffs?)\b")
 _ENDS_SENTENCE = re.compile(r"[^\W\d_][.!?][\"')]*(?:\s|$)")
@@ -208,6 +209,7 @@ def _lines_with_signs(lines: list[str], adjacent: list[bool]) -> set[int]:
         is_item = line.lstrip()[0] in "+-–−"
         if is_item:
             run.append(index)
+            signed |= {index} if _TIGHT_SIGNS.match(line) else set()
         if not (is_item and index < len(adjacent) and adjacent[index]):
             # Markdown nests "+" bullets under "-" ones, so the items must be aligned.
             indents = {len(lines[item]) - len(lines[item].lstrip()) for item in run}

@@ -11,9 +11,10 @@ from sifted.notes.names.finder import without_repeats
 from sifted.notes.names.matching import Mention, TextFilter
 from sifted.notes.names.senses import SenseScorer
 from sifted.notes.reader import reader_of
-from sifted.notes.statuses import ENDED, PAST
+from sifted.notes.statuses import ABSENT, ALLERGY, ENDED, PAST, POSSIBLE
+from sifted.notes.values.reading import ValueSentence
 from sifted.notes.values.quantities import Quantity
-from sifted.notes.vocabulary.concept import REPORTED_KINDS
+from sifted.notes.vocabulary.concept import DRUG, MEASUREMENT, REPORTED_KINDS
 from sifted.notes.vocabulary.graph import Vocabulary
 
 _MAX_EVIDENCE_CONTEXT = 500  # characters of a very long sentence, on each side of the mention
@@ -33,6 +34,7 @@ class Evidence(NamedTuple):
     cue_end: int
     quantity: Quantity | None = None
     has_ended: bool = False  # a drug was stopped, or a habit given up
+    allergy_status: str = ""  # that of an allergy to it, if the note speaks of one
 
 
 def evidence_of(
@@ -43,6 +45,8 @@ def evidence_of(
     quantity: Quantity | None = None,
 ) -> Evidence:
     cues = note.cues(mention.core_start, mention.core_end, kind)
+    if quantity and kind == MEASUREMENT:  # what has a value was measured: "no fever, temp 37.1"
+        cues = {status: cue for status, cue in cues.items() if status not in (ABSENT, POSSIBLE)}
     status = status_of(cues)
     index = note.sentence_at(mention.start)
     start, end, _ = note.spans[index]
@@ -56,7 +60,9 @@ def evidence_of(
         mention.end,
         *cues.get(status, (0, 0)),
         quantity,
-        status == PAST and ENDED in cues,
+        status == PAST
+        and (ENDED in cues or (kind == DRUG and cues[PAST][0] != note.headings[index].start)),
+        status_of({x: cue for x, cue in cues.items() if x != ALLERGY}) if ALLERGY in cues else "",
     )
 
 
@@ -79,7 +85,11 @@ class MentionReader:
         found = without_repeats(self.finder.mentions(note, only), note)
         for index, group in groupby(found, lambda mention: note.sentence_at(mention.start)):
             mentions = list(group)
-            values = self.finder.values.values(note.text, note.tokens(index), mentions)
+            valued = [
+                x for x in mentions if self.vocabulary.concept(x.target).kind in (DRUG, MEASUREMENT)
+            ]
+            sentence = ValueSentence.of(note.text, note.tokens(index)) if valued else None
+            values = self.finder.values.values(sentence, valued, self._parts) if sentence else {}
             for mention in mentions:
                 quantity = values.get(mention)
                 yield mention, quantity

@@ -10,6 +10,7 @@ from sifted.io.rows import RowList
 from sifted.kernel.batches import as_text
 from sifted.notes.assertions import Assertion, ParsedNote
 from sifted.notes.lexicon import Rules
+from sifted.notes.names.kinds import kind_of
 from sifted.notes.reader import reader_for
 
 
@@ -83,6 +84,8 @@ class Note:
     def assertion(self, start: int, end: int) -> Assertion:
         """Whether `text[start:end]` is present, absent, possible, past, hypothetical or another's.
 
+        If the span names a drug, it may also be an allergy, and words such as "stopped" count.
+
         Args:
             start: The span's offset, in characters. It may come from any entity finder.
             end: The offset after the span. Words within the span are never taken for cues.
@@ -98,7 +101,7 @@ class Note:
                 f"The span from {start!r} to {end!r} is not within the note. Give offsets in "
                 f"characters, with 0 <= start < end <= {len(self.text):,}."
             )
-        return self._parsed.assertion(int(start), int(end))
+        return self._parsed.assertion(int(start), int(end), kind_of(self.text[start:end]))
 
     def __repr__(self) -> str:
         return f"Note({len(self.text):,} characters, {len(self._parsed.spans):,} sentences)"

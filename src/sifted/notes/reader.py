@@ -4,24 +4,41 @@ import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from sifted.notes.cues import cue_classes
 from sifted.notes.headings import Headings
 from sifted.notes.lexicon import Lexicon, Rules
 from sifted.notes.lists import ParentFinder
-from sifted.notes.scopes import Scopes
+from sifted.notes.patterns import PatternParser
+from sifted.notes.pronouns import Pronouns
+from sifted.notes.scopes.rules import Scopes
 from sifted.notes.sections import SectionFinder
 from sifted.notes.sentences import SentenceSplitter
+from sifted.runtime.memo import Memo
 
 
 class NoteReader:
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
         self.headings = Headings(lexicon)
-        self.scopes = Scopes(lexicon)
+        self._parser = PatternParser(lexicon.groups("word_sets"))
+        self._scopes_by_classes: dict[tuple[str, ...], Scopes] = {}
+        self.scopes_for = Memo(self._scopes_for).__getitem__
+        self.scopes = self.scopes_for("")
+        self.pronouns = Pronouns(lexicon)
+        self.negating_suffixes = lexicon.word_set("negating_suffixes")
+        self.problem_sections = lexicon.word_set("problem_sections")
         self.splitter = SentenceSplitter(lexicon, self.headings)
-        self.sections = SectionFinder(lexicon, self.headings, self.scopes.scanner)
+        self.sections = SectionFinder(lexicon, self.headings, self.scopes.scanner, self.pronouns)
         self.parents = ParentFinder(lexicon, self.scopes.scanner)
         answers = "|".join(map(re.escape, lexicon.words("answers")))
-        self.tab_before_answer = re.compile(rf"(?<=[\w)])\t(?=\s*(?:{answers})\s*$)")
+        self.tab_before_answer = re.compile(rf"(?<=[\w)])\t(?=\s*(?:{answers})\.?\s*(?:$|\t))")
+
+    def _scopes_for(self, kind: str) -> Scopes:
+        """Kinds with the same cues share them, and each set is compiled when it is first needed."""
+        classes = cue_classes(self.lexicon, kind)
+        if tuple(classes) not in self._scopes_by_classes:
+            self._scopes_by_classes[tuple(classes)] = Scopes(self.lexicon, self._parser, classes)
+        return self._scopes_by_classes[tuple(classes)]
 
     def sentence_texts(self, texts: Iterable[str]) -> list[str]:
         return [text[start:end] for text in texts for start, end, _ in self.splitter.split(text)]

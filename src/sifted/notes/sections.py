@@ -7,8 +7,11 @@ from sifted.notes.cues import CueScanner
 from sifted.notes.headings import Headings, heading_key
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.lines import Layout
+from sifted.notes.names.kinds import kind_of
+from sifted.notes.pronouns import Pronouns
 from sifted.notes.sentences import Span
-from sifted.notes.statuses import ABSENT, SOMEONE_ELSE
+from sifted.notes.statuses import ABSENT, ALLERGY, SOMEONE_ELSE
+from sifted.notes.vocabulary.concept import CONDITION, DRUG, MEASUREMENT, PROCEDURE
 
 _LABEL = re.compile(r"[*_\[]*+([^\W\d_][^:.!?;\n]{0,59}?)[*_\]]*+\s*:(?!\d|//)[*_]*+\s*+")
 # A known heading needs no colon: "PMH - asthma", "SH lives alone", "Family history None".
@@ -21,6 +24,9 @@ _MARKUP = re.compile(r"[:#•*]|\.,")  # the last is a line break that became a 
 _IN_CAPITALS = re.compile(r"[A-Z /&-]*[A-Z]{6}[A-Z /&-]*")  # short words are more often diagnoses
 _MAX_HEADING_WORDS = 6
 _MAX_HEADING_LENGTH = 60
+_MAX_LINE_LENGTH = 200
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_BEFORE_ENTRY = ":*_,-• \t\r\n"
 
 
 class Heading(NamedTuple):
@@ -41,7 +47,11 @@ def may_have_structure(text: str) -> bool:
 
 
 class SectionFinder:
-    def __init__(self, lexicon: Lexicon, headings: Headings, scanner: CueScanner) -> None:
+    def __init__(
+        self, lexicon: Lexicon, headings: Headings, scanner: CueScanner, pronouns: Pronouns
+    ) -> None:
+        self._pronouns = pronouns
+        self._patient_words = lexicon.word_set("patient_words")
         self._headings = headings
         self._scanner = scanner
         self._answers = lexicon.word_set("answers")
@@ -59,12 +69,58 @@ class SectionFinder:
                     current = heading
                 elif layout and layout.after_blank and self._ends_at_blank_line(current):
                     current = NO_HEADING
+                elif (
+                    layout
+                    and current.is_inline
+                    and self._returns_to_patient(text, spans, index, current)
+                ):
+                    current = NO_HEADING
             headings.append(current)
         return headings
 
     def _ends_at_blank_line(self, heading: Heading) -> bool:
         """A line such as "FH: nil" must not give the rest of the note to the family."""
         return heading.is_inline and heading.name in self._headings.statuses
+
+    def _returns_to_patient(
+        self, text: str, spans: list[Span], index: int, current: Heading
+    ) -> bool:
+        """After "Family history: none.", a new line that starts "She has" is the patient's again."""
+        if SOMEONE_ELSE not in self._headings.statuses.get(current.name, ()):
+            return False
+        start, end, _ = spans[index]
+        words = heading_key(text[start : min(end, start + _MAX_LINE_LENGTH)])
+        subject = next((word for word in words[:4] if word in self._patient_words), None)
+        if not subject or "family" in words or self._names_someone_else(" ".join(words)):
+            return False
+        earlier = heading_key(text[max(current.end, start - _MAX_LINE_LENGTH) : start])
+        return self._pronouns.relative_in(subject, earlier) is None
+
+    def _ends_history(self, text: str, label: str, value: str, current: Heading) -> bool:
+        """Whether a label under a history names a test or a part of the body, and so is today's."""
+        if current.name not in self._headings.statuses or self._names_someone_else(
+            f"{label} {value}"
+        ):
+            return False
+        if ALLERGY in self._headings.statuses[current.name] and not value.strip(","):
+            return not (self._headings.is_subheading(label, current.name) or kind_of(label) == DRUG)
+        first_label = _LABEL.match(
+            text[current.end : current.end + _MAX_LINE_LENGTH].lstrip(_BEFORE_ENTRY)
+        )
+        if self._is_body_part(label):
+            # A history may itself be set out by system, from its first entry on.
+            return not (
+                first_label
+                and (self._is_body_part(first_label[1]) or kind_of(first_label[1]) == CONDITION)
+            )
+        is_dated = _YEAR.search(value) and SOMEONE_ELSE not in self._headings.statuses[current.name]
+        return not is_dated and kind_of(label) in (PROCEDURE, MEASUREMENT)
+
+    def _is_body_part(self, label: str) -> bool:
+        return any(
+            self._headings.is_subheading(label, x)
+            for x in ("review of systems", "physical examination")
+        )
 
     def _labelled(
         self, text: str, spans: list[Span], index: int, current: Heading
@@ -78,7 +134,8 @@ class SectionFinder:
         marker = layout.marker if layout else ""
         is_markdown = marker.startswith("#") and not _is_plain_heading(text, current)
         label, value = self._label_and_value(text, spans, index, is_markdown)
-        if not label or self._headings.is_subheading(label, current.name):
+        is_new_part = bool(label and not marker) and self._ends_history(text, label, value, current)
+        if not label or (self._headings.is_subheading(label, current.name) and not is_new_part):
             return None
         is_inline = bool(value) and not value.startswith(",")  # the comma is a lost line break
         name = self._headings.name_of(label)
@@ -86,7 +143,7 @@ class SectionFinder:
         if self._headings.canonical(label):
             in_section_list = bool(marker and current.name) and not is_markdown
             return None if _is_entry(label, value, in_section_list) else heading
-        if is_markdown:
+        if is_markdown or is_new_part:
             return heading
         if marker or not self._may_be_heading(label, value):
             return None
@@ -167,8 +224,8 @@ class SectionFinder:
         return current.is_inline or (is_spaced and not heading.is_inline)
 
     def _names_someone_else(self, value: str) -> bool:
-        markers = self._scanner.scan(heading_key(value[:_MAX_HEADING_LENGTH]))
-        return any(status == SOMEONE_ELSE for *_, roles in markers for status, _ in roles.forward)
+        markers = self._scanner.scan(heading_key(value[:_MAX_LINE_LENGTH]))
+        return any(cue.status == SOMEONE_ELSE for *_, roles in markers for cue in roles.forward)
 
 
 def _is_plain_heading(text: str, heading: Heading) -> bool:

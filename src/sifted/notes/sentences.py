@@ -1,12 +1,14 @@
 """Split a note into sentences, as clinicians write them: prose, lists and `label: value` lines."""
 
 import re
+from collections.abc import Iterable
 from itertools import groupby
 from typing import TypeAlias
 
 from sifted.notes.headings import Headings
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.lines import JoinedLines, Layout, LineGrouper
+from sifted.notes.lost_breaks import LostBreaks
 from sifted.notes.stops import LOST_BREAK, NUMBER_MARKER, StopClassifier, words_before
 
 # A sentence's start and end, and the layout of the line or list item that it starts, if it does.
@@ -44,6 +46,7 @@ _BULLETED_ITEM = Layout(marker="•")
 class SentenceSplitter:
     def __init__(self, lexicon: Lexicon, headings: Headings) -> None:
         self._lines = LineGrouper(lexicon)
+        self._lost_breaks = LostBreaks(lexicon, headings)
         self._stops = StopClassifier(lexicon)
         self._headings = headings
         self._unfinished = lexicon.word_set("unfinished")
@@ -56,10 +59,14 @@ class SentenceSplitter:
         """Each sentence, without its list marker or the space around it."""
         spans: list[Span] = []
         if text[:2].isalpha() and not _LINE_BREAK.search(text):
-            self._split_passage(text, JoinedLines(0, len(text), _LINE_START, 0), spans)
+            passages: Iterable[JoinedLines] = [JoinedLines(0, len(text), _LINE_START, 0)]
         else:
-            for passage in self._lines.passages(text):
-                self._split_passage(text, passage, spans)
+            passages = self._lines.passages(text)
+        for passage in passages:
+            for cut in self._lost_breaks.within(text, passage.start, passage.end):
+                self._split_passage(text, passage._replace(end=cut), spans)
+                passage = JoinedLines(cut, passage.end, _LINE_START, 0)
+            self._split_passage(text, passage, spans)
         return spans
 
     def _split_passage(self, text: str, passage: JoinedLines, spans: list[Span]) -> None:

@@ -9,8 +9,6 @@ from sifted.notes.lexicon import Lexicon
 LOST_BREAK = re.compile(r"\s*+,[\s,]*+")
 NUMBER_MARKER = re.compile(r"[\s,]*+[(#]?(\d{1,2})(?:\.\)?|\))\s++(?=\S)")
 
-# Others delete them: "nauseaReports", "goutPHYSICAL EXAM", "FINDINGSNo effusion".
-LOST_SPACE = re.compile(r"(?<=[a-z]{3})(?=[A-Z][A-Za-z])|(?<=[A-Z]{4})(?=[A-Z][a-z])")
 
 _NEXT_WORD = re.compile(r"[\s,]*+[\"'(\[“‘]*+([^\W_]{0,30})(\.?)")
 _NAME_AND_NEXT_WORD = re.compile(r" ++[^\W\d_]{3,30}+ *+(?!:)([^\W\d_]{0,30})")
@@ -48,6 +46,10 @@ class StopClassifier:
         self._after_drugs = lexicon.word_set("after_drugs") | self._dosing_words
         self._given_words = lexicon.word_set("given_words")
         self._before_initials = lexicon.word_set("before_initials")
+        self._before_titles = lexicon.word_set("before_titles")
+        self._modifiers = lexicon.word_set("modifier_abbreviations")
+        self._acronyms = lexicon.word_set("acronyms_like_titles")
+        self._inner = lexicon.word_set("inner_abbreviations")
         self._species = lexicon.word_set("species")
         self._lettered = lexicon.word_set("lettered")
 
@@ -66,8 +68,12 @@ class StopClassifier:
             return False  # dots that lead to a value
         if mark[0] != "." or mark.startswith(".."):  # `"Why?" he asked`, or an ellipsis
             return not following[:1].islower() or mark in ("!", "?")
-        if words.word.lower() in self._leading:
-            return self._is_acronym(words)
+        if words.word.isupper() and words.word.isalpha() and len(words.word) > 1:
+            return self._ends_after_capitals(
+                words, is_all_capitals=text[start:stop].isupper() and following.isupper()
+            )
+        if words.word.lower() in self._leading:  # but "400 ms." is a unit
+            return words.word.islower() and words.previous[:1].isdigit() and following[:1].isupper()
         if following[:1].isdigit():
             return self._ends_before_number(words, bool(NUMBER_MARKER.match(text, after, end)))
         if following[:1].islower():
@@ -121,13 +127,25 @@ class StopClassifier:
         run = text[max(start, stop - _LOOK_BEHIND) : stop + 1].rpartition(" ")[2]
         return not _ADDRESS.search(run)
 
-    def _is_acronym(self, words: _Neighbours) -> bool:
-        """Whether what spells a title is a finding or a unit: "severe MR.", "400 ms."."""
-        if words.word.islower():
-            return words.previous[:1].isdigit() and words.following[:1].isupper()
-        if not words.word.isupper() or words.following.isupper():
-            return False
-        return words.previous[:1].islower() or words.following.lower() in self._starters
+    def _ends_after_capitals(self, words: _Neighbours, *, is_all_capitals: bool) -> bool:
+        """Capitals are an acronym, whatever they abbreviate in lower case: "severe MR.", "no CAP."."""
+        word, previous = words.word.lower(), words.previous.lower()
+        if words.following.lower() in self._starters or not words.following:
+            return word not in self._inner
+        if word in self._modifiers:  # "NO ABD. PAIN"
+            return words.following.istitle()
+        if word in self._number_abbreviations and words.following[:1].isdigit():
+            return previous.endswith(":")
+        if word in self._leading:
+            is_title = not previous or previous in self._before_titles or previous[-1] in ":,"
+            return not (
+                is_title or (is_all_capitals and word not in self._acronyms) or word in self._inner
+            )
+        return not (
+            is_all_capitals
+            and word in self._abbreviations
+            and words.following.lower() in self._connectors | self._dosing_words
+        )
 
     def _ends_before_number(self, words: _Neighbours, is_list_marker: bool) -> bool:
         if words.word.lower() in self._number_abbreviations:
@@ -156,8 +174,6 @@ class StopClassifier:
             return False
         if following in self._starters:
             return True
-        if words.following.isupper() and words.previous in ("NO", "DENIES"):  # "NO ABD. PAIN"
-            return False
         if "." in words.word:  # "p.o. BID", "the U.S. Army"
             return following not in self._dosing_words and words.previous.lower() != "the"
         return not (len(words.word) == 1 and words.word.isupper() and self._is_initial(words))
@@ -171,10 +187,6 @@ class StopClassifier:
             return False
         is_name = previous.istitle() and previous.rstrip(".").isalpha()
         return is_name or previous in self._before_initials
-
-
-def with_lost_spaces(text: str) -> str:
-    return LOST_SPACE.sub(" ", text)
 
 
 def words_before(text: str, start: int, position: int) -> tuple[str, str]:

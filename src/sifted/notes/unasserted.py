@@ -9,9 +9,10 @@ import re
 from itertools import pairwise
 
 from sifted.notes.assertions import ParsedNote
-from sifted.notes.cues import CLAUSE, PHRASE, Marker
+from sifted.notes.cues import PHRASE, WORD, Marker
 from sifted.notes.reader import NoteReader
-from sifted.notes.scopes import MAX_PHRASE_TOKENS, Context, Scopes
+from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Context
+from sifted.notes.scopes.rules import Scopes
 from sifted.notes.signs import SIGN_CHARACTERS
 from sifted.notes.statuses import PRESENT, UNASSERTED
 from sifted.notes.tokens import END, START, TOKEN, fold
@@ -66,13 +67,13 @@ class _Sentence:
         for start, end, roles in self._markers:
             if not roles.unasserts:
                 continue
-            for _, reach in roles.forward:
-                if reach == CLAUSE:
+            for _, reach, _, _ in roles.forward:
+                if reach not in (PHRASE, WORD):
                     self._forward_from = min(self._forward_from, end)
                 else:
                     self._near_cue.update(range(end, end + _tokens_within(reach)))
-            for _, reach in roles.backward:
-                if reach == CLAUSE:
+            for _, reach, _, _ in roles.backward:
+                if reach not in (PHRASE, WORD):
                     self._backward_to = start
                 else:
                     self._near_cue.update(range(start - _tokens_within(reach), start))
@@ -97,9 +98,9 @@ class _Sentence:
     def _is_unasserted(self, position: int, markers_before: int) -> bool:
         tokens = self._tokens
         context = Context(tokens[:position], [tokens[position]], tokens[position + 1 :])
-        cues = self._scopes.cues_among(self._markers[:markers_before], context)
+        cues = self._scopes.forward.cues_among(self._markers[:markers_before], context)
         if any(roles.backward for _, _, roles in self._markers[markers_before:]):
-            cues |= self._scopes.cues_after(context)
+            cues |= self._scopes.backward.cues(context)
         return PRESENT not in cues and not UNASSERTED.isdisjoint(cues)
 
 

@@ -105,7 +105,7 @@ def _is_break(marker: Marker, tokens: list[str]) -> bool:
     start, end, roles = marker
     if roles.separator:  # but not within "n/v", "D&C" or "1,000"
         return tokens[start] not in ("/", "&")
-    if roles.forward and all(reach == WORD for _, reach in roles.forward):
+    if roles.forward and all(cue.reach == WORD for cue in roles.forward):
         # "Non-smoker" denies a finding, but "non-Hodgkin lymphoma" is the name of one.
         return sum(token.isalnum() for token in tokens[end:]) == 1
     return bool(roles.forward or roles.backward) or tokens[start] in ("but", ";")

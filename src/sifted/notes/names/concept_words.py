@@ -1,6 +1,6 @@
 """What a vocabulary adds to the reading of one word: misspellings, and narrower heads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from sifted.notes.lexicon import Lexicon
@@ -31,6 +31,14 @@ class ConceptWordReader(WordReader):
     def _errors(self) -> SpellingErrors:
         return SpellingErrors(self.index.words, self._distinct_endings)
 
+    def _names(self, word: str, fits: dict[int, Fit]) -> Iterator[tuple[Spelling, Fit]]:
+        """Among thousands of names, many a word looks derived by chance: "number", "corner"."""
+        is_common = word in self._vocabulary.common_words
+        may_be_derived = word.endswith(("ed", "ing")) or not (
+            is_common or word.endswith(("er", "ers"))
+        )
+        return (x for x in super()._names(word, fits) if may_be_derived or x[1] != Fit.DERIVED)
+
     def _guessed_fits(self, word: str) -> dict[int, Fit]:
         """A misspelling counts if it is near one word only, in any of that word's forms."""
         near = self._errors.near(word) if word.isalpha() else []
@@ -42,7 +50,8 @@ class ConceptWordReader(WordReader):
                     for id, fit in self._fits(slips[0]).items()
                     if fit <= Fit.INFLECTED
                 }
-        return super()._guessed_fits(word)
+        is_ordinary = word in self._vocabulary.english_words and not word.startswith("re")
+        return {} if is_ordinary or word.endswith("er") else super()._guessed_fits(word)
 
     def _broader_fits(self, names: tuple[tuple[Spelling, Fit], ...]) -> dict[int, Fit]:
         """An adenocarcinoma is a cancer, so one of the colon is a colon cancer."""
@@ -50,7 +59,7 @@ class ConceptWordReader(WordReader):
         for spelling, fit in names:
             concept, name = self._vocabulary.name(spelling.name)
             above = self._vocabulary.above(concept)
-            is_certain = fit != Fit.DERIVED and not name.endswith(AMBIGUOUS_MARK)
+            is_certain = fit != Fit.DERIVED and not name.endswith(AMBIGUOUS_MARK) and len(name) > 2
             if is_certain and self._never_heads.isdisjoint(above):
                 heads = (id for x in above if x in self._heads for id in self._heads[x])
                 fits |= dict.fromkeys(heads, Fit.NARROWER)

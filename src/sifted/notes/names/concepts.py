@@ -15,10 +15,14 @@ from sifted.notes.names.overlaps import Candidate, OverlapRules
 from sifted.notes.names.senses import Certainty, Meaning, NameContext, SenseChooser, SenseScorer
 from sifted.notes.names.spellings import is_abbreviation, words_of
 from sifted.notes.names.words import Fit
-from sifted.notes.values.reading import ValueReader
+from sifted.notes.values.reading import ValueReader, ValueSentence
+from sifted.notes.values.quantities import Quantity
 from sifted.notes.vocabulary.concept import AMBIGUOUS_MARK, CONDITION, DRUG, KINDS, MEASUREMENT
 from sifted.notes.vocabulary.graph import Vocabulary
 from sifted.runtime.memo import Memo
+
+_MAX_ABBREVIATION_LENGTH = 5
+_VALUE_REACH = 80  # characters on each side of a name
 
 
 class _Name(NamedTuple):
@@ -58,16 +62,7 @@ class ConceptFinder(NameFinder):
         self, phrase: str, *, kinds: Collection[str] = KINDS, if_unambiguous: bool = False
     ) -> list[int]:
         """The concepts that someone means who asks for this whole phrase, in any case."""
-        context = self._context_of(phrase)
-        words = context.sentence.words
-        content = {x for x, word in enumerate(words) if word.text.isalnum()}
-        content -= {x for x in content if words[x].text in self._function_words}
-        whole = [
-            match
-            for match in self._matcher.matches(words)
-            if content.issubset(match.positions) and match.fit <= Fit.DERIVED
-            if self._names[match.name].kind in kinds
-        ]
+        whole = [x for x in self._whole_matches(phrase) if self._names[x.name].kind in kinds]
         concepts = []
         for group in self._by_source(whole):
             names = [self._names[match.name] for match in group]
@@ -78,6 +73,24 @@ class ConceptFinder(NameFinder):
             if len({name.concept for name in names}) == 1 or not any(x.is_ambiguous for x in names):
                 concepts += [name.concept for name in names]
         return list(dict.fromkeys(concepts))
+
+    def _whole_matches(self, phrase: str) -> list[NameMatch]:
+        words = self._context_of(phrase).sentence.words
+        content = {
+            x
+            for x, word in enumerate(words)
+            if word.text.isalnum() and word.text not in self._function_words
+        }
+        matches = self._matcher.matches(words)
+        return [x for x in matches if content.issubset(x.positions) and x.fit <= Fit.DERIVED]
+
+    def is_broad_term(self, phrase: str) -> bool:
+        """Whether it is ambiguous only among clinical things, as "opacity" is and "cold" is not."""
+        is_everyday = all(word in self.vocabulary.common_words for word in words_of(phrase))
+        if is_everyday or len(phrase) <= _MAX_ABBREVIATION_LENGTH:
+            return False
+        closest = (x for group in self._by_source(self._whole_matches(phrase)) for x in group)
+        return all(self._names[x.name].is_ambiguous for x in closest) and bool(self.named(phrase))
 
     def _choose(self, matches: list[NameMatch], context: NameContext) -> Chosen:
         groups: dict[tuple[int, ...], list[NameMatch]] = defaultdict(list)
@@ -117,30 +130,47 @@ class ConceptFinder(NameFinder):
         matches = {self._names[match.name]: match for match in rivals}
         if rivals[0].fit == Fit.NARROWER:  # these are not rivals: each one holds
             return [Candidate(x.concept, x.kind, matches[x]) for x in matches if not x.is_ambiguous]
-        end = context.sentence.ends[rivals[0].positions[-1]]
-        with_value = [
-            x
-            for x in matches
-            if x.kind in (MEASUREMENT, DRUG) and self.values.starts_at(context.text, end, x.concept)
-        ]
-        names = with_value or [x for x in matches if not (x.kind == MEASUREMENT and x.is_ambiguous)]
-        names = self._likeliest([x for x in names if not x.is_ambiguous]) + [
-            x for x in names if x.is_ambiguous
-        ]
-        meanings = [
-            Meaning(
-                self._descriptions[x.concept],
-                not x.is_ambiguous or (bool(with_value) and x.text.isalpha() and len(x.text) > 1),
-                self._chooser.certainty(x.text, matches[x], context)
-                if x.is_abbreviation
-                else Certainty.SURE,
-            )
-            for x in names
-        ]
+        values = {x: self._value_of(x, matches[x], context) for x in matches}
+        names = [x for x in matches if values[x]]
+        names = names or [x for x in matches if not (x.kind == MEASUREMENT and x.is_ambiguous)]
+        doubtful = [x for x in names if x.is_ambiguous]
+        names = self._likeliest([x for x in names if not x.is_ambiguous]) + doubtful
+        meanings = [self._meaning(x, matches[x], values[x], context) for x in names]
         index = self._chooser.choose(meanings, rivals[0], context) if names else None
         if index is None:
             return []
         return [Candidate(names[index].concept, names[index].kind, matches[names[index]])]
+
+    def _value_of(self, name: _Name, match: NameMatch, context: NameContext) -> Quantity | None:
+        if name.kind not in (MEASUREMENT, DRUG):
+            return None
+        start, end = (
+            context.sentence.starts[match.positions[0]],
+            context.sentence.ends[match.positions[-1]],
+        )
+        near = context.tokens.within(max(start - _VALUE_REACH, 0), end + _VALUE_REACH)
+        sentence = ValueSentence.of(context.text, near)
+        return sentence and self.values.adjacent(
+            sentence, Mention(name.concept, start, end, start, end)
+        )
+
+    def _meaning(
+        self, name: _Name, match: NameMatch, value: Quantity | None, context: NameContext
+    ) -> Meaning:
+        """A unit shows the sense of any name, and a plausible number that of "Na" but not of "T"."""
+        is_shown = value is not None and (
+            not value.is_unit_assumed
+            or bool(value.others)
+            or (name.is_abbreviation and len(name.text) > 1)
+        )
+        certainty = (
+            self._chooser.certainty(name.text, match, context)
+            if name.is_abbreviation
+            else Certainty.SURE
+        )
+        return Meaning(
+            self._descriptions[name.concept], is_shown or not name.is_ambiguous, certainty
+        )
 
     def _likeliest(self, names: list[_Name]) -> list[_Name]:
         """Where concepts share a name: the one that prefers it, or else the broadest."""

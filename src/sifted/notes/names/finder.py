@@ -15,8 +15,9 @@ from sifted.notes.tokens import fold, tokenize
 
 # Each match that counts, after its concept or finding.
 Chosen: TypeAlias = list[tuple[int, NameMatch]]
-# For each abbreviation that a note defines, in lower case: as it is written, and what it stands for.
-Definitions: TypeAlias = Mapping[str, tuple[str, list[int]]]
+# For each abbreviation that a note defines, in lower case: how it is written, and what it stands
+# for. That is None if it keeps its usual meaning.
+Definitions: TypeAlias = Mapping[str, tuple[str, list[int] | None]]
 
 _LABEL_END = re.compile(r"(?: \w+)? ?:")
 _ARTICLE = re.compile(r"a\s+\w")
@@ -45,9 +46,8 @@ class NameFinder(ABC):
                 if not (short_forms and any(map(own.__contains__, short_forms))):
                     continue
             heading = note.headings[index]
-            context = NameContext(
-                text, self._matcher.reader.words(note.tokens(index)), heading.name
-            )
+            tokens = note.tokens(index)
+            context = NameContext(text, self._matcher.reader.words(tokens), heading.name, tokens)
             mentions = self._mentions(context, definitions)
             if heading.start == start and heading.name:
                 mentions = [
@@ -59,7 +59,8 @@ class NameFinder(ABC):
         return found
 
     def _context_of(self, phrase: str) -> NameContext:
-        return NameContext(phrase, self._matcher.reader.words(tokenize(fold(phrase))), "")
+        tokens = tokenize(fold(phrase))
+        return NameContext(phrase, self._matcher.reader.words(tokens), "", tokens)
 
     def _mentions(self, context: NameContext, definitions: Definitions) -> list[Mention]:
         if definitions:
@@ -81,9 +82,9 @@ class NameFinder(ABC):
             if is_abbreviation(short_form) and short_form.isalnum():
                 named = self._mentions(self._context_of(long_form), {})
                 targets = [x.target for x in named if x.end == len(long_form)]
-                if targets or not self._may_agree(short_form, long_form):
-                    written = short_form.removesuffix("s")
-                    definitions[written.lower()] = (written, targets)
+                is_usual = not targets and self._may_agree(short_form, long_form)
+                written = short_form.removesuffix("s")
+                definitions[written.lower()] = (written, None if is_usual else targets)
         return definitions
 
     def _may_agree(self, short_form: str, long_form: str) -> bool:
@@ -141,11 +142,12 @@ def _with_definitions(chosen: Chosen, context: NameContext, definitions: Definit
     in_longer_name = {x for _, match in chosen if len(match.positions) > 1 for x in match.positions}
     for position, word in enumerate(context.sentence.words):
         definition = definitions.get(word.text) or definitions.get(word.text.removesuffix("s"))
-        if definition and context.written(position, position).startswith(definition[0]):
+        written, targets = definition or ("", None)
+        if targets is not None and context.written(position, position).startswith(written):
             chosen = [pair for pair in chosen if pair[1].positions != (position,)]
             if position not in in_longer_name:
                 match = NameMatch(_DEFINED, (position,), position, Fit.SAME)
-                chosen += [(target, match) for target in definition[1]]
+                chosen += [(target, match) for target in targets]
     return chosen
 
 

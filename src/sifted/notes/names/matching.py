@@ -5,11 +5,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from sifted.notes.lexicon import Lexicon
+from sifted.notes.lost_breaks import with_lost_spaces
 from sifted.notes.names.index import Spelling
 from sifted.notes.names.phrases import PhraseGrammar
 from sifted.notes.names.spellings import Freedom
 from sifted.notes.names.words import Fit, NoteWord, WordReader, allows
-from sifted.notes.stops import with_lost_spaces
 from sifted.notes.tokens import TOKEN, fold
 from sifted.runtime.memo import Memo
 

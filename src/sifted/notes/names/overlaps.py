@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.matching import NameMatch
 from sifted.notes.names.words import Fit, NoteWord
-from sifted.notes.vocabulary.concept import DRUG, OTHER
+from sifted.notes.vocabulary.concept import CONDITION, DRUG, OTHER
 from sifted.notes.vocabulary.graph import Vocabulary
 
 
@@ -20,6 +20,7 @@ class OverlapRules:
         self._above = vocabulary.above
         self._list_words = lexicon.word_set("phrase_conjunctions") | {","}
         self._implying_words = lexicon.word_set("implying_words")
+        self._past_auxiliaries = lexicon.word_set("action_markers")
         self._salts = lexicon.word_set("salts")
 
     def resolve(self, candidates: list[Candidate], words: list[NoteWord]) -> list[Candidate]:
@@ -53,6 +54,15 @@ class OverlapRules:
         match = own.match
         if match.is_contiguous:
             return True
+        if any(x.concept == own.concept and x.match.is_contiguous for x in rivals):
+            return False  # "abdominal pain and bloating" needs no modifier for its bloating
+        is_action = (
+            match.fit >= Fit.DERIVED
+            and words[match.head].text.endswith("ed")
+            and words[match.head - 1].text in self._past_auxiliaries
+        )
+        if is_action and own.kind == CONDITION:  # "the artery was dissected" is no dissection
+            return False
         if self._spans_list(match, words):
             return match.fit != Fit.DERIVED  # not "diabetes and peripheral neuropathy"
         heads = [x.concept for x in rivals if x.match.positions == (match.head,)]

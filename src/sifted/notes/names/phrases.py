@@ -67,7 +67,8 @@ class PhraseGrammar:
             return self._is_shared_in_list(between, words[head], is_kind)
         if between[0] in self._copulas or between[0] == ":":  # "the chest is painful"
             rest = [word for word in between[1:] if word not in ("no", "not")]
-            return not is_kind and self._is_plain(rest, most=1) and _ends_item(words, head)
+            is_predicate = not is_kind and words[head] not in self._particles
+            return is_predicate and self._is_plain(rest, most=1) and _ends_item(words, head)
         if is_kind:
             return _is_kind(words[head]) and between[-1] == "," and all(map(_is_kind, between[::2]))
         return self._is_plain(between, most=_MAX_GAP) and self._displacing.isdisjoint(between)
@@ -97,18 +98,22 @@ class PhraseGrammar:
         for first in modifiers[0]:
             placed = list(range(first, first + len(modifiers)))
             is_near = head < first <= head + 1 + _MAX_SITE_WORDS
+            is_near = is_near and placed[-1] < len(words) and words[placed[-1]].isalnum()
             if is_near and all(x in own for x, own in zip(placed, modifiers, strict=True)):
                 return placed if self._is_site(words, head, first, placed[-1]) else None
         return None
 
     def _is_site(self, words: Sequence[str], head: int, first: int, last: int) -> bool:
         between = words[head + 1 : first]
-        ends_phrase = last + 1 == len(words) or not self._is_plain(words[last + 1 : last + 2])
+        following = [word for word in words[last + 1 : last + 3] if not word.endswith("ly")][:1]
+        ends_phrase = not (following and self._is_plain(following))
         if _is_kind(words[last]):  # "diabetes mellitus, type 2"
             rest = [word for word in between if word not in (",", "(")]
             return self._is_plain(rest, most=1)
-        if not between:
-            return False
+        if all(word.endswith("ly") for word in between):  # "liver mildly enlarged", "Ca lung"
+            return ends_phrase and words[last] not in self._particles
+        if between[0] in self._copulas and not self._links.isdisjoint(between[1:2]):
+            between = between[1:]  # "the pain is in her back"
         link, *rest = between
         if link != "of" and not self._displacing.isdisjoint(
             words[max(head - _MAX_SITE_WORDS, 0) : first]

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from sifted.notes.lexicon import Lexicon, stop_words
 from sifted.notes.names.matching import NameMatch
 from sifted.notes.names.words import SentenceWords
+from sifted.notes.tokens import Tokens
 
 # Given the words before and after a name, how well each sense's description suits them.
 SenseScorer: TypeAlias = Callable[[list[str], list[str], list[str]], list[float]]
@@ -41,6 +42,7 @@ class NameContext(NamedTuple):
     text: str  # of the whole note
     sentence: SentenceWords
     section: str
+    tokens: Tokens
 
     def written(self, first: int, last: int) -> str:
         return self.text[self.sentence.starts[first] : self.sentence.ends[last]]
@@ -52,6 +54,7 @@ class SenseChooser:
     ) -> None:
         self._score_senses = score_senses
         self._stop_words = frozenset(stop_words())
+        self._uninformative = self._stop_words.union(lexicon.words("uninformative_words"))
         self._ranks = common_words
         self._ordinary = self._stop_words.union(
             lexicon.words("ordinary_words"), lexicon.words("other_in_lower_case")
@@ -95,7 +98,8 @@ class SenseChooser:
             return 0
         before, after = self._words_around(match, context)
         near = {*before[-_NEAR_WORDS:], *after[:_NEAR_WORDS], *context.section.split()}
-        near -= self._stop_words
+        near |= {word.removesuffix("s") for word in near}
+        near -= {*self._uninformative, *(context.sentence.words[x].text for x in match.positions)}
         agreeing = [i for i, x in enumerate(meanings) if not near.isdisjoint(x.description.split())]
         possible = [
             i

@@ -47,4 +47,6 @@ def is_likely_slip(written: str, word: str) -> bool:
         return True
     at = next(at for at, (a, b) in enumerate(zip(written, word, strict=True)) if a != b)
     sounds_alike = any(written[at] in group and word[at] in group for group in _SOUND_ALIKE)
-    return sounds_alike and at >= _MEANINGFUL_START
+    return (
+        sounds_alike and _MEANINGFUL_START <= at < len(word) - 1
+    )  # "colonoscope" is no colonoscopy

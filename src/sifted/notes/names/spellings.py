@@ -24,7 +24,8 @@ class Freedom(IntEnum):
 
     NONE = 0  # an abbreviation, which may only take an "s"
     INFLECTION = 1  # its words stay together and in order
-    ANY = 2  # also other parts of speech, words between, and another order
+    DERIVATION = 2  # also in other parts of speech
+    ANY = 3  # also with words between, and in another order
 
 
 def plain_word(token: str) -> str:
@@ -53,16 +54,19 @@ class Speller:
     def __init__(self, lexicon: Lexicon) -> None:
         self._compound_starts = lexicon.word_set("compound_starts")
         self._compound_prefixes = tuple(self._compound_starts)
+        self._prefixes = lexicon.word_set("excluding_prefixes")
         self._conjunctions = lexicon.word_set("phrase_conjunctions")
 
     def spellings(self, name: str, freedom: Freedom) -> dict[tuple[str, ...], Freedom]:
         """Each spelling of the name, with its freedom. The last word is the head."""
         words = self._uninverted(words_of(name))
+        if not self._prefixes.isdisjoint(words):  # "pre-existing diabetes" is no pre-diabetes
+            freedom = min(freedom, Freedom.DERIVATION)
         found = {tuple(words): freedom}
         if "-" in name:
             found.setdefault(tuple(words_of(_HYPHEN_IN_WORD.sub("", name))), freedom)
         if freedom == Freedom.ANY and (turned := _turned(words)):
-            found.setdefault(turned, freedom)
+            found = dict.fromkeys(found, Freedom.DERIVATION) | {turned: freedom}
         for index, word in enumerate(words):
             before, after = words[:index], words[index + 1 :]
             if after and word in self._compound_starts:
@@ -90,8 +94,9 @@ class Speller:
 
 def _turned(words: list[str]) -> tuple[str, ...]:
     """The head of "loss of appetite" is "loss", so it is also "appetite loss"."""
-    if words.count("of") != 1 or "of" in (words[0], words[-1]):
-        return ()
     content = [word for word in words if word != "the"]
-    cut = content.index("of")
+    links = [at for at, word in enumerate(content) if word in ("of", "in")]
+    if len(links) != 1 or links[0] in (0, len(content) - 1):
+        return ()
+    cut = links[0]
     return (*content[cut + 1 :], *content[:cut])

@@ -32,7 +32,12 @@ class Fit(IntEnum):
 
 
 # The loosest fit that each freedom allows, apart from a misspelling.
-_LOOSEST = {Freedom.NONE: Fit.SAME, Freedom.INFLECTION: Fit.EQUIVALENT, Freedom.ANY: Fit.NARROWER}
+_LOOSEST = {
+    Freedom.NONE: Fit.SAME,
+    Freedom.INFLECTION: Fit.EQUIVALENT,
+    Freedom.DERIVATION: Fit.NARROWER,
+    Freedom.ANY: Fit.NARROWER,
+}
 
 
 def allows(freedom: Freedom, fit: Fit) -> bool:

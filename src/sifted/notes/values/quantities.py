@@ -19,8 +19,12 @@ _START = re.compile(
 _RANGE_END = re.compile(rf"(?: ?[-~] ?| to )(?P<number>{_NUMBER})")
 _BETWEEN_END = re.compile(rf" and (?P<number>{_NUMBER})")
 _PAIR_END = re.compile(rf"(?: ?/ ?| over )(?P<number>{_NUMBER})")
+_ARROW = re.compile(r" ?(?:-+>|=>|→|>>) ?")
+_TO = re.compile(r"(?: \([^()]{1,30}\))?(?: [a-z]+){0,4}? to (?:a (?:peak|nadir|low|high) of )?")
+_NEXT_IN_LIST = re.compile(r"(?: \([^()]{1,30}\))?(?:,? and |, )")
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
-_BEFORE_UNIT = re.compile(r"[ \u2009\u202f-]?")
+# In a table, the unit may have a column of its own, after any flag for high or low.
+_BEFORE_UNIT = re.compile(r"(?:[\s|]+(?:\(?[hl]\)?[\s|]+)?(?=[^\s/]{0,8}/|%)|[ \u2009\u202f-]?)")
 _DEGREES = re.compile(r"[°º˚]|degrees?\b")
 _FEET_AND_INCHES = re.compile(
     r"([1-7]) ?(?:'|ft\.?|feet|foot)(?:,| and)? ?(\d\d?(?:\.\d)?)(?!\d)(?: ?(?:\"|''|”|in(?:ch(?:es)?)?\b))?"
@@ -49,6 +53,7 @@ class Quantity(NamedTuple):
     others: tuple[float, ...] = ()
     start: int = 0
     end: int = 0
+    is_unit_assumed: bool = False
 
 
 def quantity_at(folded: str, position: int) -> Quantity | None:
@@ -75,6 +80,35 @@ def quantity_at(folded: str, position: int) -> Quantity | None:
         if unit in (NO_UNIT, upper_unit) or upper_unit == NO_UNIT:
             high, end, unit = _number(upper), upper_end, upper_unit if unit == NO_UNIT else unit
     return Quantity(value, unit, high, comparator, tuple(others), position, end)
+
+
+def last_of_trend(folded: str, first: Quantity, *, is_origin: bool) -> Quantity | None:
+    """The new value in "1.1 -> 2.3". If `first` came after "from", that of its "to", or None."""
+    latest = first
+    if is_origin and first.high is not None and " to " in folded[first.start : first.end]:
+        latest = first._replace(value=first.high, high=None)
+    elif is_origin:
+        to = _TO.match(folded, first.end)
+        if not (to and (later := quantity_at(folded, to.end()))):
+            return None
+        latest = later
+    while (arrow := _ARROW.match(folded, latest.end)) and (
+        later := quantity_at(folded, arrow.end())
+    ):
+        latest = later
+    return latest._replace(unit=first.unit) if latest.unit == NO_UNIT else latest
+
+
+def listed_from(folded: str, first: Quantity) -> list[Quantity]:
+    """The quantities of "134/4.1", or of "40, 52 and 110"."""
+    if first.others:
+        return [first._replace(value=x, others=()) for x in (first.value, *first.others)]
+    listed = [first]
+    while (gap := _NEXT_IN_LIST.match(folded, listed[-1].end)) and (
+        later := quantity_at(folded, gap.end())
+    ):
+        listed.append(later)
+    return listed
 
 
 def _number(match: re.Match[str]) -> float:

@@ -113,6 +113,11 @@ def unit_at(folded: str, position: int) -> tuple[Unit, int]:
     return unit, match.end()
 
 
+def without_time(unit: Unit) -> Unit:
+    """The unit of the amount in a rate per day. Any other unit stays."""
+    return unit_named(unit.text.removesuffix("/day")) or unit
+
+
 def unit_named(text: str) -> Unit | None:
     """The unit that is all of this text, if it is one."""
     unit, end = unit_at(text.lower(), 0)
