@@ -4,21 +4,20 @@ The rules for definitions were developed on Ab3P's even rows. With --fit, this p
 adaptation/long_forms.py, which are fitted on NFCorpus and MedQuAD.
 """
 
-import json
 import time
 from collections import defaultdict
 
 import numpy as np
 from adaptation import documents_of
-from common import read_json_lines, machine, markdown, parser
+from common import machine, markdown, parser, read_json_lines
 from scipy.optimize import minimize
 
 import sifted
 from sifted.embedder import state_of
 from sifted.embedding.adaptation.concordance import Concordance, words_of
-from sifted.notes.names.definitions import definitions_in
 from sifted.embedding.adaptation.long_forms import Features, LongFormFinder
 from sifted.notes.comparison.rules import MergeRules
+from sifted.notes.names.definitions import definitions_in
 
 WITHOUT_LIST = {"replace": ["clinical_abbreviations", "other_abbreviations"]}
 

@@ -24,14 +24,23 @@ NAMES = {
     "Insulin": "insulin level",
 }
 # These are no measurements, or are doses that the set gives as 0 when a note has none.
-LEFT_OUT = {"age", "Number of Alcoholic Drinks Per Week", "norEPINEPHrine", "DOPamine", "DOBUTamine", "EPINEPHrine"}
+LEFT_OUT = {
+    "age",
+    "Number of Alcoholic Drinks Per Week",
+    "norEPINEPHrine",
+    "DOPamine",
+    "DOBUTamine",
+    "EPINEPHrine",
+}
 
 
 def stated_values(rows):
     """Each note's text, with those of its values whose number stands in it."""
     notes = {}
     for row in rows:
-        written = {float(x.replace(",", "")) for x in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", row["text"])}
+        written = {
+            float(x.replace(",", "")) for x in re.findall(r"\d+(?:,\d{3})*(?:\.\d+)?", row["text"])
+        }
         for name, value in row["values"].items():
             number = value[0] if isinstance(value, list) else value
             if type(number) in (int, float) and number in written and name not in LEFT_OUT:
@@ -46,17 +55,31 @@ def main():
     rows = read_json_lines(arguments.data / "concepts/medcalc-values.jsonl")
     rows = [x for x in rows if zlib.crc32(x["note_id"].encode()) % 2 == (arguments.split == "test")]
     notes = stated_values(rows)
-    kinds = {name: {x.name for x in sifted.concepts(name) if x.kind == "measurement"} for own in notes.values() for name, _ in own}
+    kinds = {
+        name: {x.name for x in sifted.concepts(name) if x.kind == "measurement"}
+        for own in notes.values()
+        for name, _ in own
+    }
     found = []
     for text, values in notes.items():
         read = [row for row in sifted.mentions([text]) if row.value is not None]
         for name, number in sorted(values):
-            own = (x for row in read if row.name in kinds[name] for x in (row.value, row.value_high))
+            own = (
+                x for row in read if row.name in kinds[name] for x in (row.value, row.value_high)
+            )
             found.append(any(x is not None and math.isclose(x, number) for x in own))
             if arguments.split == "development" and not found[-1]:
-                near = re.findall(rf".{{0,60}}(?<![\d.]){number:g}(?:\.0+)?(?!\.?\d).{{0,20}}", text.replace("\n", "⏎"))
+                near = re.findall(
+                    rf".{{0,60}}(?<![\d.]){number:g}(?:\.0+)?(?!\.?\d).{{0,20}}",
+                    text.replace("\n", "⏎"),
+                )
                 print(f"{name} {number}: {near[:2]}")
-    print(markdown(["notes", "values", "found"], [[len(notes), len(found), f"{sum(found) / len(found):.1%}"]]))
+    print(
+        markdown(
+            ["notes", "values", "found"],
+            [[len(notes), len(found), f"{sum(found) / len(found):.1%}"]],
+        )
+    )
 
 
 if __name__ == "__main__":

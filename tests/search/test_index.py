@@ -4,8 +4,8 @@ import pytest
 
 import sifted
 from sifted import Index, SiftedError
-from sifted.search import candidates, vector_store
 from sifted.io.index.filters import parse_filters
+from sifted.search import candidates, vector_store
 
 TEXTS = {
     "a": "Chest X-ray shows pneumonia.",

@@ -44,7 +44,7 @@ class Criteria:
         vocabulary: Vocabulary,
         statuses: str | Iterable[str] | None = None,
         sections: str | Iterable[str] | None = None,
-        logic: Logic = Logic(),  # noqa: B008 (it is immutable)
+        logic: Logic = Logic(),
         *,
         exact: bool = False,
     ) -> None:

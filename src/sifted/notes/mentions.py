@@ -12,8 +12,8 @@ from sifted.notes.names.matching import Mention, TextFilter
 from sifted.notes.names.senses import SenseScorer
 from sifted.notes.reader import reader_of
 from sifted.notes.statuses import ABSENT, ALLERGY, ENDED, PAST, POSSIBLE
-from sifted.notes.values.reading import ValueSentence
 from sifted.notes.values.quantities import Quantity
+from sifted.notes.values.reading import ValueSentence
 from sifted.notes.vocabulary.concept import DRUG, MEASUREMENT, REPORTED_KINDS
 from sifted.notes.vocabulary.graph import Vocabulary
 

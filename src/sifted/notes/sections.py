@@ -67,9 +67,7 @@ class SectionFinder:
                 heading = self._labelled(text, spans, index, current)
                 if heading:
                     current = heading
-                elif layout and layout.after_blank and self._ends_at_blank_line(current):
-                    current = NO_HEADING
-                elif (
+                elif (layout and layout.after_blank and self._ends_at_blank_line(current)) or (
                     layout
                     and current.is_inline
                     and self._returns_to_patient(text, spans, index, current)

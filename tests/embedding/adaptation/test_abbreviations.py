@@ -7,9 +7,9 @@ import pytest
 
 import sifted
 from sifted import Embedder
-from sifted.notes.names.definitions import definitions_in
 from sifted.notes.abbreviations import Abbreviations
 from sifted.notes.lexicon import Lexicon
+from sifted.notes.names.definitions import definitions_in
 
 WITHOUT_LIST = {"replace": ["clinical_abbreviations", "other_abbreviations"]}
 CASES = {

@@ -15,8 +15,8 @@ from sifted.notes.names.overlaps import Candidate, OverlapRules
 from sifted.notes.names.senses import Certainty, Meaning, NameContext, SenseChooser, SenseScorer
 from sifted.notes.names.spellings import is_abbreviation, words_of
 from sifted.notes.names.words import Fit
-from sifted.notes.values.reading import ValueReader, ValueSentence
 from sifted.notes.values.quantities import Quantity
+from sifted.notes.values.reading import ValueReader, ValueSentence
 from sifted.notes.vocabulary.concept import AMBIGUOUS_MARK, CONDITION, DRUG, KINDS, MEASUREMENT
 from sifted.notes.vocabulary.graph import Vocabulary
 from sifted.runtime.memo import Memo

@@ -39,7 +39,9 @@ class QuantityRules:
             return quantity if self._is_dose(quantity, folded) else None
         units = self._units[concept]
         is_flag = quantity.unit.text in ("h", "L") and units.in_usual_unit(1, quantity.unit) is None
-        if quantity.unit == NO_UNIT or (is_flag and is_direct and _FLAG.search(folded, quantity.start, quantity.end)):
+        if quantity.unit == NO_UNIT or (
+            is_flag and is_direct and _FLAG.search(folded, quantity.start, quantity.end)
+        ):
             unit = units.unit_of_bare(quantity.value)
             return None if unit is None else quantity._replace(unit=unit, is_unit_assumed=True)
         if not (entry.unit or entry.range):  # its vocabulary gives no units
@@ -50,7 +52,9 @@ class QuantityRules:
 
     def is_of_other_specimen(self, concept: int, before: Sequence[str]) -> bool:
         """Whether a blood test follows words such as "urine studies showed"."""
-        specimen = next((self._specimens[x] for x in reversed(before) if x in self._specimens), _BLOOD)
+        specimen = next(
+            (self._specimens[x] for x in reversed(before) if x in self._specimens), _BLOOD
+        )
         entry = self._concept(concept)
         if specimen == _BLOOD or entry.kind == DRUG:
             return False

@@ -19,7 +19,9 @@ _MAX_LINK_TOKENS = {MEASUREMENT: 14, DRUG: 7}  # between a name and its number
 _REACH = 200  # characters after a name
 _REACH_BEFORE = 50
 _SPECIMEN_REACH = 30  # tokens
-_IN_SLASHED_LIST = re.compile(r"(?P<later>(?:/[a-z][a-z\d]*)*)\)?[ :=]*(?:were |of )?(?=[\d.]+/[\d.])")
+_IN_SLASHED_LIST = re.compile(
+    r"(?P<later>(?:/[a-z][a-z\d]*)*)\)?[ :=]*(?:were |of )?(?=[\d.]+/[\d.])"
+)
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/])\d{1,2}\1\d{2,4}|\d{1,2}:\d\d|\d{1,2} ?[ap]\.?m\b")
 _LIST_SEPARATOR = re.compile(r"(?: (?:levels?|counts?))? ?(?:/|,? and |, |&) ?(?:the |his |her )?")
 _NUMBER_START = re.compile(r"(?<![\w./,'(-])\.?\d")
@@ -70,8 +72,12 @@ class ValueReader:
         slashed = _IN_SLASHED_LIST.match(sentence.folded, mention.end - sentence.start)
         if slashed and (later := quantity_at(sentence.folded, slashed.end())):  # "Na/K 134/4.1"
             own = listed_from(sentence.folded, later)[-1 - slashed["later"].count("/") :][0]
-            is_listed = slashed["later"] or sentence.folded[: mention.start - sentence.start].endswith("/")
-            if is_listed and (found := self._rules.fitted(own, mention.target, sentence.folded, is_direct=True)):
+            is_listed = slashed["later"] or sentence.folded[
+                : mention.start - sentence.start
+            ].endswith("/")
+            if is_listed and (
+                found := self._rules.fitted(own, mention.target, sentence.folded, is_direct=True)
+            ):
                 return found._replace(is_unit_assumed=False)
         first = next(self._quantities_after(sentence, mention, mention.end + _REACH_BEFORE), None)
         if (
@@ -115,7 +121,9 @@ class ValueReader:
             mention: quantity
             for mention, quantity in found.items()
             for at in [sentence.token_at(mention.end)]
-            if not self._rules.is_of_other_specimen(mention.target, texts[max(at - _SPECIMEN_REACH, 0) : at])
+            if not self._rules.is_of_other_specimen(
+                mention.target, texts[max(at - _SPECIMEN_REACH, 0) : at]
+            )
         }
 
     def _is_goal(self, sentence: ValueSentence, mention: Mention) -> bool:
