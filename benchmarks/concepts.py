@@ -97,7 +97,7 @@ def bc5cdr_rows(data, split, verbose):
 
 
 def look_up(hpo, phenotypes):
-    """A function from a text to its concepts, by their exact names in any case, the longest first."""
+    """A function from a text to its concepts, by their names in any case, the longest first."""
     names = {
         " ".join(re.findall(r"\w+", name.lower())): number
         for number in phenotypes

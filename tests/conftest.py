@@ -2,6 +2,7 @@ import csv
 from dataclasses import dataclass
 from pathlib import Path
 
+import huggingface_hub.constants
 import numpy as np
 import pytest
 from browser import browser, visit  # noqa: F401
@@ -21,6 +22,15 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Compiled vocabularies stay out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", huggingface_hub.constants.HF_HOME)  # which would move too
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -51,7 +51,11 @@ def test_statuses_sections_synonyms_and_exclusions():
     assert members("pneumonia", section="IMP") == [("a", "present")]
     assert members({"pneumonia": ["chest infection"]})[-1] == ("d", "present")
     assert members("pneumonia|chest infection")[-1] == ("d", "present")
-    assert [id for id, _ in members("pneumonia", without="chest infection")] == ["a", "b"]
+    assert members("pneumonia", without="chest infection") == []  # of which it is a kind
+    assert [id for id, _ in members("pneumonia", without="chest infection", exact=True)] == [
+        "a",
+        "b",
+    ]
     assert members("pneumonia", status="absent", without="asthma") == [("c", "absent")]
 
 
@@ -91,10 +95,10 @@ def test_bad_input_is_explained(options, message):
 
 def test_workers_give_the_same_rows(monkeypatch):
     monkeypatch.setattr(processes, "_TASK_CHARACTERS", 100)
-    monkeypatch.setattr(api, "available_threads", lambda: 2)
+    monkeypatch.setattr(api, "worker_count", lambda workers: workers or 2)
     texts, options = [*TEXTS, "Kein asthma."] * 30, {"rules": {"cues": {"absent": ["kein"]}}}
     alone = sifted.cohort(texts, ["pneumonia", "asthma"], workers=1, **options)
-    monkeypatch.setattr(scanning.Scanner, "evidence_in", None)  # in this process only
+    monkeypatch.setattr(scanning.Scanner, "scan", None)  # in this process only
     assert sifted.cohort(texts, ["pneumonia", "asthma"], **options) == alone
     assert len(alone) == 4 * 30
 
@@ -142,19 +146,16 @@ def test_files_of_findings_as_people_write_them(tmp_path, name, content):
 def test_suggestions_enter_only_when_accepted(cli):
     notes = [
         "A left pleural effusion.",
-        "Some pleural fluid.",
+        "Some pleural seepage.",
         "A pericardial effusion.",
         "The knee is swollen.",
     ]
     Path("notes.txt").write_text("\n".join(notes * 2))
     cli("cohort notes.txt --format text --suggest -o s.csv --find", Path("pleural effusion"))
     suggested = {row["synonym"]: row for row in rows_of("s.csv")}
-    assert suggested["pleural fluid"]["example"] == "Some pleural fluid."
-    assert (suggested["pericardial effusion"]["use"], suggested["pleural fluid"]["count"]) == (
-        "no",
-        "2",
-    )
-    assert "left pleural effusion" not in suggested
+    own = suggested["pleural seepage"]
+    assert (own["example"], own["use"], own["count"]) == ("Some pleural seepage.", "no", "2")
+    assert suggested.keys().isdisjoint(["left pleural effusion", "pericardial effusion"])
 
     def found():
         return [
@@ -164,7 +165,7 @@ def test_suggestions_enter_only_when_accepted(cli):
 
     assert found() == [1, 5]
     Path("s.csv").write_text(
-        Path("s.csv").read_text().replace("pleural fluid,no", "pleural fluid,yes")
+        Path("s.csv").read_text().replace("pleural seepage,no", "pleural seepage,yes")
     )
     assert found() == [1, 2, 5, 6]
 

@@ -88,9 +88,15 @@ small cell lung cancer | Non-small cell lung cancer. | small cell lung cancer: a
 """
 
 
+# Where the vocabulary knows better, the status that it gives, or nothing.
+WITH_VOCABULARY = {"Non-small cell lung cancer.": ""}
+
+
 @pytest.mark.parametrize("case", CASES.strip().splitlines())
 def test_mentions(case):
     finding, text, expected = (part.strip().replace("⏎", "\n") for part in case.split("|"))
-    rows = sifted.cohort([text], [finding], status="all")
+    rows = sifted.cohort([text], [finding], status="all", exact=True)
     assert "".join(f"{row.mention}: {row.status}" for row in rows) == expected
     assert all(row.mentions == 1 for row in rows)
+    statuses = "".join(row.status for row in sifted.cohort([text], [finding], status="all"))
+    assert statuses == WITH_VOCABULARY.get(text, expected.rpartition(": ")[2])

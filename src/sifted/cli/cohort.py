@@ -35,7 +35,8 @@ def cohort(
     find: Annotated[
         list[str] | None,
         _cohort_option(
-            "A name, a code, or a comparison such as 'A1c >= 9'. Add synonyms of your own as 'angina|tight chest'. May be repeated."
+            "A name, a code, or a comparison such as 'A1c >= 9'. Add synonyms of your own as "
+            "'angina|tight chest'. May be repeated."
         ),
     ] = None,
     findings: Annotated[
@@ -64,7 +65,7 @@ def cohort(
     where: Annotated[
         list[str] | None,
         _cohort_option(
-            "Read only the notes that pass a filter, such as ward=B or 'date>=2024'. May be repeated."
+            "Read only notes that pass a filter, such as ward=B or 'date>=2024'. May be repeated."
         ),
     ] = None,
     exact: Annotated[

@@ -19,6 +19,5 @@ def concepts(
     rows.write(output)
     if rows:
         own = " and ".join(row.name for row in rows if not row.level)
-        tell(
-            f"{name} stands for {own}, and {pluralise(sum(x.level > 0 for x in rows), 'concept')} below."
-        )
+        below = pluralise(sum(row.level > 0 for row in rows), "concept")
+        tell(f"{name} stands for {own}, and {below} below.")

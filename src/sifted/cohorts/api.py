@@ -54,7 +54,7 @@ class Cohort(RowList[Any]):
         self.flow = RowList(FlowStep, selection.flow())
 
     def hints(self) -> Iterator[str]:
-        """For each finding that no text mentions, a sentence with the vocabulary's nearest names."""
+        """For each finding that no text mentions, a sentence with the nearest known names."""
         criteria = self._selection.criteria
         return (hint_for(criteria, finding) for finding in sorted(self._selection.unmentioned))
 

@@ -74,8 +74,8 @@ def split_comparison(finding: str, reader: MentionReader | None) -> tuple[str, C
         raise SiftedError(f"The comparison {finding!r} cannot be understood. {_EXAMPLE}")
     if not concepts:
         raise SiftedError(
-            f"{name!r} is no measurement or drug of the vocabulary, so {finding!r} cannot be tested. "
-            f"`sifted concepts {name!r}` shows the nearest names."
+            f"{name!r} is no measurement or drug of the vocabulary, so {finding!r} cannot be "
+            f"tested. `sifted concepts {name!r}` shows the nearest names."
         )
     concept = reader.vocabulary.concept(concepts[0])
     if quantity.others or quantity.high is not None or quantity.comparator:

@@ -48,9 +48,9 @@ def _check_is_one_finding(name: str) -> None:
     others = _BOOLEAN_WORD.sub(" ", name).split()
     if word and (not name.isupper() or max(map(len, others), default=0) <= _MAX_ACRONYM_LENGTH):
         raise SiftedError(
-            f"{name!r} joins findings with {word[0].strip()}. Give each its own --find: a member has "
-            "any of them, or with --all every one, and --without leaves out those with another. If "
-            "the word is part of a name, write it in lower case."
+            f"{name!r} joins findings with {word[0].strip()}. Give each its own --find: a member "
+            "has any of them, or with --all every one, and --without leaves out those with "
+            "another. If the word is part of a name, write it in lower case."
         )
 
 
@@ -77,7 +77,7 @@ def _lines_of(findings: object) -> list[str]:
 
 
 def _read_findings(path: PathLike) -> list[str]:
-    """From the columns `finding`, `synonym`, `use` and `exclude`, or else a finding on each line."""
+    """From the columns `finding`, `synonym`, `use` and `exclude`, or else one on each line."""
     known = [*_FINDING_COLUMNS, *_SYNONYM_COLUMNS, *_EXCLUSION_COLUMNS, "use"]
     table = open_table(path, ReadOptions(), known, header_by_name=True)
     header = list(map(names.normalise_name, table.columns))

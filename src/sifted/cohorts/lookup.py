@@ -55,9 +55,8 @@ def concepts(
     criteria = Criteria(synonyms_of(finding), {}, Lexicon(rules), known)
     query = criteria.queries[0]
     for phrase in query.wanted.phrases:
-        warn(
-            f"{phrase!r} is not in the vocabulary, so only its own words match. {_nearest(phrase, known)}".strip()
-        )
+        hint = _nearest(phrase, known)
+        warn(f"{phrase!r} is not in the vocabulary, so only its own words match. {hint}".strip())
     is_excluded = known.below(query.excluded.concepts)
     rows = (
         ConceptRow(

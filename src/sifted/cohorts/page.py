@@ -82,7 +82,7 @@ class CohortPage:
                     self._undecided.setdefault(key, []).append(self._entries[-1])
 
     def leave_out(self, key: Hashable, held: Container[int], reason: str) -> None:
-        """Give the verdict on a document or patient: its findings, and why it is no member, or ""."""
+        """Record the findings of a document or patient, and why it is no member, or ""."""
         for entry in self._undecided.pop(key, ()):
             entry.left_out = reason if entry.finding in held else "not the last word"
 

@@ -115,7 +115,7 @@ class Scanner:
         return without_repeats(mentions, note)
 
     def _without_combinations(self, sources: dict[Mention, _Source]) -> list[Mention]:
-        """For the finding vomiting, "no nausea or vomiting" is read by its part, which is denied."""
+        """For vomiting, "no nausea or vomiting" is read by its part, which is denied."""
         by_length = sorted(sources, key=lambda x: x.start - x.end)
         parts = {(x.target, edge): x for x in by_length for edge in (x.start, -x.end)}
 

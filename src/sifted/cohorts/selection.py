@@ -95,7 +95,7 @@ class Selection:
             yield from (own[-1].row for own in self.judge(key, statements))
 
     def judge(self, key: Hashable, statements: Sequence[Statement]) -> list[list[Statement]]:
-        """For each finding that makes this a member, the statements that count. Keeps their order."""
+        """For each finding that makes this a member, the statements that count, in order."""
         criteria = self.criteria
         by_finding: dict[int, list[Statement]] = {}
         for statement in statements:

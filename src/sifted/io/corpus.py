@@ -210,7 +210,7 @@ class Corpus(Batched):
         groups.warn_of_spellings()
 
     def rows_where(self, where: Mapping[str, Any], date_order: str | None) -> Mask:
-        """Which rows pass the filters of a search. This reads their columns, in a pass of its own."""
+        """Which rows pass the filters of a search. Their columns are read in a separate pass."""
         names = list(checked_where(where))
         distinct: list[dict[Any, tuple[int, Any]]] = [{} for _ in names]
         keys = [array("i") for _ in names]

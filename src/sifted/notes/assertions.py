@@ -286,7 +286,7 @@ def _reconciled(cues: Cues, span_end: int) -> Cues:
     """Settle the cues that change each other's meaning."""
     if cues.pop(PRESENT, None):  # "Cough: yes" overrules a denial before it
         cues.pop(ABSENT, None)
-    # A later cue explains a denial: "not on it any more", "cannot have it as she is allergic to it".
+    # A later cue explains a denial: "not on it any more", "cannot have it as she is allergic".
     explains = ENDED in cues and cues[ENDED][0] >= span_end
     if (
         ABSENT in cues

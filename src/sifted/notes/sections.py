@@ -10,7 +10,7 @@ from sifted.notes.lines import Layout
 from sifted.notes.names.kinds import kind_of
 from sifted.notes.pronouns import Pronouns
 from sifted.notes.sentences import Span
-from sifted.notes.statuses import ABSENT, ALLERGY, SOMEONE_ELSE
+from sifted.notes.statuses import ABSENT, ALLERGY, PAST, SOMEONE_ELSE
 from sifted.notes.vocabulary.concept import CONDITION, DRUG, MEASUREMENT, PROCEDURE
 
 _LABEL = re.compile(r"[*_\[]*+([^\W\d_][^:.!?;\n]{0,59}?)[*_\]]*+\s*:(?!\d|//)[*_]*+\s*+")
@@ -23,6 +23,7 @@ _MAY_HAVE_LABEL = re.compile(r"[-–—:]|H[xX]? |O/E |[Nn](?:one|il)| (?:we|I) 
 _MARKUP = re.compile(r"[:#•*]|\.,")  # the last is a line break that became a comma
 _IN_CAPITALS = re.compile(r"[A-Z /&-]*[A-Z]{6}[A-Z /&-]*")  # short words are more often diagnoses
 _MAX_HEADING_WORDS = 6
+_MIN_SECTION_WORD = 4  # letters
 _MAX_HEADING_LENGTH = 60
 _MAX_LINE_LENGTH = 200
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
@@ -52,6 +53,7 @@ class SectionFinder:
     ) -> None:
         self._pronouns = pronouns
         self._patient_words = lexicon.word_set("patient_words")
+        self._todays_sections = lexicon.word_set("todays_sections")
         self._headings = headings
         self._scanner = scanner
         self._answers = lexicon.word_set("answers")
@@ -83,16 +85,20 @@ class SectionFinder:
     def _returns_to_patient(
         self, text: str, spans: list[Span], index: int, current: Heading
     ) -> bool:
-        """After "Family history: none.", a new line that starts "She has" is the patient's again."""
+        """After "Family history: none.", a line that starts "She has" is the patient's again."""
         if SOMEONE_ELSE not in self._headings.statuses.get(current.name, ()):
             return False
         start, end, _ = spans[index]
         words = heading_key(text[start : min(end, start + _MAX_LINE_LENGTH)])
-        subject = next((word for word in words[:4] if word in self._patient_words), None)
+        subject = next(filter(self._is_about_patient, words[:4]), None)
         if not subject or "family" in words or self._names_someone_else(" ".join(words)):
             return False
         earlier = heading_key(text[max(current.end, start - _MAX_LINE_LENGTH) : start])
         return self._pronouns.relative_in(subject, earlier) is None
+
+    def _is_about_patient(self, word: str) -> bool:
+        section = self._headings.canonical(word) if len(word) >= _MIN_SECTION_WORD else ""
+        return word in self._patient_words or bool(section and section in self._todays_sections)
 
     def _ends_history(self, text: str, label: str, value: str, current: Heading) -> bool:
         """Whether a label under a history names a test or a part of the body, and so is today's."""
@@ -217,6 +223,8 @@ class SectionFinder:
             return False
         if not current.name:
             return True
+        if PAST in statuses and not (heading.is_inline or current.is_inline):
+            return not (self._is_body_part(heading.name) or kind_of(heading.name))  # "Today:"
         if heading.is_upper != current.is_upper:
             return is_spaced and not current.is_upper
         return current.is_inline or (is_spaced and not heading.is_inline)

@@ -128,7 +128,7 @@ class StopClassifier:
         return not _ADDRESS.search(run)
 
     def _ends_after_capitals(self, words: _Neighbours, *, is_all_capitals: bool) -> bool:
-        """Capitals are an acronym, whatever they abbreviate in lower case: "severe MR.", "no CAP."."""
+        """Capitals are an acronym, whatever they abbreviate in lower case: "severe MR." is one."""
         word, previous = words.word.lower(), words.previous.lower()
         if words.following.lower() in self._starters or not words.following:
             return word not in self._inner

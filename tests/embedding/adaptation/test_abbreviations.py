@@ -97,4 +97,4 @@ def test_each_sense_of_an_ambiguous_abbreviation_has_context_words():
     listed = Abbreviations(Lexicon())
     ambiguous = [x for senses in listed.senses.values() if len(senses) > 1 for x in senses]
     assert [x for x in ambiguous if listed.description(x) == x] == []
-    assert listed.usual_senses <= set(ambiguous)
+    assert (listed.usual_sense("cp"), listed.usual_sense("htn")) == ("chest pain", "hypertension")

@@ -15,7 +15,7 @@ from sifted.errors import SiftedError
 from sifted.io.index import migration
 from sifted.io.index.connection import Connections
 from sifted.io.index.entries import Entry, field_values
-from sifted.io.index.fields import FIELDS_SCHEMA, Fields, SqlCondition
+from sifted.io.index.fields import FIELDS_SCHEMA, FilterFields, SqlCondition
 from sifted.io.index.state import ANY_WORD, INDEX_FORMAT, State
 from sifted.kernel.arrays import Int64s
 
@@ -49,7 +49,7 @@ class StoredDocument(NamedTuple):
         return next(iter(self.entries.values())).whole(self.text)
 
 
-class Database(Fields):
+class Database(FilterFields):
     """Reads and writes the tables.
 
     Except for `create` and `close`, call its methods inside `reading` or `writing`.

@@ -9,7 +9,7 @@ from typing import Any
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.io.dates import DATE_ORDERS, DateFormat, in_utc
 from sifted.io.index.entries import field_number
-from sifted.io.index.fields import Fields, SqlCondition
+from sifted.io.index.fields import FilterFields, SqlCondition
 from sifted.io.values import is_missing, quoted
 
 # SQL can compare such a value with whole days by itself, which spares parsing each one.
@@ -25,7 +25,7 @@ def is_among(values: Iterable[str]) -> SqlCondition:
 
 
 def date_condition(
-    fields: Fields, name: str, operator: str, operand: str, date_order: str | None
+    fields: FilterFields, name: str, operator: str, operand: str, date_order: str | None
 ) -> SqlCondition | None:
     """The condition on the table `fields`, or None if this is no comparison of dates.
 

@@ -17,7 +17,7 @@ class SqlCondition(NamedTuple):
     parameters: tuple[Any, ...]
 
 
-class Fields(ABC):
+class FilterFields(ABC):
     @abstractmethod
     def _execute(self, statement: str, *parameters: object) -> sqlite3.Cursor: ...
 
@@ -31,7 +31,7 @@ class Fields(ABC):
         return bool(self._execute(query, name, *condition.parameters).fetchall())
 
 
-class ColumnFields(Fields):
+class ColumnFields(FilterFields):
     """One column's distinct values. The key of each is its position."""
 
     def __init__(self, name: str, values: Iterable[object]) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from sifted.errors import SiftedError, suggest_choices, warn
 from sifted.io.index.date_filters import date_condition, is_among
 from sifted.io.index.entries import field_number, field_text
-from sifted.io.index.fields import ColumnFields, Fields, SqlCondition
+from sifted.io.index.fields import ColumnFields, FilterFields, SqlCondition
 from sifted.io.readers.memory import values_of
 from sifted.io.readers.names import PATIENT, normalise_name
 from sifted.io.values import MISSING_TEXTS, Groups, is_missing, patient_of, plain
@@ -62,7 +62,9 @@ def check_field(name: str, field_names: Sequence[str]) -> None:
         raise SiftedError(f"The index has no metadata {name!r}. {remedy}")
 
 
-def condition_of(filters: Iterable[Filter], fields: Fields, date_order: str | None) -> SqlCondition:
+def condition_of(
+    filters: Iterable[Filter], fields: FilterFields, date_order: str | None
+) -> SqlCondition:
     """The condition on the table `texts` that a text passes every filter."""
     clauses = []
     parameters: list[Any] = []
@@ -98,7 +100,7 @@ def checked_where(where: object) -> Mapping[str, Any]:
     return where
 
 
-def _equality(fields: Fields, name: str, operands: Sequence[str]) -> SqlCondition:
+def _equality(fields: FilterFields, name: str, operands: Sequence[str]) -> SqlCondition:
     """Values are equal as patients are: 8.0 is 8, and a warning names one that is only alike."""
     keys = set(map(patient_of, operands))
     zeros = ["0" * count for count in range(1, _MAX_PADDING)]

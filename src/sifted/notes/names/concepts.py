@@ -11,10 +11,10 @@ from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.concept_words import ConceptWordReader
 from sifted.notes.names.finder import Chosen, NameFinder
 from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
-from sifted.notes.names.overlaps import Candidate, OverlapRules
-from sifted.notes.names.senses import Certainty, Meaning, NameContext, SenseChooser, SenseScorer
+from sifted.notes.names.overlaps import ConceptMatch, OverlapRules
+from sifted.notes.names.senses import Certainty, NameContext, NameSense, SenseChooser, SenseScorer
 from sifted.notes.names.spellings import is_abbreviation, words_of
-from sifted.notes.names.words import Fit
+from sifted.notes.names.words import Closeness
 from sifted.notes.values.quantities import Quantity
 from sifted.notes.values.reading import ValueReader, ValueSentence
 from sifted.notes.vocabulary.concept import AMBIGUOUS_MARK, CONDITION, DRUG, KINDS, MEASUREMENT
@@ -82,7 +82,7 @@ class ConceptFinder(NameFinder):
             if word.text.isalnum() and word.text not in self._function_words
         }
         matches = self._matcher.matches(words)
-        return [x for x in matches if content.issubset(x.positions) and x.fit <= Fit.DERIVED]
+        return [x for x in matches if content.issubset(x.positions) and x.fit <= Closeness.DERIVED]
 
     def is_broad_term(self, phrase: str) -> bool:
         """Whether it is ambiguous only among clinical things, as "opacity" is and "cold" is not."""
@@ -100,7 +100,7 @@ class ConceptFinder(NameFinder):
         for group in groups.values():
             name = self._names[group[0].name]
             if len(group) == 1 and name.is_plain:  # the usual case
-                candidates.append(Candidate(name.concept, name.kind, group[0]))
+                candidates.append(ConceptMatch(name.concept, name.kind, group[0]))
             else:
                 for rivals in self._by_source(x for x in group if self._has_case(x, context)):
                     candidates += self._meant(rivals, context)
@@ -125,11 +125,13 @@ class ConceptFinder(NameFinder):
         own = (x for x in match.positions if words[x].text in name.capitals)
         return all(context.written(x, x).isupper() for x in own)
 
-    def _meant(self, rivals: list[NameMatch], context: NameContext) -> list[Candidate]:
+    def _meant(self, rivals: list[NameMatch], context: NameContext) -> list[ConceptMatch]:
         """Of one source's names for the same words, the one that is meant here, if any."""
         matches = {self._names[match.name]: match for match in rivals}
-        if rivals[0].fit == Fit.NARROWER:  # these are not rivals: each one holds
-            return [Candidate(x.concept, x.kind, matches[x]) for x in matches if not x.is_ambiguous]
+        if rivals[0].fit == Closeness.NARROWER:  # these are not rivals: each one holds
+            return [
+                ConceptMatch(x.concept, x.kind, matches[x]) for x in matches if not x.is_ambiguous
+            ]
         values = {x: self._value_of(x, matches[x], context) for x in matches}
         names = [x for x in matches if values[x]]
         names = names or [x for x in matches if not (x.kind == MEASUREMENT and x.is_ambiguous)]
@@ -139,7 +141,7 @@ class ConceptFinder(NameFinder):
         index = self._chooser.choose(meanings, rivals[0], context) if names else None
         if index is None:
             return []
-        return [Candidate(names[index].concept, names[index].kind, matches[names[index]])]
+        return [ConceptMatch(names[index].concept, names[index].kind, matches[names[index]])]
 
     def _value_of(self, name: _Name, match: NameMatch, context: NameContext) -> Quantity | None:
         if name.kind not in (MEASUREMENT, DRUG):
@@ -156,8 +158,8 @@ class ConceptFinder(NameFinder):
 
     def _meaning(
         self, name: _Name, match: NameMatch, value: Quantity | None, context: NameContext
-    ) -> Meaning:
-        """A unit shows the sense of any name, and a plausible number that of "Na" but not of "T"."""
+    ) -> NameSense:
+        """A unit shows the sense of any name, and a plausible number that of "Na" but not "T"."""
         is_shown = value is not None and (
             not value.is_unit_assumed
             or bool(value.others)
@@ -168,7 +170,7 @@ class ConceptFinder(NameFinder):
             if name.is_abbreviation
             else Certainty.SURE
         )
-        return Meaning(
+        return NameSense(
             self._descriptions[name.concept], is_shown or not name.is_ambiguous, certainty
         )
 

@@ -10,7 +10,7 @@ from sifted.notes.names.definitions import close_definitions_in
 from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
 from sifted.notes.names.senses import NameContext
 from sifted.notes.names.spellings import is_abbreviation, words_of
-from sifted.notes.names.words import Fit, SentenceWords
+from sifted.notes.names.words import Closeness, SentenceWords
 from sifted.notes.tokens import fold, tokenize
 
 # Each match that counts, after its concept or finding.
@@ -42,9 +42,9 @@ class NameFinder(ABC):
         definitions = self._definitions(text)
         short_forms = [written for written, targets in definitions.values() if targets]
         for index, (start, end, _) in enumerate(note.spans):
-            if only and not only.passes(own := text[start:end]):
-                if not (short_forms and any(map(own.__contains__, short_forms))):
-                    continue
+            own = text[start:end]
+            if only and not (only.passes(own) or any(map(own.__contains__, short_forms))):
+                continue
             heading = note.headings[index]
             tokens = note.tokens(index)
             context = NameContext(text, self._matcher.reader.words(tokens), heading.name, tokens)
@@ -146,7 +146,7 @@ def _with_definitions(chosen: Chosen, context: NameContext, definitions: Definit
         if targets is not None and context.written(position, position).startswith(written):
             chosen = [pair for pair in chosen if pair[1].positions != (position,)]
             if position not in in_longer_name:
-                match = NameMatch(_DEFINED, (position,), position, Fit.SAME)
+                match = NameMatch(_DEFINED, (position,), position, Closeness.SAME)
                 chosen += [(target, match) for target in targets]
     return chosen
 

@@ -15,8 +15,8 @@ from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.finder import Chosen, NameFinder, without_repeats
 from sifted.notes.names.index import NameIndex, compile_names
 from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
-from sifted.notes.names.senses import Certainty, Meaning, NameContext, SenseChooser, SenseScorer
-from sifted.notes.names.spellings import Freedom, Speller, words_of
+from sifted.notes.names.senses import Certainty, NameContext, NameSense, SenseChooser, SenseScorer
+from sifted.notes.names.spellings import Freedom, NameSpeller, words_of
 from sifted.notes.names.word_forms import word_forms_of
 from sifted.notes.names.words import WordReader
 from sifted.notes.vocabulary.loading import load_vocabulary
@@ -66,7 +66,7 @@ class PhraseFinder(NameFinder):
             for finding, texts in enumerate(lists):
                 phrases += [x for text in texts for x in self._abbreviated(finding, text, listed)]
         self._phrases = list(dict.fromkeys(phrases))
-        speller = Speller(lexicon)
+        speller = NameSpeller(lexicon)
         self._spellings = [
             (number, words, freedom)
             for number, phrase in enumerate(self._phrases)
@@ -110,7 +110,7 @@ class PhraseFinder(NameFinder):
             return certainty == Certainty.SURE
         listed, senses = self._listed, self._listed.senses[phrase.text]
         meanings = [
-            Meaning(listed.description(x), listed.is_usual(phrase.text, x), certainty)
+            NameSense(listed.description(x), listed.is_usual(phrase.text, x), certainty)
             for x in senses
         ]
         return self._chooser.choose(meanings, match, context) == senses.index(phrase.sense)
@@ -150,7 +150,7 @@ class PhraseFinder(NameFinder):
                     yield _Phrase(finding, short_form, is_abbreviation=True, sense=long_form)
 
 
-def _spellings(phrase: _Phrase, speller: Speller) -> dict[tuple[str, ...], Freedom]:
+def _spellings(phrase: _Phrase, speller: NameSpeller) -> dict[tuple[str, ...], Freedom]:
     if phrase.is_abbreviation:
         return speller.spellings(phrase.text, Freedom.NONE)
     words = words_of(phrase.text)

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.matching import NameMatcher
-from sifted.notes.names.words import Fit, WordReader
+from sifted.notes.names.words import Closeness, WordReader
 from sifted.notes.tokens import fold, tokenize
 from sifted.notes.vocabulary.concept import AMBIGUOUS_MARK, REPORTED_KINDS
 from sifted.notes.vocabulary.loading import load_vocabulary
@@ -19,7 +19,7 @@ def _kind_of(phrase: str) -> str:
     for match in matcher.matches(matcher.reader.words(tokenize(fold(phrase))).words):
         concept, name = vocabulary.name(match.name)
         kind = vocabulary.concept(concept).kind
-        if kind in REPORTED_KINDS and match.fit <= Fit.DERIVED:
+        if kind in REPORTED_KINDS and match.fit <= Closeness.DERIVED:
             ranked.append(
                 (
                     len(match.positions),

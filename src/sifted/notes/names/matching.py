@@ -9,7 +9,7 @@ from sifted.notes.lost_breaks import with_lost_spaces
 from sifted.notes.names.index import Spelling
 from sifted.notes.names.phrases import PhraseGrammar
 from sifted.notes.names.spellings import Freedom
-from sifted.notes.names.words import Fit, NoteWord, WordReader, allows
+from sifted.notes.names.words import Closeness, NoteWord, WordReader, allows
 from sifted.notes.tokens import TOKEN, fold
 from sifted.runtime.memo import Memo
 
@@ -23,7 +23,7 @@ class NameMatch(NamedTuple):
     name: int
     positions: tuple[int, ...]  # in ascending order
     head: int
-    fit: Fit  # of its loosest word
+    fit: Closeness  # of its loosest word
 
     @property
     def is_contiguous(self) -> bool:

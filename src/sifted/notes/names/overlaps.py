@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.matching import NameMatch
-from sifted.notes.names.words import Fit, NoteWord
+from sifted.notes.names.words import Closeness, NoteWord
 from sifted.notes.vocabulary.concept import CONDITION, DRUG, OTHER
 from sifted.notes.vocabulary.graph import Vocabulary
 
 
-class Candidate(NamedTuple):
+class ConceptMatch(NamedTuple):
     concept: int
     kind: str
     match: NameMatch
@@ -23,15 +23,15 @@ class OverlapRules:
         self._past_auxiliaries = lexicon.word_set("action_markers")
         self._salts = lexicon.word_set("salts")
 
-    def resolve(self, candidates: list[Candidate], words: list[NoteWord]) -> list[Candidate]:
+    def resolve(self, candidates: list[ConceptMatch], words: list[NoteWord]) -> list[ConceptMatch]:
         if len(candidates) < 2:
             return [x for x in candidates if self._is_phrase(x, [], words)]
-        at: dict[int, list[Candidate]] = {}
+        at: dict[int, list[ConceptMatch]] = {}
         for candidate in candidates:
             for position in candidate.match.positions:
                 at.setdefault(position, []).append(candidate)
 
-        def rivals(own: Candidate) -> list[Candidate]:
+        def rivals(own: ConceptMatch) -> list[ConceptMatch]:
             return [x for position in own.match.positions for x in at[position] if x is not own]
 
         unreal = {
@@ -49,7 +49,9 @@ class OverlapRules:
             )
         ]
 
-    def _is_phrase(self, own: Candidate, rivals: list[Candidate], words: list[NoteWord]) -> bool:
+    def _is_phrase(
+        self, own: ConceptMatch, rivals: list[ConceptMatch], words: list[NoteWord]
+    ) -> bool:
         """Whether words that stand apart are a name, given the other names that have them."""
         match = own.match
         if match.is_contiguous:
@@ -57,14 +59,14 @@ class OverlapRules:
         if any(x.concept == own.concept and x.match.is_contiguous for x in rivals):
             return False  # "abdominal pain and bloating" needs no modifier for its bloating
         is_action = (
-            match.fit >= Fit.DERIVED
+            match.fit >= Closeness.DERIVED
             and words[match.head].text.endswith("ed")
             and words[match.head - 1].text in self._past_auxiliaries
         )
         if is_action and own.kind == CONDITION:  # "the artery was dissected" is no dissection
             return False
         if self._spans_list(match, words):
-            return match.fit != Fit.DERIVED  # not "diabetes and peripheral neuropathy"
+            return match.fit != Closeness.DERIVED  # not "diabetes and peripheral neuropathy"
         heads = [x.concept for x in rivals if x.match.positions == (match.head,)]
         for concept, _, other in rivals:
             if not other.is_contiguous or set(other.positions) <= set(match.positions):
@@ -77,7 +79,7 @@ class OverlapRules:
                 return False
         return True
 
-    def _hides(self, longer: Candidate, shorter: Candidate, words: list[NoteWord]) -> bool:
+    def _hides(self, longer: ConceptMatch, shorter: ConceptMatch, words: list[NoteWord]) -> bool:
         outer, inner = set(longer.match.positions), set(shorter.match.positions)
         if longer.kind == OTHER and not outer <= inner:  # "breast cancer center"
             return shorter.match.head in outer
@@ -86,16 +88,18 @@ class OverlapRules:
             return is_kind_of_it and longer.concept not in self._above(shorter.concept)
         if not inner < outer:
             return (
-                is_kind_of_it and shorter.match.fit == Fit.NARROWER and shorter.match.head in outer
+                is_kind_of_it
+                and shorter.match.fit == Closeness.NARROWER
+                and shorter.match.head in outer
             )
         if not longer.match.is_contiguous and longer.match.head not in inner:
             return False
-        if longer.match.fit == Fit.NARROWER:  # "colon adenocarcinoma" is both
+        if longer.match.fit == Closeness.NARROWER:  # "colon adenocarcinoma" is both
             return is_kind_of_it
         rest = {words[position].text for position in outer - inner}
         if longer.kind != shorter.kind:  # "hernia repair", but "insulin resistance"
             return self._implying_words.isdisjoint(rest)
-        # Each part of "no nausea or vomiting" is denied, and a denial of the whole would not say so.
+        # Each part of "no nausea or vomiting" is denied, which a denial of the whole does not say.
         is_part = (
             is_kind_of_it
             and not self._list_words.isdisjoint(rest)
@@ -108,7 +112,7 @@ class OverlapRules:
         return any(words[position].text in self._list_words for position in between)
 
     def _is_salt(
-        self, own: Candidate, at: dict[int, list[Candidate]], words: list[NoteWord]
+        self, own: ConceptMatch, at: dict[int, list[ConceptMatch]], words: list[NoteWord]
     ) -> bool:
         """As is the second word of "losartan potassium"."""
         position = own.match.positions[0]

@@ -30,7 +30,7 @@ class Certainty(Enum):
     NOT_MEANT = auto()
 
 
-class Meaning(NamedTuple):
+class NameSense(NamedTuple):
     description: str  # its name, and words that often stand near it; in lower case
     is_usual: bool
     certainty: Certainty = Certainty.SURE
@@ -83,6 +83,8 @@ class SenseChooser:
             return Certainty.NOT_MEANT
         if written.isupper() and self.is_everyday(word) and context.written(0, -1).isupper():
             return Certainty.DOUBTFUL  # capitals are no evidence in a line of capitals
+        if first and own.isupper() and written.istitle() and _VOWEL.search(word[1:]):
+            return Certainty.DOUBTFUL  # within a sentence, "Tia" is a person
         if written == own or (len(own) > 2 and (written.isupper() or not self.is_ordinary(word))):
             return Certainty.SURE
         if word in self._stop_words or (len(own) <= 2 and word in self._ordinary):
@@ -91,7 +93,7 @@ class SenseChooser:
         return Certainty.SURE if has_no_other_reading else Certainty.DOUBTFUL
 
     def choose(
-        self, meanings: Sequence[Meaning], match: NameMatch, context: NameContext
+        self, meanings: Sequence[NameSense], match: NameMatch, context: NameContext
     ) -> int | None:
         """The index of the meaning that the context agrees with, if there is one."""
         if len(meanings) == 1 and meanings[0][1:] == (True, Certainty.SURE):
@@ -111,7 +113,8 @@ class SenseChooser:
         usual = [i for i in possible if meanings[i].is_usual]
         if not possible or (len(agreeing) == 1 and usual in ([], agreeing)):
             return agreeing[0] if agreeing else None
-        if len(possible) == len(usual) == 1:
+        says_little = not agreeing and all(len(word) <= 1 for word in near)  # "c/o CP"
+        if len(usual) == 1 and (len(possible) == 1 or says_little):
             return usual[0]
         scores = self._score_senses(before, after, [meanings[i].description for i in possible])
         bonuses = (_USUAL_SENSE_BONUS * (i in usual) for i in possible)

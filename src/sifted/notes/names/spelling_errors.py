@@ -42,7 +42,7 @@ class SpellingErrors:
 
 
 def is_likely_slip(written: str, word: str) -> bool:
-    """For words one edit apart. Another consonant makes another word: "ureteritis", "urethritis"."""
+    """For words one edit apart. A new consonant makes a new word: "ureteritis", "urethritis"."""
     if len(written) != len(word) or sorted(written) == sorted(word):
         return True
     at = next(at for at, (a, b) in enumerate(zip(written, word, strict=True)) if a != b)

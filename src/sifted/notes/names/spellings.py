@@ -12,6 +12,7 @@ JOINERS = frozenset("-_'")  # these tokens are no words, so "air-space" is "air 
 LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
 
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
+_GREEK_LETTERS = {"α": "alpha", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa"}
 _DOTTED = re.compile(r"(?:[a-z]\.){2,}[a-z]?")
 _HYPHEN_IN_WORD = re.compile(r"(?<=[^\W_])-(?=[^\W_])")
 _LOWER_CASE_WORD = re.compile(r"[a-z]{4}")
@@ -32,6 +33,8 @@ def plain_word(token: str) -> str:
     """A folded token without accents, ligatures, a possessive, or the dots of "c.o.p.d."."""
     if token.isascii() and token.isalnum():
         return token
+    if token in _GREEK_LETTERS:
+        return _GREEK_LETTERS[token]
     if _DOTTED.fullmatch(token):
         return token.replace(".", "")
     word = token.removesuffix("'s").replace("'", "") or token
@@ -50,7 +53,7 @@ def is_abbreviation(name: str) -> bool:
     return has_capitals or len(name) <= _MAX_SHORT_ABBREVIATION
 
 
-class Speller:
+class NameSpeller:
     def __init__(self, lexicon: Lexicon) -> None:
         self._compound_starts = lexicon.word_set("compound_starts")
         self._compound_prefixes = tuple(self._compound_starts)

@@ -20,7 +20,7 @@ _MIN_COMPOUND_HEAD = 6  # "pain" is in too many other words
 _MIN_REPEATED_HEAD = 8  # after "re"
 
 
-class Fit(IntEnum):
+class Closeness(IntEnum):
     """How a word of a note differs from a word of a name. The lower, the closer."""
 
     SAME = 0
@@ -33,15 +33,15 @@ class Fit(IntEnum):
 
 # The loosest fit that each freedom allows, apart from a misspelling.
 _LOOSEST = {
-    Freedom.NONE: Fit.SAME,
-    Freedom.INFLECTION: Fit.EQUIVALENT,
-    Freedom.DERIVATION: Fit.NARROWER,
-    Freedom.ANY: Fit.NARROWER,
+    Freedom.NONE: Closeness.SAME,
+    Freedom.INFLECTION: Closeness.EQUIVALENT,
+    Freedom.DERIVATION: Closeness.NARROWER,
+    Freedom.ANY: Closeness.NARROWER,
 }
 
 
-def allows(freedom: Freedom, fit: Fit) -> bool:
-    return fit <= _LOOSEST[freedom] or (fit == Fit.MISSPELT and freedom != Freedom.NONE)
+def allows(freedom: Freedom, fit: Closeness) -> bool:
+    return fit <= _LOOSEST[freedom] or (fit == Closeness.MISSPELT and freedom != Freedom.NONE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +56,8 @@ class NoteWord:
     """
 
     text: str
-    fits: dict[int, Fit]
-    names: tuple[tuple[Spelling, Fit], ...] = ()
+    fits: dict[int, Closeness]
+    names: tuple[tuple[Spelling, Closeness], ...] = ()
     branches: tuple[dict[int, list[Spelling]], ...] = ()
     pieces: tuple[tuple["NoteWord", int, int], ...] | None = None
 
@@ -116,26 +116,26 @@ class WordReader:
         branches = (self.index.branch(id).by_second_word for id in fits)
         return NoteWord(text, fits, names, tuple(filter(None, branches)))
 
-    def _fits(self, word: str) -> dict[int, Fit]:
+    def _fits(self, word: str) -> dict[int, Closeness]:
         ids, inflected = self.index.ids, self._forms.inflected(word)
         closest_last = (
-            (self._forms.derived(word), Fit.DERIVED),
-            (self._forms.equivalent(inflected), Fit.EQUIVALENT),
-            (inflected, Fit.INFLECTED),
-            ((word, *([word[:-1]] if _may_be_short_plural(word) else ())), Fit.INFLECTED),
-            ((word,), Fit.SAME),
+            (self._forms.derived(word), Closeness.DERIVED),
+            (self._forms.equivalent(inflected), Closeness.EQUIVALENT),
+            (inflected, Closeness.INFLECTED),
+            ((word, *([word[:-1]] if _may_be_short_plural(word) else ())), Closeness.INFLECTED),
+            ((word,), Closeness.SAME),
         )
         return {ids[form]: fit for forms, fit in closest_last for form in forms if form in ids}
 
-    def _names(self, word: str, fits: dict[int, Fit]) -> Iterator[tuple[Spelling, Fit]]:
+    def _names(self, word: str, fits: dict[int, Closeness]) -> Iterator[tuple[Spelling, Closeness]]:
         for id, fit in fits.items():
             is_plural = word == f"{self.index.words[id]}s"
-            if fit != Fit.EQUIVALENT:  # "renal" alone is no kidney
+            if fit != Closeness.EQUIVALENT:  # "renal" alone is no kidney
                 for spelling in self.index.branch(id).alone:
                     if is_plural or allows(spelling.freedom, fit):
                         yield spelling, fit
 
-    def _guessed_fits(self, word: str) -> dict[int, Fit]:
+    def _guessed_fits(self, word: str) -> dict[int, Closeness]:
         """For a word that the index lacks: the head of a compound, as in "bronchopneumonia"."""
         if word in self._forms.underived or not word.isalpha():
             return {}
@@ -147,11 +147,13 @@ class WordReader:
         if word.startswith("re") and len(word) >= len("re") + _MIN_REPEATED_HEAD:
             cuts.insert(0, len("re"))
         for cut in cuts:
-            if heads := [id for id, fit in self._fits(word[cut:]).items() if fit != Fit.EQUIVALENT]:
-                return dict.fromkeys(heads, Fit.NARROWER)
+            if heads := [
+                id for id, fit in self._fits(word[cut:]).items() if fit != Closeness.EQUIVALENT
+            ]:
+                return dict.fromkeys(heads, Closeness.NARROWER)
         return {}
 
-    def _broader_fits(self, names: tuple[tuple[Spelling, Fit], ...]) -> dict[int, Fit]:
+    def _broader_fits(self, names: tuple[tuple[Spelling, Closeness], ...]) -> dict[int, Closeness]:
         """The words that a word with these names may replace as the head of a longer name."""
         return {}
 

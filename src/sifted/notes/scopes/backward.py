@@ -110,7 +110,7 @@ class BackwardScopes(Grammar):
         return self._subject_extends(status, within, takes_list, context.before)
 
     def _start_of_predicate(self, after: Words, cue_start: int) -> int:
-        """Go back from a cue over auxiliaries and adverbs: "was explicitly and repeatedly denied"."""
+        """Go back from a cue over auxiliaries and adverbs: "was clearly and firmly denied"."""
         start = cue_start
         while start:
             word = after[start - 1]

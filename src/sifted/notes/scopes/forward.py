@@ -42,8 +42,8 @@ _MAX_MODIFIERS = 3  # between "the" and its noun
 _OVERRULED = (ABSENT, ALLERGY, POSSIBLE, PAST, ENDED)
 
 
-class _Candidate(NamedTuple):
-    index: int  # of its marker
+class _PlacedCue(NamedTuple):
+    marker: int  # its index
     cue: Cue
 
 
@@ -85,8 +85,8 @@ class ForwardScopes(Enumerations):
     def overrides_section(self, status: str, before: Words) -> bool:
         return any(status in roles.overrides for _, _, roles in self.scanner.scan(before))
 
-    def _candidates(self, markers: list[Marker], before: Words) -> list[_Candidate]:
-        candidates: list[_Candidate] = []
+    def _candidates(self, markers: list[Marker], before: Words) -> list[_PlacedCue]:
+        candidates: list[_PlacedCue] = []
         is_denied = False
         for index, (start, _, roles) in enumerate(markers):
             cues = roles.forward
@@ -99,10 +99,10 @@ class ForwardScopes(Enumerations):
                     PRIVATIVE in cue.conditions
                     and (other := _negated_verb(markers, index)) is not None
                 ):
-                    candidates = [x for x in candidates if x.index != other]  # they cancel out
+                    candidates = [x for x in candidates if x.marker != other]  # they cancel out
                     continue
                 is_denied = is_denied or cue.status == ABSENT
-                candidates.append(_Candidate(index, cue))
+                candidates.append(_PlacedCue(index, cue))
         return candidates
 
     def _not_overruled(
@@ -142,7 +142,12 @@ class ForwardScopes(Enumerations):
             return None
         within = (roles for start, _, roles in later if start <= link)
         between = before[end:link]
-        is_cut = any(x.ends_clause or cue.class_name in x.terminates or x.forward for x in within)
+        is_cut = any(
+            x.ends_clause
+            or cue.class_name in x.terminates
+            or any(other.status != PRESENT for other in x.forward)
+            for x in within
+        )
         # A quantity, or a new noun after "and", takes the "for" for itself.
         has_own_noun = "and" in between and "both" not in between
         is_quantity = between[:1] and between[0][0].isdigit() and "/" not in between

@@ -63,7 +63,7 @@ class ValueReader:
         self._barriers = lexicon.word_set("value_barriers")
         self._not_before = lexicon.word_set("not_before_values")
         self._goals = lexicon.word_set("goal_words")
-        self._references = lexicon.word_set("reference_words")
+        self._references = lexicon.word_set("reference_range_words")
         self._links = lexicon.word_set("value_links")
         self._before_names = lexicon.word_set("between_value_and_name")
 
@@ -80,15 +80,12 @@ class ValueReader:
             ):
                 return found._replace(is_unit_assumed=False)
         first = next(self._quantities_after(sentence, mention, mention.end + _REACH_BEFORE), None)
-        if (
-            first
-            and first.quantity.start + sentence.start > mention.end
-            and self._links.issuperset(first.link)
-        ):
-            if found := self._rules.fitted(
+        is_linked = first and first.quantity.start + sentence.start > mention.end
+        if first and is_linked and self._links.issuperset(first.link):
+            found = self._rules.fitted(
                 first.quantity, mention.target, sentence.folded, is_direct=True
-            ):
-                return found
+            )
+            return found or self._before(sentence, mention, ())
         return self._before(sentence, mention, ())
 
     def values(
@@ -107,9 +104,10 @@ class ValueReader:
             others = (x.start for x in mentions[later : later + 3] if x.target != mention.target)
             after = self._after(sentence, mention, next(others, mention.end + _REACH))
             # In "2.1 mg/dL phosphate, 26 mg/dL urea", the number after the comma is the next one's.
-            if not after or after.link[:1] == [","]:
-                if before := self._before(sentence, mention, {x.end for x in found.values()}):
-                    after = _Linked(before, [])
+            is_doubtful = not after or after.link[:1] == [","]
+            taken = {x.end for x in found.values()}
+            if is_doubtful and (before := self._before(sentence, mention, taken)):
+                after = _Linked(before, [])
             if after:
                 found[mention] = (
                     _as_pair(after.quantity, sentence.folded)
@@ -197,7 +195,7 @@ class ValueReader:
     def _before(
         self, sentence: ValueSentence, mention: Mention, taken: Container[int]
     ) -> Quantity | None:
-        """A quantity with its unit before the name: "500 mg of naproxen", "160 cm (5 ft 3) tall"."""
+        """A quantity with its unit before the name: "500 mg of naproxen", "160 cm tall"."""
         end = mention.start - sentence.start
         for number in _NUMBER_START.finditer(sentence.folded, max(end - _REACH_BEFORE, 0), end):
             quantity = quantity_at(sentence.folded, number.start())

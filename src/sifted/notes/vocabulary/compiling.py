@@ -14,7 +14,7 @@ from sifted.kernel.numbering import running_sum
 from sifted.notes.lexicon import Lexicon, stop_words
 from sifted.notes.names.definitions import cost_of_spelling, letters_of
 from sifted.notes.names.index import compile_names, packed_lines
-from sifted.notes.names.spellings import Freedom, Speller, is_abbreviation, words_of
+from sifted.notes.names.spellings import Freedom, NameSpeller, is_abbreviation, words_of
 from sifted.notes.vocabulary.concept import (
     ABBREVIATION,
     AMBIGUOUS_MARK,
@@ -94,7 +94,7 @@ def _adjacency(name: str, sources: Array, targets: Array, size: int) -> dict[str
 
 
 def _spellings(concepts: list[Concept]) -> Iterator[tuple[int, tuple[str, ...], Freedom]]:
-    speller, stop = Speller(Lexicon()), frozenset(stop_words())
+    speller, stop = NameSpeller(Lexicon()), frozenset(stop_words())
     named = ((concept, name) for concept in concepts for name in concept.names)
     for number, (concept, marked) in enumerate(named):
         name = marked.rstrip(AMBIGUOUS_MARK)
@@ -126,7 +126,7 @@ def compile_abbreviations(concepts: list[Concept]) -> Array:
 
 
 def _english_words() -> dict[str, Array]:
-    """An ordinary word is no misspelling, and an abbreviation that spells one needs its capitals."""
+    """An ordinary word is no misspelling, and an abbreviation that spells one needs capitals."""
     from spellchecker import SpellChecker
 
     counts = SpellChecker(distance=1).word_frequency.dictionary

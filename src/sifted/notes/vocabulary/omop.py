@@ -62,8 +62,8 @@ def read_omop(folder: Path) -> list[Concept]:
     files = omop_files(folder)
     if not ("concept_relationship" in files or "concept_ancestor" in files):
         raise SiftedError(
-            f"{folder} has neither CONCEPT_RELATIONSHIP.csv nor CONCEPT_ANCESTOR.csv, so no finding "
-            "would have subtypes. Unpack the whole download from Athena."
+            f"{folder} has neither CONCEPT_RELATIONSHIP.csv nor CONCEPT_ANCESTOR.csv, so no "
+            "finding would have subtypes. Unpack the whole download from Athena."
         )
     concepts, ingredients, brands, source_codes = _read_concepts(files["concept"])
     targets: dict[str, list[str]] = defaultdict(list)

@@ -1,0 +1,73 @@
+"""Statuses that depend on what a name means, or on the units of a sentence. Model-labelled."""
+
+import pytest
+from support import ROOT
+
+import sifted
+
+# A finding, a text, and its status, or nothing.
+CASES = """
+warfarin | Continue warfarin. | present
+warfarin | She has not missed any doses of warfarin. | present
+warfarin | Do not stop warfarin. | present
+warfarin | History of AF on warfarin. | present
+warfarin | Warfarin was discontinued. | past
+clopidogrel | Stop aspirin and clopidogrel. | past
+metformin | Stopped aspirin, takes metformin. | present
+warfarin | On warfarin, stopped smoking. | present
+prednisolone | Weaned off prednisolone last month. | past
+amoxicillin | Completed a course of amoxicillin. | past
+statin | She declined a statin. | absent
+warfarin | Not a candidate for warfarin. | absent
+penicillin | Allergic to penicillin. | allergy
+penicillin | Allergies: penicillin, codeine. | allergy
+penicillin allergy | Allergies: amoxicillin. | present
+penicillin allergy | Takes penicillin. |
+cocaine | Tox screen negative on arrival for cocaine. | absent
+gout | Problems: asthma (no admissions), gout. | present
+gout | PMH: cirrhosis without ascites, gout. | past
+influenza | The swab was negative on two occasions for influenza. | absent
+appendicitis | It is not possible to exclude appendicitis. | possible
+myeloma | We can neither confirm nor exclude myeloma. | possible
+pneumonia | Pneumonia was suspected but is ruled out. | absent
+angina | He is still not free of angina. | present
+rash | Steroids did not clear the rash. | present
+murmur | Family history: diabetes⏎Heart: systolic murmur. | present
+bradycardia | Family Hx: unremarkable⏎Vitals notable for bradycardia. | present
+confusion | Past medical history:⏎Gout⏎Nursing concerns:⏎Confusion since noon | present
+colon cancer | Her father died. He had colon cancer. | someone else
+fibroids | Mother of three with fibroids. | present
+giant cell arteritis | Possible giant cell arteritis (GCA). Biopsy confirms GCA. | present
+fever | No MR. Fever today. | present
+"""
+
+
+def status_of(finding, text):
+    return "".join(row.status for row in sifted.cohort([text], [finding], status="all"))
+
+
+@pytest.mark.parametrize("case", CASES.strip().splitlines())
+def test_statuses(case):
+    finding, text, expected = (part.strip().replace("⏎", "\n") for part in case.split("|"))
+    assert status_of(finding, text) == expected
+
+
+def test_the_development_sentences_stay_right():
+    path = ROOT / "benchmarks" / "labels" / "statuses-development.tsv"
+    cases = [line.split("\t") for line in path.read_text(encoding="utf-8").splitlines()[1:]]
+    wrong = [x for x in cases if (status_of(x[2], x[1].replace("\\n", "\n")) or "none") != x[3]]
+    assert len(wrong) <= 0.03 * len(cases), wrong
+
+
+def test_an_allergy_is_not_in_a_cohort_by_default():
+    assert sifted.cohort(["Allergic to penicillin."], "penicillin") == []
+    assert sifted.Note("Stopped warfarin.").assertion(8, 16).status == "past"
+
+
+def test_a_users_cue_class_has_its_own_reach_and_kind():
+    rules = {
+        "cue_classes": {"drug_suffix_cues": ["backward", "word", "drug"]},
+        "drug_suffix_cues": {"ended": ["abgesetzt"]},
+    }
+    rows = sifted.mentions(["Warfarin abgesetzt.", "Asthma abgesetzt."], rules=rules)
+    assert [row.status for row in rows] == ["past", "present"]

@@ -1,0 +1,65 @@
+"""The values of measurements and the doses of drugs, and findings that compare them."""
+
+import pytest
+
+import sifted
+from sifted import SiftedError
+
+# A text, and each value in it.
+VALUES = """
+EF 30-35%. | ejection fraction 30-35 %
+A1c of 8.2 | hemoglobin A1c 8.2 %
+Na/K 134/4.1 | sodium 134 mmol/L; potassium 4.1 mmol/L
+BP 150/90 | blood pressure 150 mmHg; systolic blood pressure 150 mmHg; diastolic blood pressure 90 mmHg
+Cr 1.1 -> 2.3 | creatinine 2.3 mg/dL
+Potassium (ref 3.5-5.0) 5.9 | potassium 5.9 mmol/L
+Goal A1c < 7 |
+A1c on 3/4/2021 |
+Troponin <0.01 ng/mL | troponin <0.01 ng/mL
+Takes 500 mg of naproxen. | naproxen 500 mg
+Lasix 40 mg and lisinopril 5 mg daily. | furosemide 40 mg; lisinopril 5 mg
+"""
+
+
+@pytest.mark.parametrize("case", VALUES.strip().splitlines())
+def test_values(case):
+    text, expected = (part.strip() for part in case.split("|"))
+    rows = [row for row in sifted.mentions([text]) if row.value is not None]
+    highs = [f"-{row.value_high:g}" if row.value_high else "" for row in rows]
+    pairs = zip(rows, highs, strict=True)
+    assert (
+        "; ".join(f"{x.name} {x.comparator}{x.value:g}{y} {x.unit}" for x, y in pairs) == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("finding", "passing", "failing"),
+    [
+        ("EF < 40%", ["LVEF 30-35%", "EF <40%"], ["EF 35-45%", "EF 40%", "EF > 20%", "EF is low"]),
+        ("A1c >= 9", ["HbA1c 9.0%", "HbA1c 86 mmol/mol"], ["A1c 8.9", "HbA1c 48 mmol/mol"]),
+        ("temperature > 38 C", ["Temp 101.2 F", "T 38.5"], ["Temp 100.4 F", "Temperature 98.6"]),
+        ("weight over 100 kg", ["Weight 230 lb"], ["Weight 210 pounds"]),
+        ("glucose > 11 mmol/L", ["Glucose 250 mg/dL"], ["Glucose 150 mg/dL"]),
+        ("warfarin > 5 mg", ["Coumadin 7.5 mg daily"], ["Warfarin 5 mg", "On warfarin"]),
+        ("A1c > 7", ["A1c 8"], ["Her mother's A1c was 8.", "Call if A1c is 8."]),
+    ],
+)
+def test_a_comparison_passes_only_if_all_of_the_value_does(finding, passing, failing):
+    texts = [*passing, *failing]
+    assert [texts[row.id] for row in sifted.cohort(texts, finding)] == passing
+
+
+@pytest.mark.parametrize(
+    ("finding", "message"),
+    [
+        ("EF < low", "cannot be understood"),
+        ("EF != 40", "cannot be understood"),
+        ("EF < 40 kg", "no unit that ejection fraction can be converted to"),
+        ("glimmer > 3", "no measurement or drug"),
+        ("BP > 140/90", "more than one number"),
+        ("warfarin > 5", "has no known unit"),
+    ],
+)
+def test_a_comparison_that_cannot_be_tested_is_an_error(finding, message):
+    with pytest.raises(SiftedError, match=message):
+        sifted.cohort(["EF 30%"], finding)
