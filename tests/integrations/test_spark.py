@@ -188,6 +188,16 @@ def test_a_cohort_gives_the_single_machine_rows(ward):
     assert same_rows(on_spark.cohort(frame, **options), sifted.cohort(notes, **options))
 
 
+def test_criteria_and_mentions_give_the_single_machine_rows(ward, tmp_path):
+    notes, frame = ward
+    options = {"findings": ["blood thinner", "INR > 1"], "all": True, "latest": True}
+    options |= {"by": "patient", "where": {"date": {"<": "2025-03-20"}}}
+    assert same_rows(on_spark.cohort(frame, **options), sifted.cohort(notes, **options))
+    (own := tmp_path / "own.csv").write_text("code,name,kind\n1,the film,procedure\n")
+    both = ["default", own]
+    assert same_rows(on_spark.mentions(frame, both), sifted.mentions(notes, both))
+
+
 @pytest.mark.parametrize(
     ("kind", "patients"),
     [("string", ["8.0", " 8", "", "nan", None]), ("double", [1e7, 1e7, float("nan"), None, None])],

@@ -13,6 +13,7 @@ Na/K 134/4.1 | sodium 134 mmol/L; potassium 4.1 mmol/L
 BP 150/90 | blood pressure 150 mmHg; systolic blood pressure 150 mmHg; diastolic blood pressure 90 mmHg
 Cr 1.1 -> 2.3 | creatinine 2.3 mg/dL
 Potassium (ref 3.5-5.0) 5.9 | potassium 5.9 mmol/L
+Potassium (3.5-5.0): 5.9 | potassium 5.9 mmol/L
 Goal A1c < 7 |
 A1c on 3/4/2021 |
 Troponin <0.01 ng/mL | troponin <0.01 ng/mL

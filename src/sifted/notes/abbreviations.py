@@ -23,6 +23,7 @@ class Abbreviations:
     Attributes:
         short_forms: For each long form, its abbreviations in lower case.
         senses: For each abbreviation, its long forms.
+        wordings: Each way to word a long form, with that long form.
         conditions: The long forms that name a condition.
         ordinary_words: Abbreviations that are other words unless they are in capitals.
     """
@@ -30,12 +31,15 @@ class Abbreviations:
     def __init__(self, lexicon: Lexicon, *, with_built_in: bool = True) -> None:
         self.short_forms: dict[str, list[str]] = defaultdict(list)
         self.senses: dict[str, list[str]] = defaultdict(list)
+        self.wordings: set[tuple[str, str]] = set()
         self.conditions: set[str] = set()
         self._doubtful: set[tuple[str, str]] = set()
         self._contexts: dict[str, str] = {}
         rows = unpacked_lines(load_vocabulary().arrays["abbreviations"]) if with_built_in else []
-        for short_form, long_form, is_condition, is_ambiguous, context in map(json.loads, rows):
+        for short_form, wordings, is_condition, is_ambiguous, context in map(json.loads, rows):
             if uses_built_in_abbreviations(lexicon, of_conditions=is_condition):
+                long_form = wordings[0]
+                self.wordings.update((wording, long_form) for wording in wordings)
                 self._add(short_form, long_form, is_condition=is_condition)
                 self._contexts[long_form] = context
                 self._doubtful |= {(short_form, long_form)} if is_ambiguous else set()
@@ -56,6 +60,7 @@ class Abbreviations:
         if long_form not in self.senses[short_form]:
             self.senses[short_form].append(long_form)
             self.short_forms[long_form].append(short_form)
+        self.wordings.add((long_form, long_form))
         if is_condition:
             self.conditions.add(long_form)
 

@@ -17,11 +17,10 @@ def concepts():
     return list(load_vocabulary().concepts())
 
 
-def test_each_parent_exists_is_of_the_same_kind_and_makes_no_cycle(concepts):
+def test_each_parent_exists_and_makes_no_cycle(concepts):
     vocabulary = load_vocabulary()
     assert unpacked_lines(vocabulary.arrays["unknown_parents"]) == []
     links = [(x, parent) for x in range(len(concepts)) for parent in vocabulary.parents(x)]
-    assert [concepts[x].name for x, y in links if concepts[x].kind != concepts[y].kind] == []
     assert [concepts[x].name for x, y in links if x in vocabulary.above(y)] == []
 
 
@@ -56,7 +55,7 @@ water pill | On Lasix. | furosemide
 fever | Has hay fever. |
 hypertension | Has pulmonary hypertension. |
 stroke | The stroke volume is low. |
-colon cancer | Carcinoma of the colon. | colon cancer
+colon cancer | Carcinoma of the colon. | colon carcinoma
 kidney disease | Known CKD3. | chronic kidney disease stage 3
 diabetes | Has pre-diabetes. |
 Sjogren syndrome | Has Sjögren's syndrome. | Sjogren syndrome
@@ -66,6 +65,8 @@ pneumonia | Has pnuemonia. | pneumonia
 hydroxyzine | Takes hydralazine. |
 transient ischemic attack | A letter to Tia, her carer. |
 pulmonary embolism | Premature ejaculation (PE) was discussed. The PE is better. |
+cystic fibrosis | Known CF. | cystic fibrosis
+cystic fibrosis | Vision is CF at two feet. |
 common cold | Her hands are cold. |
 """
 

@@ -166,4 +166,4 @@ def test_an_index_remembers_its_vocabulary(cli):
     Path("notes.txt").write_text("\n".join(NOTES))
     cli("index notes.txt --format text -o ix --vocabulary x.csv")
     Path("x.csv").unlink()
-    assert [x.code for x in sifted.cohort(sifted.Index.open("ix"), "X:1")] == ["X:2"]
+    assert [x.code for x in sifted.cohort(sifted.Index("ix"), "X:1")] == ["X:2"]

@@ -159,11 +159,11 @@ class ConceptFinder(NameFinder):
     def _meaning(
         self, name: _Name, match: NameMatch, value: Quantity | None, context: NameContext
     ) -> NameSense:
-        """A unit shows the sense of any name, and a plausible number that of "Na" but not "T"."""
+        """A unit shows the sense of any name, and a number that of "Na". "T" needs a decimal."""
         is_shown = value is not None and (
             not value.is_unit_assumed
             or bool(value.others)
-            or (name.is_abbreviation and len(name.text) > 1)
+            or (name.is_abbreviation and (len(name.text) > 1 or not value.value.is_integer()))
         )
         certainty = (
             self._chooser.certainty(name.text, match, context)
@@ -171,7 +171,10 @@ class ConceptFinder(NameFinder):
             else Certainty.SURE
         )
         return NameSense(
-            self._descriptions[name.concept], is_shown or not name.is_ambiguous, certainty
+            self._descriptions[name.concept],
+            is_shown or not name.is_ambiguous,
+            certainty,
+            name.is_abbreviation and name.kind == CONDITION,
         )
 
     def _likeliest(self, names: list[_Name]) -> list[_Name]:

@@ -110,7 +110,12 @@ class PhraseFinder(NameFinder):
             return certainty == Certainty.SURE
         listed, senses = self._listed, self._listed.senses[phrase.text]
         meanings = [
-            NameSense(listed.description(x), listed.is_usual(phrase.text, x), certainty)
+            NameSense(
+                listed.description(x),
+                listed.is_usual(phrase.text, x),
+                certainty,
+                x in listed.conditions,
+            )
             for x in senses
         ]
         return self._chooser.choose(meanings, match, context) == senses.index(phrase.sense)
@@ -143,9 +148,9 @@ class PhraseFinder(NameFinder):
             yield _Phrase(finding, long_form)
         words = words_of(text)
         wanted = [self._forms.all_forms(word, with_equivalents=len(words) > 1) for word in words]
-        by_word = _long_forms_by_word(listed)
-        for long_form in sorted({x for form in wanted[-1] for x in by_word.get(form, ())}):
-            if _implies(words_of(long_form), wanted, is_condition=long_form in listed.conditions):
+        by_word = _wordings_by_word(listed)
+        for wording, long_form in sorted({x for form in wanted[-1] for x in by_word.get(form, ())}):
+            if _implies(words_of(wording), wanted, is_condition=long_form in listed.conditions):
                 for short_form in listed.short_forms[long_form]:
                     yield _Phrase(finding, short_form, is_abbreviation=True, sense=long_form)
 
@@ -163,11 +168,11 @@ def _spellings(phrase: _Phrase, speller: NameSpeller) -> dict[tuple[str, ...], F
 
 
 @lru_cache(maxsize=8)
-def _long_forms_by_word(listed: Abbreviations) -> dict[str, list[str]]:
+def _wordings_by_word(listed: Abbreviations) -> dict[str, list[tuple[str, str]]]:
     by_word = defaultdict(list)
-    for long_form in listed.short_forms:
-        for word in words_of(long_form):
-            by_word[word].append(long_form)
+    for wording, long_form in listed.wordings:
+        for word in words_of(wording):
+            by_word[word].append((wording, long_form))
     return by_word
 
 

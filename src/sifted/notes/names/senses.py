@@ -34,6 +34,7 @@ class NameSense(NamedTuple):
     description: str  # its name, and words that often stand near it; in lower case
     is_usual: bool
     certainty: Certainty = Certainty.SURE
+    is_diagnosis: bool = False  # whether it is an abbreviation's sense, and a condition
 
 
 class NameContext(NamedTuple):
@@ -59,6 +60,7 @@ class SenseChooser:
         self._ordinary = self._stop_words.union(
             lexicon.words("ordinary_words"), lexicon.words("other_in_lower_case")
         )
+        self._diagnosis_words = lexicon.word_set("diagnosis_words")
         self._units = frozenset(lexicon.heads("units"))
 
     def is_ordinary(self, word: str) -> bool:
@@ -96,7 +98,7 @@ class SenseChooser:
         self, meanings: Sequence[NameSense], match: NameMatch, context: NameContext
     ) -> int | None:
         """The index of the meaning that the context agrees with, if there is one."""
-        if len(meanings) == 1 and meanings[0][1:] == (True, Certainty.SURE):
+        if len(meanings) == 1 and meanings[0][1:3] == (True, Certainty.SURE):
             return 0
         before, after = self._words_around(match, context)
         near = {*before[-_NEAR_WORDS:], *after[:_NEAR_WORDS], *context.section.split()}
@@ -113,6 +115,9 @@ class SenseChooser:
         usual = [i for i in possible if meanings[i].is_usual]
         if not possible or (len(agreeing) == 1 and usual in ([], agreeing)):
             return agreeing[0] if agreeing else None
+        diagnoses = [i for i in possible if meanings[i].is_diagnosis]
+        if len(diagnoses) == 1 and not agreeing and self._follows_diagnosis_word(before):
+            return diagnoses[0]
         says_little = not agreeing and all(len(word) <= 1 for word in near)  # "c/o CP"
         if len(usual) == 1 and (len(possible) == 1 or says_little):
             return usual[0]
@@ -120,6 +125,9 @@ class SenseChooser:
         bonuses = (_USUAL_SENSE_BONUS * (i in usual) for i in possible)
         score, best = max((a + b, i) for a, b, i in zip(scores, bonuses, possible, strict=True))
         return best if usual or agreeing or score >= _MIN_SCORE else None
+
+    def _follows_diagnosis_word(self, before: list[str]) -> bool:
+        return any(" ".join(before[-count:]) in self._diagnosis_words for count in (1, 2))
 
     def is_everyday(self, word: str) -> bool:
         is_frequent = len(word) > 2 and self._ranks.get(word, _EVERYDAY_RANK) < _EVERYDAY_RANK

@@ -19,6 +19,7 @@ _MAX_LINK_TOKENS = {MEASUREMENT: 14, DRUG: 7}  # between a name and its number
 _REACH = 200  # characters after a name
 _REACH_BEFORE = 50
 _SPECIMEN_REACH = 30  # tokens
+_VALUE_AFTER_BRACKET = re.compile(r"[)\]][\s:=|]*[<>]?\d")
 _IN_SLASHED_LIST = re.compile(
     r"(?P<later>(?:/[a-z][a-z\d]*)*)\)?[ :=]*(?:were |of )?(?=[\d.]+/[\d.])"
 )
@@ -80,6 +81,9 @@ class ValueReader:
             ):
                 return found._replace(is_unit_assumed=False)
         first = next(self._quantities_after(sentence, mention, mention.end + _REACH_BEFORE), None)
+        if first and self._is_reference(*first):
+            after = self._after(sentence, mention, mention.end + _REACH_BEFORE)
+            return after.quantity if after else None
         is_linked = first and first.quantity.start + sentence.start > mention.end
         if first and is_linked and self._links.issuperset(first.link):
             found = self._rules.fitted(
@@ -134,7 +138,14 @@ class ValueReader:
         """The first quantity that suits the concept, before another name or a barrier."""
         for quantity, link in self._quantities_after(sentence, mention, limit):
             previous = link[-1] if link else ""
-            if previous in self._not_before or self._is_reference(quantity, link):
+            is_range_before_value = (  # "K (3.5-5.0): 5.9"
+                previous in ("(", "[")
+                and quantity.high is not None
+                and _VALUE_AFTER_BRACKET.match(sentence.folded, quantity.end)
+            )
+            if previous in self._not_before or is_range_before_value:
+                continue
+            if self._is_reference(quantity, link):
                 continue
             latest = last_of_trend(sentence.folded, quantity, is_origin=previous == "from")
             is_direct = (
@@ -154,6 +165,8 @@ class ValueReader:
     def _is_reference(self, quantity: Quantity, link: list[str]) -> bool:
         """As is "normal 3.5-5.0", but not "normal at 4.1"."""
         near = link[-3:]
+        if ")" in near:  # which has closed the reference
+            near = near[near.index(")") :]
         if self._references.isdisjoint(near):
             return False
         is_bracketed = (

@@ -5,6 +5,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from functools import partial
+from math import isfinite
 from operator import attrgetter
 
 import numpy as np
@@ -110,18 +111,17 @@ def _spellings(concepts: list[Concept]) -> Iterator[tuple[int, tuple[str, ...], 
 
 
 def compile_abbreviations(concepts: list[Concept]) -> Array:
-    """A row for each sense of an abbreviation. Its long form is the name that it spells best."""
+    """A row for each sense of an abbreviation. The name that it spells best comes first."""
     rows = []
     for concept in concepts:
         names = {x.rstrip(AMBIGUOUS_MARK): x.endswith(AMBIGUOUS_MARK) for x in concept.names}
         phrases = [" ".join(words_of(name)) for name in names if not is_abbreviation(name)]
         for name in filter(is_abbreviation, names):
             if phrases and len(name) > 1:
-                long_form = min(phrases, key=partial(cost_of_spelling, letters_of(name)))
-                is_condition = concept.kind == CONDITION
-                rows.append(
-                    [name.lower(), long_form, is_condition, names[name], concept.context.lower()]
-                )
+                cost = partial(cost_of_spelling, letters_of(name))
+                spelled = [x for x in phrases if x == phrases[0] or isfinite(cost(x))]
+                traits = [concept.kind == CONDITION, names[name], concept.context.lower()]
+                rows.append([name.lower(), sorted(spelled, key=cost), *traits])
     return packed_lines(map(json.dumps, rows))
 
 
