@@ -86,6 +86,7 @@ def assertion_rows(name, items, gold, peer):
 
 def negex(rows):
     """The span is the concept's first occurrence. A row without one is left out."""
+    rows = [row | {"sentence": sifted.Note(row["sentence"]).text} for row in rows]
     rows = [row for row in rows if row["concept"] in row["sentence"]]
     items = []
     for row in rows:
@@ -96,6 +97,12 @@ def negex(rows):
         "historical": [row["temporality"] == "historical" for row in rows],
         "hypothetical": [row["temporality"] == "hypothetical" for row in rows],
     }
+
+
+def e3c(cases):
+    """Each annotated event is a span of its case report."""
+    items = [(x["text"], [(event["start"], event["end"]) for event in x["events"]]) for x in cases]
+    return items, {"negated": [x["polarity"] == "NEG" for case in cases for x in case["events"]]}
 
 
 def bioscope(rows):
@@ -158,7 +165,7 @@ def main():
     options = parser(__doc__)
     options.add_argument("--medspacy", required=True, help="a Python that has medspaCy")
     options.add_argument("--split", choices=["development", "test"], default="test")
-    options.add_argument("--rounds", type=int, default=5)
+    options.add_argument("--rounds", type=int, default=5, help="0 measures only accuracy")
     arguments = options.parse_args()
     data, peer = arguments.data, Peer(arguments.medspacy)
     split = slice(arguments.split == "test", None, 2)
@@ -170,9 +177,12 @@ def main():
     print(cohort_table(reports[split], findings, peer), end="\n\n")
     rows = [
         *assertion_rows("NegEx", *negex(read_rows(data / "assertion/negex.tsv")[split]), peer),
+        *assertion_rows("E3C", *e3c(read_json_lines(data / "assertion/e3c.jsonl")[split]), peer),
         *assertion_rows("BioScope words", *bioscope(abstracts[:BIOSCOPE_SENTENCES]), peer),
     ]
     print(markdown(["F1", "positives", "sifted", "medspaCy"], rows), end="\n\n")
+    if not arguments.rounds:
+        return
     texts = [report["text"] for report in reports]
     rows = [
         *speed_rows("Open-i", texts, 200, findings, peer, arguments.rounds),

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+import shlex
 import shutil
 
 import pytest
@@ -30,7 +31,7 @@ def test_python_examples_print_what_they_say(code, tmp_path, monkeypatch):
 def test_commands_succeed(cli, commands):
     shutil.copytree(EXAMPLES, "examples")
     for command in commands.splitlines():
-        assert cli(command.removeprefix("sifted ")).status == 0
+        assert cli(shlex.split(command)[1:]).status == 0
 
 
 def test_the_tour_prints_what_the_readme_shows(tmp_path):

@@ -109,7 +109,7 @@ def test_columns_are_found_by_their_names_and_rows_carry_the_patient_and_date(fr
         assert rows.to_polars()["patient", "date"].row(0) == (7, "01/02/2025")
     assert [(x.id, x.change) for x in sifted.changes(frame)][2:] == [(13, "new"), (12, "copied")]
     assert sifted.dedupe(frame).to_pandas()["patient"].tolist() == [7, 7, 8, 8]
-    assert sifted.suggest_synonyms(frame, "pyrexia")[0].synonym == "fever"
+    assert sifted.suggest_synonyms(frame, "pyrexia").known[0].synonym == "fever"
 
 
 def test_rows_of_a_filtered_column_join_back_onto_their_notes(frame):

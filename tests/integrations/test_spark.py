@@ -190,7 +190,7 @@ def test_a_cohort_gives_the_single_machine_rows(ward):
 
 def test_criteria_and_mentions_give_the_single_machine_rows(ward, tmp_path):
     notes, frame = ward
-    options = {"findings": ["blood thinner", "INR > 1"], "all": True, "latest": True}
+    options = {"findings": ["blood thinner", "metoprolol > 10 mg"], "all": True, "latest": True}
     options |= {"by": "patient", "where": {"date": {"<": "2025-03-20"}}}
     assert same_rows(on_spark.cohort(frame, **options), sifted.cohort(notes, **options))
     (own := tmp_path / "own.csv").write_text("code,name,kind\n1,the film,procedure\n")

@@ -54,9 +54,9 @@ def concepts(
     known = load_vocabulary(vocabulary)
     criteria = Criteria(synonyms_of(finding), {}, Lexicon(rules), known)
     query = criteria.queries[0]
-    for phrase in query.wanted.phrases:
+    for phrase in () if query.wanted.concepts else query.wanted.phrases:
         hint = _nearest(phrase, known)
-        warn(f"{phrase!r} is not in the vocabulary, so only its own words match. {hint}".strip())
+        warn(f"{phrase!r} names no one concept, so only its own words match. {hint}".strip())
     is_excluded = known.below(query.excluded.concepts)
     rows = (
         ConceptRow(

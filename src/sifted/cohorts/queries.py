@@ -82,6 +82,8 @@ def _target(reader: MentionReader, name: str | None, synonyms: list[str]) -> Tar
     typed = [phrase for phrase, concepts in named.items() if not concepts]
     if name and name not in typed and reader.finder.is_broad_term(name):
         typed.append(name)
+        if len(name.split()) == 1:  # an opacity may be of any organ, so the word itself is meant
+            del named[name]
     return Target(
         concepts=tuple(dict.fromkeys(x for concepts in named.values() for x in concepts)),
         phrases=tuple(typed),

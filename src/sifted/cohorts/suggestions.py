@@ -192,9 +192,13 @@ class _Contexts:
             if phrase.endswith(tuple(endings)) or own_words.issuperset(phrase.split()):
                 continue
             is_found = any(x.finding == finding for x in self._scanner.scan(phrase))
-            if not (is_found or self._scanner.concepts.read(phrase)):
+            is_known = self._scanner.concepts.read(phrase) or self._is_abbreviation(phrase)
+            if not (is_found or is_known):
                 endings.append(f" {phrase}")
                 yield phrase
+
+    def _is_abbreviation(self, phrase: str) -> bool:
+        return " " not in phrase and bool(self._scanner.concepts.read(phrase.upper()))
 
     def _findings_in(self, sentence: str) -> set[int]:
         mentions = self._scanner.scan(sentence)

@@ -13,7 +13,7 @@ EXPANSIONS = {
     "htn": "hypertension",
     "dm": "diabetes mellitus",
     "fx": "fracture",
-    "abx": "antibiotics",
+    "abx": "antibiotic",
 }
 GLOSSARY = EXAMPLES / "synthetic-glossary.csv"
 

@@ -243,4 +243,4 @@ def test_a_pdf_keeps_paragraphs_and_sentences_that_cross_pages():
 
 @pytest.mark.parametrize("row", ["Chest pain on exertion or at rest\tNo", "Chest pain\t\tnone\t"])
 def test_an_answer_in_the_next_cell_is_for_the_whole_cell(row):
-    assert [x.status for x in sifted.cohort([row], ["chest pain"], status="all")] == ["absent"]
+    assert [x.status for x in sifted.mentions([row])] == ["absent"]

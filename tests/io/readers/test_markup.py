@@ -151,3 +151,8 @@ def test_plain_text_and_markdown_load_no_parser():
         "print({'lxml', 'mammoth', 'striprtf', 'tinycss2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_tags_of_de_id_are_not_bold_text():
+    text = "**INSTITUTION ward, patient name: **NAME[AAA, BBB] account: **ID-NUM"
+    assert sifted.Note(text).text == text

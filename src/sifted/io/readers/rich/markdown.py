@@ -11,6 +11,8 @@ from sifted.io.readers.rich.formatting import plain_text, struck
 
 _LINE_END = r"\n(?![ \t]*+\r?\n)"  # within a paragraph
 _DEIDENTIFIED = r"\[\*\*[^*\n]{0,100}+\*\*\]"
+# De-ID's tags, such as "**NAME[AAA]" and "**ID-NUM", are never closed.
+_DE_ID_TAG = re.compile(r"\*\*(?:name|date|age)\[", re.IGNORECASE)
 _OPENING = r"""(?=[^\W_]|[(\[<>≤≥"“'+*_~#]\S|[-.]\d)"""
 _ENDING = r"""(?<=[^\s*_/\[(-])"""
 # Each pattern starts with its delimiter and then looks behind, which lets `re` skip ahead.
@@ -33,7 +35,7 @@ _RULE_CELL = re.compile(r"\|(?: *+:?-|(?<=-\|))")
 def markdown_text(text: str) -> str:
     """The text that a string shows, which is equal to it if it has no Markdown."""
     for sign, pattern in (("](", _LINK), ("**", _BOLD), ("*", _ITALIC), ("_", _UNDERSCORED)):
-        if sign in text:
+        if sign in text and not (pattern is _BOLD and _DE_ID_TAG.search(text)):
             text = pattern.sub(r"\g<text>", text)
     if "~~" in text and _STRUCK.search(text):
         text = plain_text(_STRUCK.sub(lambda match: struck(match[1]), text))
