@@ -38,6 +38,10 @@ confusion | Past medical history:⏎Gout⏎Nursing concerns:⏎Confusion since n
 colon cancer | Her father died. He had colon cancer. | someone else
 fibroids | Mother of three with fibroids. | present
 giant cell arteritis | Possible giant cell arteritis (GCA). Biopsy confirms GCA. | present
+colonoscopy | Colonoscopy was negative. | present
+colonoscopy | She declined a colonoscopy. | absent
+MRI | An MRI was not done. | absent
+polyp | Colonoscopy was negative for polyps. | absent
 fever | No MR. Fever today. | present
 """
 

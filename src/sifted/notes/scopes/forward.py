@@ -51,6 +51,8 @@ class ForwardScopes(Enumerations):
     def __init__(self, lexicon: Lexicon, scanner: CueScanner, parser: PatternParser) -> None:
         super().__init__(lexicon, scanner)
         self._introducers = scanner.fillers | lexicon.word_set("list_introducers")
+        word_sets = lexicon.groups("word_sets")
+        self._clause_verbs = {x for name in ("presents", "reporting") for x in word_sets[name]}
         self._links = lexicon.word_set("cue_links")
         self._verb_chain = scanner.fillers | self._verbs | lexicon.word_set("verb_chain_words")
         self._subject_positions = lexicon.word_set("subject_positions") | {START}
@@ -119,6 +121,8 @@ class ForwardScopes(Enumerations):
     def _reaches(self, cue: Cue, index: int, markers: list[Marker], context: Context) -> bool:
         start, end, _ = markers[index]
         before, later = context.before, markers[index + 1 :]
+        if cue.status == ABSENT and end < len(before) and self._starts_clause(context.span):
+            return False  # "with no history presented"
         if cue.reach in (PHRASE, WORD):
             reaches = self._is_one_phrase(before[end:], cue.reach)
         elif LINKED in cue.conditions:
@@ -133,6 +137,10 @@ class ForwardScopes(Enumerations):
         return reaches and not (
             INDEFINITE in cue.conditions and self._is_presupposed(later, context)
         )
+
+    def _starts_clause(self, span: Words) -> bool:
+        """Whether the span is itself the verb of a new clause."""
+        return len(span) == 1 and span[0] in self._clause_verbs
 
     def _link_after(self, cue: Cue, end: int, later: list[Marker], before: Words) -> int | None:
         """The position after the "for" of "negative on three occasions for"."""
