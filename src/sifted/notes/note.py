@@ -12,6 +12,7 @@ from sifted.notes.assertions import Assertion, ParsedNote
 from sifted.notes.lexicon import Rules
 from sifted.notes.names.kinds import kind_of
 from sifted.notes.reader import reader_for
+from sifted.notes.vocabulary.concept import DRUG
 
 
 # Not frozen, which would make it four times as slow to create.
@@ -101,7 +102,8 @@ class Note:
                 f"The span from {start!r} to {end!r} is not within the note. Give offsets in "
                 f"characters, with 0 <= start < end <= {len(self.text):,}."
             )
-        return self._parsed.assertion(int(start), int(end), kind_of(self.text[start:end]))
+        kind = DRUG if kind_of(self.text[start:end]) == DRUG else ""
+        return self._parsed.assertion(int(start), int(end), kind)
 
     def __repr__(self) -> str:
         return f"Note({len(self.text):,} characters, {len(self._parsed.spans):,} sentences)"
