@@ -8,8 +8,9 @@ from sifted.notes.assertions import ParsedNote, status_of
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.concepts import ConceptFinder
 from sifted.notes.names.finder import without_repeats
-from sifted.notes.names.matching import Mention, TextFilter
+from sifted.notes.names.matching import Mention
 from sifted.notes.names.senses import SenseScorer
+from sifted.notes.names.text_filter import TextFilter
 from sifted.notes.reader import reader_of
 from sifted.notes.statuses import ABSENT, ALLERGY, ENDED, PAST, POSSIBLE
 from sifted.notes.values.quantities import Quantity

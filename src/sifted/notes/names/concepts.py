@@ -10,10 +10,11 @@ from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.concept_words import ConceptWordReader
 from sifted.notes.names.finder import Chosen, NameFinder
-from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
+from sifted.notes.names.matching import Mention, NameMatch, NameMatcher
 from sifted.notes.names.overlaps import ConceptMatch, OverlapRules
 from sifted.notes.names.senses import Certainty, NameContext, NameSense, SenseChooser, SenseScorer
 from sifted.notes.names.spellings import is_abbreviation, words_of
+from sifted.notes.names.text_filter import TextFilter
 from sifted.notes.names.words import Closeness
 from sifted.notes.values.quantities import Quantity
 from sifted.notes.values.reading import ValueReader, ValueSentence
@@ -55,8 +56,7 @@ class ConceptFinder(NameFinder):
 
     def filter_for(self, is_wanted: Mask) -> TextFilter:
         """A filter that every text with one of these concepts passes."""
-        index, names = self.vocabulary.index, self.vocabulary.names_among(is_wanted)
-        return TextFilter(self._matcher.reader, index.rarest_words(names))
+        return TextFilter(self._matcher.reader, self.vocabulary.names_among(is_wanted))
 
     def named(
         self, phrase: str, *, kinds: Collection[str] = KINDS, if_unambiguous: bool = False

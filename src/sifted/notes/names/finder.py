@@ -7,9 +7,10 @@ from typing import TypeAlias
 
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.names.definitions import close_definitions_in
-from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
+from sifted.notes.names.matching import Mention, NameMatch, NameMatcher
 from sifted.notes.names.senses import NameContext
 from sifted.notes.names.spellings import is_abbreviation, words_of
+from sifted.notes.names.text_filter import TextFilter
 from sifted.notes.names.words import Closeness, SentenceWords
 from sifted.notes.tokens import fold, tokenize
 

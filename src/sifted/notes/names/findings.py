@@ -14,9 +14,10 @@ from sifted.notes.assertions import ParsedNote
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.finder import Chosen, NameFinder, without_repeats
 from sifted.notes.names.index import NameIndex, compile_names
-from sifted.notes.names.matching import Mention, NameMatch, NameMatcher, TextFilter
+from sifted.notes.names.matching import Mention, NameMatch, NameMatcher
 from sifted.notes.names.senses import Certainty, NameContext, NameSense, SenseChooser, SenseScorer
 from sifted.notes.names.spellings import Freedom, NameSpeller, words_of
+from sifted.notes.names.text_filter import TextFilter
 from sifted.notes.names.word_forms import word_forms_of
 from sifted.notes.names.words import WordReader
 from sifted.notes.vocabulary.loading import load_vocabulary
@@ -75,7 +76,7 @@ class PhraseFinder(NameFinder):
         index = NameIndex(compile_names(self._spellings))
         reader = WordReader(index, lexicon)
         super().__init__(NameMatcher(reader, lexicon))
-        self.filter = TextFilter(reader, index.rarest_words(np.ones(len(self._phrases), bool)))
+        self.filter = TextFilter(reader, np.ones(len(self._phrases), bool))
 
     def __len__(self) -> int:
         return len(self._phrases)

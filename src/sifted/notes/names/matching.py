@@ -1,17 +1,14 @@
 """Find every name of an index in a sentence."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from sifted.notes.lexicon import Lexicon
-from sifted.notes.lost_breaks import with_lost_spaces
 from sifted.notes.names.index import Spelling
 from sifted.notes.names.phrases import PhraseGrammar
 from sifted.notes.names.spellings import Freedom
 from sifted.notes.names.words import Closeness, NoteWord, WordReader, allows
-from sifted.notes.tokens import TOKEN, fold
-from sifted.runtime.memo import Memo
 
 # A longer sentence is read in overlapping parts, which keeps the time linear.
 _PART_WORDS, _OVERLAP_WORDS = 150, 25
@@ -97,21 +94,3 @@ def _match(spelling: Spelling, placed: list[int], words: list[NoteWord]) -> Name
     if not allows(spelling.freedom, loosest):
         return None
     return NameMatch(spelling.name, tuple(sorted(placed)), placed[-1], loosest)
-
-
-class TextFilter:
-    """Tells, without tokenizing it, that a text has none of some words of an index."""
-
-    def __init__(self, reader: WordReader, wanted: Collection[int]) -> None:
-        self._reader = reader
-        self._wanted = frozenset(wanted)
-        self._chunk_passes = Memo(self._has_wanted_word).__getitem__
-
-    def passes(self, text: str) -> bool:
-        return any(map(self._chunk_passes, text.split()))
-
-    def _has_wanted_word(self, chunk: str) -> bool:
-        if not chunk.islower() and (spaced := with_lost_spaces(chunk)) != chunk:
-            chunk = f"{chunk} {spaced}"
-        ids = chain.from_iterable(map(self._reader.ids_of, TOKEN.findall(fold(chunk))))
-        return not self._wanted.isdisjoint(ids)

@@ -92,12 +92,6 @@ class WordReader:
             ends[position : position + 1] = [base + end for _, _, end in pieces]
         return SentenceWords(words, starts, ends)
 
-    def ids_of(self, token: str) -> Iterator[int]:
-        word = self.word(token)
-        yield from word.fits
-        for piece, _, _ in word.pieces or ():
-            yield from piece.fits
-
     def _read(self, token: str) -> NoteWord:
         if token in JOINERS:
             return NoteWord(token, {}, pieces=())
