@@ -26,6 +26,7 @@ from sifted.embedding.model.scoring import (
 from sifted.embedding.model.state import ModelState
 from sifted.embedding.model.tuning import checked_gold, tuned_fit
 from sifted.embedding.vectors import load_table
+from sifted.embedding.vectors.named import DEFAULT_TABLE, named_table
 from sifted.embedding.vectors.table import reduce_dimensions
 from sifted.errors import checked_int, suggest_choices
 from sifted.io.files.streams import PathLike
@@ -33,7 +34,9 @@ from sifted.kernel import available_threads, kernel_for
 from sifted.kernel.arrays import Array, Float32s
 from sifted.kernel.batches import Texts, aligned_pairs, as_sequence, check_aligned
 from sifted.kernel.precision import checked_precision
+from sifted.kernel.tokenizers import tokenizer_phrases
 from sifted.notes.lexicon import Lexicon, Rules
+from sifted.notes.vocabulary.loading import Vocabularies
 from sifted.runtime.locks import lock_of
 
 if TYPE_CHECKING:
@@ -61,6 +64,8 @@ class Embedder:
         directions: How many principal directions "sif" (1), "usif" (5) or "abtt" (d / 100) removes.
         stop_words: A file or list of words, in place of sifted's English list.
         frequencies: A file of "word count" lines or a dict, in place of the corpus's own counts.
+        vocabulary: Its names get rows near those of their synonyms and parents. By default the
+            built-in one, for "auto" on the default table. Give files as to `cohort`, or False.
         dimensions: Fewer than the table's own, for shorter vectors.
         precision: Of the table: "float32", or "float16" or "int8", which are smaller and faster.
         lowercase: Whether text is put in lower case.
@@ -86,6 +91,7 @@ class Embedder:
         directions: int | None = None,
         stop_words: StopWords | None = None,
         frequencies: Frequencies | None = None,
+        vocabulary: Vocabularies | bool = None,
         dimensions: int | None = None,
         precision: str = "float32",
         lowercase: bool = True,
@@ -109,6 +115,10 @@ class Embedder:
         settings = usable_settings(method, given)
         precision = checked_precision(precision)
         table = load_table(vectors, lowercase=bool(lowercase))
+        if vocabulary is None:
+            vocabulary = method == "auto" and table.name == DEFAULT_TABLE
+        if vocabulary is not False and not tokenizer_phrases(table.tokenizer):
+            table = named_table(table, None if vocabulary is True else vocabulary)
         if dimensions is not None:
             table = reduce_dimensions(table, dimensions)
         kernel = kernel_for(table.tokenizer)

@@ -1,4 +1,5 @@
 import copy
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,7 +7,7 @@ import typer
 
 from sifted.cli.adapting import Adapt, adapt_and_tell
 from sifted.cli.messages import tell
-from sifted.cli.options import Json, ModelOptions, TextInputOptions, VocabularyFiles, input_argument
+from sifted.cli.options import Json, ModelOptions, TextInputOptions, input_argument
 from sifted.errors import SiftedError, pluralise, warn
 from sifted.io.files.atomic import check_output
 from sifted.io.index.state import is_index
@@ -31,7 +32,6 @@ def index(
         bool,
         typer.Option("--upgrade", help="Bring an earlier format up to date, as any change does."),
     ] = False,
-    vocabulary: VocabularyFiles = None,
     adapt: Adapt = False,
     wait: Annotated[float, typer.Option(min=0, help="Seconds to wait for another writer.")] = 30,
     as_json: Json = False,
@@ -42,6 +42,9 @@ def index(
     """
     if not (files or delete or rebuild or upgrade):
         raise SiftedError("There is nothing to do. Give files, --delete, --rebuild or --upgrade.")
+    vocabulary = model_options.job_vocabulary
+    if model_options.model or (is_index(output) and not rebuild):  # the model is settled
+        model_options = replace(model_options, vocabulary=None)
     if vocabulary and not (files or rebuild):
         raise SiftedError("--vocabulary goes with files to add, or with --rebuild. Give one.")
     reading: dict[str, Any] = {"sentences": input_options.sentences, "rules": input_options.rules}

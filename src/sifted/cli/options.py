@@ -34,6 +34,7 @@ _PRIVATE_INPUTS = (
     *("files", "pairs", "reference", "corpus", "queries", "tune", "adapt_pairs"),
     *("index", "model", "load", "glossary"),
 )
+_NO_VOCABULARY = "none"
 THREADS_HELP = "The number of threads. By default, one for each processor."
 
 
@@ -218,6 +219,14 @@ class EmbedderOptions:
     directions: Annotated[int | None, _method_option("How many directions to remove.")] = None
     stop_words: Annotated[Path | None, _method_option("A file of stop words.")] = None
     frequencies: Annotated[Path | None, _method_option("A file of 'word count' lines.")] = None
+    vocabulary: Annotated[
+        list[str] | None,
+        model_option(
+            "An OBO file, a table or an OMOP folder, to replace the built-in vocabulary. Repeat it "
+            "to combine several; 'default' is the built-in one, and 'none' gives names no vectors.",
+            metavar="FILE",
+        ),
+    ] = None
     dimensions: Annotated[
         int | None, model_option("Reduce the vectors to this many dimensions.")
     ] = None
@@ -230,9 +239,13 @@ class EmbedderOptions:
     def method_keywords(self) -> dict[str, Any]:
         """The keywords that were given, apart from case and threads."""
         names = {field.name for field in fields(EmbedderOptions)} - {"keep_case", "threads"}
-        return {
-            name: value for name, value in vars(self).items() if name in names and value is not None
-        }
+        given = {x: value for x, value in vars(self).items() if x in names and value is not None}
+        return given | ({"vocabulary": False} if self.vocabulary == [_NO_VOCABULARY] else {})
+
+    @property
+    def job_vocabulary(self) -> list[str] | None:
+        """That of a job which also reads names itself."""
+        return None if self.vocabulary == [_NO_VOCABULARY] else self.vocabulary
 
     def load(self, model: Path, *conflicting: object) -> Embedder:
         """Load a saved model. `conflicting` are the values of --vectors and --method."""
@@ -258,7 +271,13 @@ class ModelOptions(EmbedderOptions):
     @property
     def files(self) -> list[Path | str | None]:
         """The input files that these options name, which no output may overwrite."""
-        return [self.model, self.vectors, self.stop_words, self.frequencies]
+        return [
+            self.model,
+            self.vectors,
+            self.stop_words,
+            self.frequencies,
+            *(self.vocabulary or ()),
+        ]
 
     @property
     def any_given(self) -> bool:

@@ -1,6 +1,7 @@
 """Export a model for model2vec and sentence-transformers, or in word2vec's format."""
 
 import json
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,23 @@ from sifted.embedder import Embedder, state_of
 from sifted.embedding.model.state import ModelState
 from sifted.embedding.words.table_words import whole_words
 from sifted.errors import SiftedError, pluralise, warn
-from sifted.integrations.tokenizer_file import MAX_COMPOUNDS, export_tokenizer, is_compound
+from sifted.integrations.tokenizer_file import (
+    MAX_COMPOUNDS,
+    export_tokenizer,
+    exported_names,
+    is_compound,
+)
 from sifted.io.files.atomic import atomic_write, publish, temporary_sibling
 from sifted.io.files.streams import PathLike
 from sifted.io.files.tensors import write_tensors
 from sifted.kernel.arrays import Float32s, nonzero_rows
-from sifted.kernel.tokenizers import Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
+from sifted.kernel.tokenizers import (
+    Tokenizer,
+    WordTokenizer,
+    base_tokenizer,
+    tokenizer_phrases,
+    tokenizer_terms,
+)
 
 _WORD2VEC_SUFFIXES = (".txt", ".vec", ".bin")
 # An output with one of these was meant to be a file, so it is refused and not made a folder.
@@ -87,12 +99,24 @@ def _write_folder(state: ModelState, folder: Path) -> None:
 
 def _warn_of_tokenizer_differences(tokenizer: Tokenizer) -> None:
     base = base_tokenizer(tokenizer)
+    if phrases := tokenizer_phrases(tokenizer):
+        _warn_of_lost_names(phrases.rows_by_name().keys() - exported_names(tokenizer).keys())
+        if isinstance(base, WordTokenizer) or base.family != "bpe":
+            warn("With this tokenizer, a name is missed where its words also start a longer one.")
     if isinstance(base, WordTokenizer):
         excess = sum(map(is_compound, base.ids)) - MAX_COMPOUNDS
         if excess > 0:
             warn(f"The table's last {pluralise(excess, 'compound')} will be read in their parts.")
     elif tokenizer_terms(tokenizer) and base.family is None:
         warn("With this tokenizer, the words next to a term may be cut into other tokens.")
+
+
+def _warn_of_lost_names(names: Collection[str]) -> None:
+    if names:
+        warn(
+            f"{pluralise(len(names), 'name')} of the vocabulary, such as {min(names, key=len)!r}, "
+            "cannot be exported, and will be read word by word."
+        )
 
 
 def _write_word2vec(state: ModelState, path: Path) -> None:
@@ -110,6 +134,10 @@ def _words_and_vectors(state: ModelState) -> tuple[list[str], Float32s]:
     all_words = whole_words(tokenizer)
     words = [word for word in all_words if " " not in word]
     left_out = len(all_words) - len(words)
+    if phrases := tokenizer_phrases(tokenizer):
+        names = phrases.rows_by_name()
+        words = list(dict.fromkeys([*words, *(name for name in names if " " not in name)]))
+        _warn_of_lost_names([name for name in names if " " in name])
     if left_out:
         warn(f"Left out {pluralise(left_out, 'word')} with a space, which the format cannot hold.")
     rows = state.word_vectors().weighted(words)
@@ -117,8 +145,8 @@ def _words_and_vectors(state: ModelState) -> tuple[list[str], Float32s]:
     base = base_tokenizer(tokenizer)
     if isinstance(base, WordTokenizer):
         # Read these from the folded table: the tokenizer never gives some, such as punctuation.
-        terms = tokenizer_terms(tokenizer)
-        positions = [i for i, word in enumerate(words) if word not in terms]
+        own = {*tokenizer_terms(tokenizer), *(phrases.rows_by_name() if phrases else ())}
+        positions = [i for i, word in enumerate(words) if word not in own]
         ids = np.array([base.ids[words[i]] for i in positions], np.uint32)
         rows[positions] = state.fit.folded.to_float32(ids)
         return words, rows

@@ -13,6 +13,7 @@ from sifted.embedding.model.fitting import Frequencies, StopWords
 from sifted.errors import SiftedError
 from sifted.kernel.arrays import Array
 from sifted.kernel.batches import Texts, as_sequence
+from sifted.notes.vocabulary.loading import Vocabularies
 
 __all__ = ["SiftedVectorizer"]
 
@@ -27,7 +28,8 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         vectors, method: The table and the embedding method, as for `Embedder`.
         a, alpha, relative_aperture, learn_from, stop_share, directions: The method's settings,
             as for `Embedder`.
-        stop_words, frequencies, dimensions, precision, lowercase, threads: As for `Embedder`.
+        stop_words, frequencies, vocabulary, dimensions, precision, lowercase, threads: As for
+            `Embedder`.
 
     Attributes:
         model_: The fitted `Embedder`.
@@ -37,6 +39,8 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     >>> SiftedVectorizer(model=sifted.Embedder()).fit_transform(["No fever."]).shape
     (1, 256)
     """
+
+    vocabulary = None  # for those that were pickled without the attribute
 
     def __init__(
         self,
@@ -53,6 +57,7 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         directions: int | None = None,
         stop_words: StopWords | None = None,
         frequencies: Frequencies | None = None,
+        vocabulary: Vocabularies | bool = None,
         dimensions: int | None = None,
         precision: str = "float32",
         lowercase: bool = True,

@@ -18,6 +18,7 @@ from sifted.kernel.tokenizers import (
     Tokenizer,
     WordTokenizer,
     base_tokenizer,
+    tokenizer_phrases,
     tokenizer_terms,
 )
 from sifted.kernel.tokenizers.terms import LETTER as TERM_LETTER
@@ -31,6 +32,7 @@ Spec: TypeAlias = dict[str, Any]
 MAX_COMPOUNDS = 20_000
 _UNKNOWN_TOKEN = "[UNK]"
 _TERM_MARK = "siftedmark"
+_WORD_END = "\x01"
 
 
 def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
@@ -54,6 +56,13 @@ def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32
     for i, placeholder in enumerate(placeholders):
         spec["added_tokens"].append(_added_token(len(base_rows) + i, placeholder))
     term_rows = [rows[list(meaning.ids)].sum(axis=0, keepdims=True) for meaning in terms.values()]
+    names = exported_names(tokenizer)
+    for i, name in enumerate(names, len(base_rows) + len(terms)):
+        # The space sets it apart from any other token, and is normalised away.
+        spec["added_tokens"].append(_added_token(i, f"{name} ") | {"single_word": True})
+    if names and isinstance(base, SubwordTokenizer) and base.family == "bpe":
+        final_steps = _marking_word_ends(spec)
+    term_rows.append(rows[list(names.values())])
 
     steps = [
         *_normalisation_steps(base.lowercase),
@@ -65,6 +74,33 @@ def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32
     ]
     spec["normalizer"] = {"type": "Sequence", "normalizers": steps}
     return json.dumps(spec), np.concatenate([base_rows, *term_rows])
+
+
+def exported_names(tokenizer: Tokenizer) -> dict[str, int]:
+    """The names that the file can hold, each with its row. None may have a term within it."""
+    phrases, terms = tokenizer_phrases(tokenizer), tokenizer_terms(tokenizer)
+    if not phrases:
+        return {}
+    runs = {run for term in terms for run in whole_runs(term)[:1]}
+    names = phrases.rows_by_name().items()
+    return {name: row for name, row in names if not runs or runs.isdisjoint(whole_runs(name))}
+
+
+def _marking_word_ends(spec: Spec) -> list[Spec]:
+    """Change Llama 2's steps so that names can be matched. Returns the last normalisation steps.
+
+    A name must match after a bracket too, so spaces become their marker only after names are found.
+    Each word's end is marked until then, so that "hepatitis a" does not match in "hepatitis and".
+    """
+    spaces = {
+        "type": "Metaspace",
+        "replacement": "\u2581",
+        "prepend_scheme": "first",
+        "split": False,
+    }
+    marks = _split_off(_WORD_END) | {"behavior": "Removed"}
+    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [spaces, marks]}
+    return [_replace(r"[\p{L}\p{N}]\K(?![\p{L}\p{N}\p{M}])", _WORD_END)]
 
 
 def _term_steps(terms: Collection[str]) -> tuple[list[Spec], list[str]]:

@@ -22,6 +22,7 @@ from sifted.kernel.tokenizers import (
     Tokenizer,
     WordTokenizer,
     base_tokenizer,
+    tokenizer_phrases,
     tokenizer_terms,
 )
 
@@ -99,6 +100,8 @@ class CompiledKernel(CompiledSumKernel):
         if terms:
             term_indices = {term: index for index, term in enumerate(terms)}
             self._scanner.add_terms(term_indices, [meaning.ids for meaning in terms.values()])
+        if phrases := tokenizer_phrases(tokenizer):
+            self._scanner.add_phrases(phrases.ids, phrases.offsets, phrases.rows, phrases.joins)
 
     def tokenize(self, texts: Batch) -> tuple[TokenIds, Int64s]:
         return _ids_and_offsets(*self._scanner.tokenize(_immutable(texts)))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from sifted.embedder import Embedder, embedder_of, state_of
 from sifted.embedding.adaptation.extending import without_terms
 from sifted.io.index.state import ANY_WORD
-from sifted.kernel.tokenizers import tokenizer_terms
+from sifted.kernel.tokenizers import tokenizer_phrases, tokenizer_terms
 from sifted.kernel.tokenizers.terms import whole_runs
 
 
@@ -30,10 +30,13 @@ def without_words(model: Embedder, deleted: Collection[str], texts: Iterable[str
 
 
 def _words_of_terms(model: Embedder) -> dict[str, set[str]]:
+    """A word of the vocabulary's names did not come from the texts."""
     tokenizer = state_of(model).table.tokenizer
+    terms, phrases = tokenizer_terms(tokenizer), tokenizer_phrases(tokenizer)
+    known = set(whole_runs(" ".join(phrases.rows_by_name()))) if terms and phrases else set()
     return {
-        term: set(whole_runs(tokenizer.spell(f"{term} {meaning.expansion or ''}")))
-        for term, meaning in tokenizer_terms(tokenizer).items()
+        term: set(whole_runs(tokenizer.spell(f"{term} {meaning.expansion or ''}"))) - known
+        for term, meaning in terms.items()
     }
 
 

@@ -117,7 +117,7 @@ class Index(Rows):
         corpus = corpus_to_index(texts, column, id_column, ids, sentences, rules, read_once=not fit)
         check_output(path, corpus.paths)
         vocabulary = load_vocabulary(vocabulary) if vocabulary is not None else corpus.vocabulary
-        model = model or Embedder()
+        model = model or Embedder(vocabulary=vocabulary)
         if fit and not (isinstance(texts, Sized) and len(texts) == 0):
             model.fit(corpus)
         with private_as(corpus.paths), temporary_sibling(path) as draft:

@@ -7,10 +7,16 @@ import numpy as np
 
 from sifted.embedding.model.data import Fit, Setup
 from sifted.embedding.model.state import ModelState
+from sifted.embedding.vectors.phrases import with_phrases
 from sifted.errors import SiftedError
 from sifted.kernel.arrays import Array, Floats, aligned_zeros
 from sifted.kernel.precision import quantise_table
-from sifted.kernel.tokenizers import TermTokenizer, base_tokenizer, tokenizer_terms
+from sifted.kernel.tokenizers import (
+    TermTokenizer,
+    base_tokenizer,
+    tokenizer_phrases,
+    tokenizer_terms,
+)
 from sifted.kernel.tokenizers.terms import Meaning
 
 
@@ -98,4 +104,6 @@ def padded(values: Array, added: int, value: float = 0) -> Array:
 
 def _with_terms(setup: Setup, terms: dict[str, Meaning], vectors: Floats) -> Setup:
     tokenizer = TermTokenizer(base_tokenizer(setup.table.tokenizer), terms, len(vectors))
+    if phrases := tokenizer_phrases(setup.table.tokenizer):
+        tokenizer = with_phrases(tokenizer, phrases.rows_by_name())
     return replace(setup, table=replace(setup.table, vectors=vectors, tokenizer=tokenizer))

@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from sifted.embedding.linear.calibration import Calibration
 from sifted.embedding.linear.correction import Correction
 from sifted.embedding.linear.recipe import Recipe
 from sifted.embedding.linear.statistics import Background, Statistics
 from sifted.embedding.vectors import Table
 from sifted.kernel.precision import FoldedRows
-from sifted.kernel.tokenizers import tokenizer_terms
+from sifted.kernel.tokenizers import tokenizer_phrases, tokenizer_terms
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
     """Summarise the model for `Embedder.info`, in values that JSON can hold."""
     table = setup.table
     statistics = fit.statistics
+    phrases = tokenizer_phrases(table.tokenizer)
     return {
         "vectors": table.name,
         "vocabulary": table.vectors.shape[0],
@@ -71,6 +74,7 @@ def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
         "tokens": statistics.tokens,
         "distinct_tokens": int((statistics.counts > 0).sum()),
         "terms": len(tokenizer_terms(table.tokenizer)),
+        "concepts": len(np.unique(phrases.name_rows)) if phrases else 0,
         "adaptation": setup.adaptation and dict(setup.adaptation),
         "tuning": fit.tuning.describe() if fit.tuning else None,
     }

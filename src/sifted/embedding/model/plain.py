@@ -4,7 +4,7 @@ No class of sifted is among them, so classes can move without breaking what was 
 """
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any, TypedDict
 
 import numpy as np
@@ -19,12 +19,20 @@ from sifted.embedding.vectors.ngrams import Ngrams
 from sifted.io.files.manifest import Manifest, SavedFormat
 from sifted.kernel.arrays import Array
 from sifted.kernel.precision import PRECISIONS, FoldedRows
-from sifted.kernel.tokenizers import SubwordTokenizer, TermTokenizer, Tokenizer, WordTokenizer
+from sifted.kernel.tokenizers import (
+    SubwordTokenizer,
+    TermTokenizer,
+    Tokenizer,
+    WordTokenizer,
+    tokenizer_phrases,
+)
+from sifted.kernel.tokenizers.phrases import Phrases
 from sifted.kernel.tokenizers.terms import Meaning
 
 MODEL_FORMAT = SavedFormat(
-    "model", 2, "The model {path} is damaged ({cause}). Copy it again, or fit it anew."
+    "model", 3, "The model {path} is damaged ({cause}). Copy it again, or fit it anew."
 )
+_PHRASE_PREFIX = "phrase_"  # of the arrays of `Phrases`
 _SCALE_TYPES = {"float16": np.float32, "int8": np.uint8}
 # A saved array with a larger value is taken to be damaged.
 _MAX_MAGNITUDE = 1e30
@@ -56,6 +64,8 @@ def to_plain(setup: Setup, fit: Fit | None) -> PlainModel:
         "ngrams": ngrams.rows if ngrams else None,
         **vars(setup.background),
     }
+    if phrases := tokenizer_phrases(table.tokenizer):
+        parts |= {_PHRASE_PREFIX + name: array for name, array in vars(phrases).items()}
     if fit is None:
         manifest["precision"] = setup.precision
     else:
@@ -185,4 +195,6 @@ def _tokenizer_from(plain: PlainModel) -> Tokenizer:
         term: Meaning(tuple(saved["ids"]), saved["expansion"])
         for term, saved in plain["terms"]["terms"].items()
     }
-    return TermTokenizer(base, terms, plain["terms"]["rows"])
+    arrays, names = plain["arrays"], [_PHRASE_PREFIX + x.name for x in fields(Phrases)]
+    phrases = Phrases(*map(arrays.__getitem__, names)) if arrays.keys() & names else None
+    return TermTokenizer(base, terms, plain["terms"]["rows"], phrases)

@@ -2,11 +2,10 @@
 
 from itertools import pairwise
 
+from sifted.embedding.vectors.phrases import WORD_START_MARKS
 from sifted.kernel.tokenizers import Tokenizer, WordTokenizer, base_tokenizer, tokenizer_terms
 from sifted.notes.lexicon import Lexicon
 
-# SentencePiece and byte-level BPE put one of these before a token that starts a word.
-WORD_START_MARKS = ("\u2581", "\u0120")
 _MIN_WORD_LENGTH = 3
 # A shorter token counts as a word only if the table also has an inflected form of it.
 _MIN_UNINFLECTED_LENGTH = 5

@@ -74,6 +74,7 @@ NB_MODULE(_native, module) {
     nb::set_leak_warnings(false);  // a model is often still alive when the interpreter exits
     nb::class_<Scanner>(module, "Scanner")
         .def("add_terms", &Scanner::add_terms)
+        .def("add_phrases", &Scanner::add_phrases)
         .def("tokenize", &Scanner::tokenize)
         .def("count", &Scanner::count)
         .def("pool", &Scanner::pool)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "alphabet.hpp"
+#include "phrases.hpp"
 #include "word_cache.hpp"
 
 #ifdef __SSE2__
@@ -37,16 +38,17 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     bool is_full() const { return words_ >= 4096; }
 
     // Calls `use(index, ids)` for each buffered text. SPARE_IDS valid ids follow `ids` in memory.
-    template <class Use> void hand_over(WordCache &cache, Use use) {
+    template <class Use> void hand_over(WordCache &cache, const Phrases *phrases, Use use) {
         grown(ends_, 1 + words_);
         for (size_t first = 0; first < words_; first += WORDS_AT_ONCE)
             look_up(cache, first, std::min(WORDS_AT_ONCE, words_ - first));
-        const Id *ids = grown(ids_, ends_[words_] + SPARE_IDS), *start = ids;
+        Id *ids = grown(ids_, ends_[words_] + SPARE_IDS), *start = ids;
         std::fill_n(ids_.begin() + ends_[words_], SPARE_IDS,
                     0);  // copying from the cache left stray bytes here
         for (const auto [index, words] : held_) {
-            const Id *end = ids + ends_[words];
-            use(index, std::span(std::exchange(start, end), end));
+            Id *end = ids + ends_[words];
+            const size_t count = phrases ? phrases->replace(start, end - start) : end - start;
+            use(index, std::span<const Id>(std::exchange(start, end), count));
         }
         held_.clear(), words_ = 0;
     }

@@ -43,6 +43,19 @@ class Scanner {
         splitter_ = std::make_unique<Terms>(std::move(splitter_), places, std::move(meanings));
     }
 
+    void add_phrases(nb::handle ids, nb::handle offsets, nb::handle rows, nb::handle joins) {
+        check(!cache_, "phrases must be added first");
+        const IdLists sequences(ids, offsets, rows_);
+        const Array held_rows(rows, 1), held_joins(joins, 1);
+        const auto targets = held_rows.as<const Id>("I");
+        const auto flags = held_joins.as<const uint8_t>("B");
+        check(targets.size() == sequences.size() && flags.size() == rows_ &&
+                  std::max(sequences.all.size(), rows_) < (1 << 30),
+              "the phrases have a wrong shape");
+        for (Id id : targets) check(id < rows_, "a phrase's row is beyond the table");
+        phrases_ = std::make_unique<Phrases>(sequences.all, sequences.starts, targets, flags);
+    }
+
     // Returns two buffers: all token ids (uint32), and each text's offset into them (int64).
     std::pair<nb::bytes, nb::bytes> tokenize(nb::handle given) {
         const Texts texts(given);
@@ -164,7 +177,7 @@ class Scanner {
                 Reader &reader = *readers[worker];
                 while (item < end) {
                     while (item < end && !reader.is_full()) read(reader, item++);
-                    reader.hand_over(*cache,
+                    reader.hand_over(*cache, phrases_.get(),
                                      [&](size_t index, auto ids) { use(worker, index, ids); });
                 }
             });
@@ -176,6 +189,7 @@ class Scanner {
     }
 
     std::unique_ptr<Splitter> splitter_;
+    std::unique_ptr<Phrases> phrases_;
     size_t rows_;
     Alphabet alphabet_;
     nb::object speller_;

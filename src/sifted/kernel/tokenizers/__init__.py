@@ -6,6 +6,7 @@ normalised, with words separated by spaces. Such text is called "spelled" here a
 
 from typing import TypeAlias
 
+from sifted.kernel.tokenizers.phrases import Phrases
 from sifted.kernel.tokenizers.subwords import SubwordTokenizer
 from sifted.kernel.tokenizers.terms import Meaning, TermTokenizer
 from sifted.kernel.tokenizers.words import WordTokenizer
@@ -16,6 +17,7 @@ __all__ = [
     "Tokenizer",
     "WordTokenizer",
     "base_tokenizer",
+    "tokenizer_phrases",
     "tokenizer_terms",
 ]
 
@@ -29,3 +31,7 @@ def base_tokenizer(tokenizer: Tokenizer) -> SubwordTokenizer | WordTokenizer:
 
 def tokenizer_terms(tokenizer: Tokenizer) -> dict[str, Meaning]:
     return tokenizer.terms if isinstance(tokenizer, TermTokenizer) else {}
+
+
+def tokenizer_phrases(tokenizer: Tokenizer) -> Phrases | None:
+    return tokenizer.phrases if isinstance(tokenizer, TermTokenizer) else None

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from sifted.kernel.tokenizers.phrases import PhraseReplacer, Phrases
 from sifted.kernel.tokenizers.subwords import SubwordTokenizer
 from sifted.kernel.tokenizers.words import WordTokenizer
 
@@ -37,12 +38,22 @@ class TermTokenizer:
     """Finds terms in a text, and passes the rest of the text to the `base` tokenizer.
 
     The keys of `terms` are in the form that `base.spell` returns. The ids from `base.size` up to
-    `size` belong to the learned vectors of terms.
+    `size` belong to the learned vectors of terms, and to the concepts of `phrases`, which are
+    replaced last.
     """
 
+    phrases: Phrases | None = None  # for those that were pickled without the attribute
+
     def __init__(
-        self, base: SubwordTokenizer | WordTokenizer, terms: Mapping[str, Meaning], size: int
+        self,
+        base: SubwordTokenizer | WordTokenizer,
+        terms: Mapping[str, Meaning],
+        size: int,
+        phrases: Phrases | None = None,
     ) -> None:
+        if phrases:
+            phrases.check(size)
+        self.phrases = phrases
         self.base = base
         self.terms = dict(terms)
         self.size = size
@@ -83,8 +94,12 @@ class TermTokenizer:
             for _, term_ids in segments:
                 ids += next(ordinary_ids)
                 ids += term_ids
-            ids_by_text.append(ids)
+            ids_by_text.append(self._replacer.replaced(ids) if self._replacer else ids)
         return ids_by_text
+
+    @cached_property
+    def _replacer(self) -> PhraseReplacer | None:
+        return self.phrases and PhraseReplacer(self.phrases)
 
     def without_terms(self, text: str) -> str:
         return " ".join(ordinary for ordinary, _ in self._segments(text))

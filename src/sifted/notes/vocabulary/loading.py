@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -59,35 +59,47 @@ def sources_of(given: Vocabularies) -> Sources:
 
 
 def vocabulary_of(sources: Sources) -> Vocabulary:
+    return _loaded(sources, state_of_sources(sources))
+
+
+def state_of_sources(sources: Sources) -> str:
+    """It changes with any file that the arrays made from these depend on."""
     files = (path for source in sources if source for path in _files_of(source))
-    return _loaded(sources, _digest([_own_state(), *map(_state_of, files)]))
+    return _digest([_own_state(), *map(_state_of, files)])
 
 
 @lru_cache(maxsize=8)
 def _loaded(sources: Sources, state: str) -> Vocabulary:
-    """`state` changes with any file that the compiled arrays depend on."""
-    prefix = _digest([Path(__file__).parent, *sources])
-    path = cache_folder() / "vocabularies" / f"{prefix}-{state}.safetensors"
-    with suppress(OSError, *MALFORMED_DATA_ERRORS):  # a damaged copy is made again
-        tensors = Tensors(path)
-        return Vocabulary({name: tensors[name] for name in tensors.names}, sources)
+    return Vocabulary(cached_arrays("names", sources, state, lambda: _compiled(sources)), sources)
+
+
+def _compiled(sources: Sources) -> dict[str, Array]:
     from sifted.notes.vocabulary.compiling import compile_abbreviations, compile_vocabulary
 
     concepts = list(map(_read, sources))
     arrays = compile_vocabulary(concepts)
     if sources == (None,):
         arrays["abbreviations"] = compile_abbreviations(concepts[0])
+    return arrays
+
+
+def cached_arrays(
+    kind: str, key: object, state: str, compute: Callable[[], dict[str, Array]]
+) -> dict[str, Array]:
+    """The arrays that were saved for this key and state, or else new ones, which replace them."""
+    prefix = f"{kind}-{_digest([Path(__file__).parent, key])}"
+    path = cache_folder() / "vocabularies" / f"{prefix}-{state}.safetensors"
+    with suppress(OSError, *MALFORMED_DATA_ERRORS):  # a damaged copy is made again
+        tensors = Tensors(path)
+        return {name: tensors[name] for name in tensors.names}
+    arrays = compute()
     with suppress(OSError, SiftedError):  # without a cache, it only starts more slowly
-        _save(arrays, path, older=f"{prefix}-*")
-    return Vocabulary(arrays, sources)
-
-
-def _save(arrays: dict[str, Array], path: Path, older: str) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # a vocabulary may be licensed
-    with atomic_write(path) as draft:
-        write_tensors(draft, arrays)
-    for stale in set(path.parent.glob(older)) - {path}:
-        stale.unlink()
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # a vocabulary may be licensed
+        with atomic_write(path) as draft:
+            write_tensors(draft, arrays)
+        for stale in set(path.parent.glob(f"{prefix}-*")) - {path}:
+            stale.unlink()
+    return arrays
 
 
 def _read(source: Path | None) -> list[Concept]:
@@ -117,6 +129,7 @@ def _own_state() -> str:
     """That of the built-in vocabulary, and of the code and word lists that compile any."""
     notes = Path(__file__).parents[1]
     own = [*notes.glob("vocabulary/*.py"), *notes.glob("names/*.py"), *notes.glob("data/*")]
+    own += notes.parent.glob("embedding/vectors/*.py")
     return _digest(map(_state_of, [*_files_of(None), *sorted(own)]))
 
 

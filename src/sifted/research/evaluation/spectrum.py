@@ -9,7 +9,7 @@ from sifted.embedding.linear.statistics import eigen
 from sifted.embedding.model.data import Setup
 from sifted.embedding.model.fitting import auto_recipe
 from sifted.embedding.model.state import ModelState
-from sifted.embedding.words.table_words import WORD_START_MARKS
+from sifted.embedding.vectors.phrases import WORD_START_MARKS
 from sifted.errors import SiftedError
 from sifted.kernel.arrays import Floats, Int64s, unit_rows
 
