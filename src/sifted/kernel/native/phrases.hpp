@@ -25,32 +25,53 @@ class Phrases {
             add(ids.subspan(offsets[i], offsets[i + 1] - offsets[i]), rows[i]);
     }
 
-    // Works in place, and returns the new count. Two more valid ids must follow in memory.
-    size_t replace(Id *ids, size_t count) const {
-        size_t kept = 0, done = 0;
-        const auto keep_until = [&](size_t end) {
-            if (kept != done) std::memmove(ids + kept, ids + done, (end - done) * sizeof(Id));
-            kept += end - done;
-        };
-        uint8_t previous = 0;
-        for (size_t first = 0; first < count; first += 64) {
-            uint64_t starts = may_start(ids + first, std::min<size_t>(64, count - first), previous);
-            for (uint64_t rest = starts; rest; rest &= rest - 1) {
-                const Id *own = ids + first + std::countr_zero(rest);
-                uint64_t hash = 0;
-                for (int i = 0; i < 3; ++i) prefetch(edges_ + home(hash = extended(hash, own[i])));
-            }
-            for (; starts; starts &= starts - 1) {
-                const size_t at = first + std::countr_zero(starts);
-                if (at < done) continue;
-                const Match match = longest({ids + at, count - at});
-                if (!match.size) continue;
-                keep_until(at);
-                ids[kept++] = match.row;
-                done = at + match.size;
-            }
+    // Where phrases may start within a word, which is cached with its ids.
+    static constexpr uint8_t AT_FIRST = 1, AT_LATER = 2;
+    uint8_t starts_in(std::span<const Id> word) const {
+        uint8_t starts = 0;
+        for (size_t at = 0; at < word.size(); ++at) {
+            if (at && are_joined(word[at - 1], word[at])) continue;
+            const Match match = longest(word.subspan(at));
+            if (match.size || match.may_go_on) starts |= at ? AT_LATER : AT_FIRST;
         }
-        keep_until(count);
+        return starts;
+    }
+
+    // Keeps the places where a phrase is likely, without a branch that could be mispredicted. Two
+    // more valid ids must follow each place.
+    std::span<uint32_t> likely(const Id *ids, std::span<uint32_t> places) const {
+        size_t kept = 0;
+        for (const uint32_t at : places) {
+            const uint64_t pair = extended(extended(0, ids[at]), ids[at + 1]);
+            places[kept] = at;
+            kept += bool(flags_[ids[at]] & IS_PHRASE) | pairs_[pair >> (64 - PAIR_BITS)] |
+                    first_triples_[extended(pair, ids[at + 2]) >> (64 - TRIPLE_BITS)];
+        }
+        for (const uint32_t at : places.first(kept)) {
+            uint64_t hash = 0;
+            for (int i = 0; i < 3; ++i) prefetch(edges_ + home(hash = extended(hash, ids[at + i])));
+        }
+        return places.first(kept);
+    }
+
+    // Replaces the phrases of the text from `start` to `end` in place, and returns its new end. It
+    // takes the text's places from the front of `places`, which are in ascending order.
+    size_t replace(Id *ids, size_t start, size_t end, std::span<uint32_t> &places) const {
+        size_t kept = start, done = start;
+        const auto keep_until = [&](size_t until) {
+            if (kept != done) std::memmove(ids + kept, ids + done, (until - done) * sizeof(Id));
+            kept += until - done;
+        };
+        for (; !places.empty() && places[0] < end; places = places.subspan(1)) {
+            const size_t at = places[0];
+            if (at < done || (at > done && are_joined(ids[at - 1], ids[at]))) continue;
+            const Match match = longest({ids + at, end - at});
+            if (!match.size) continue;
+            keep_until(at);
+            ids[kept++] = match.row;
+            done = at + match.size;
+        }
+        keep_until(end);
         return kept;
     }
 
@@ -66,6 +87,7 @@ class Phrases {
     struct Match {
         Id row;
         size_t size;
+        bool may_go_on;  // whether the whole text starts a longer phrase
     };
 
     // No fewer than the trie has: each sequence's ids beyond those it shares with the one before.
@@ -79,7 +101,9 @@ class Phrases {
     }
 
     static uint64_t extended(uint64_t hash, Id id) { return (hash + id + 1) * 0x9E3779B97F4A7C15; }
-    static bool are_joined(uint8_t left, uint8_t right) { return left >> 1 & right & 1; }
+    bool are_joined(Id left, Id right) const {
+        return (flags_[left] & JOINS_RIGHT) && (flags_[right] & JOINS_LEFT);
+    }
     size_t home(uint64_t hash) const { return (hash >> 32) * size_ >> 32; }
 
     void add(std::span<const Id> phrase, Id row) {
@@ -99,21 +123,6 @@ class Phrases {
         if (phrase.size() == 2) pairs_.set(hash >> (64 - PAIR_BITS));
     }
 
-    // Bit i is set if a phrase may start at ids[i]. This has no branch that could be mispredicted.
-    uint64_t may_start(const Id *ids, size_t count, uint8_t &previous_flags) const {
-        uint64_t starts = 0;
-        uint8_t previous = previous_flags;
-        for (size_t i = 0; i < count; ++i) {
-            const uint8_t flags = flags_[ids[i]];
-            const uint64_t pair = extended(extended(0, ids[i]), ids[i + 1]);
-            const bool fits = bool(flags & IS_PHRASE) | pairs_[pair >> (64 - PAIR_BITS)] |
-                              first_triples_[extended(pair, ids[i + 2]) >> (64 - TRIPLE_BITS)];
-            starts |= uint64_t(fits & !are_joined(std::exchange(previous, flags), flags)) << i;
-        }
-        previous_flags = previous;
-        return starts;
-    }
-
     // The edge's slot, or the empty slot where it would be inserted.
     uint32_t locate(uint64_t hash, uint32_t from, Id id) const {
         for (size_t at = home(hash);; at = at + 1 < size_ ? at + 1 : 0) {
@@ -131,10 +140,11 @@ class Phrases {
         for (size_t size = 1; size <= text.size(); ++size) {
             const Id id = text[size - 1];
             const Edge &edge = edges_[node = locate(hash = extended(hash, id), node, id)];
-            if (edge.ends && (size == text.size() || !are_joined(flags_[id], flags_[text[size]])))
-                best = {edge.row, size};
-            if (!edge.goes_on) break;
+            if (edge.ends && (size == text.size() || !are_joined(id, text[size])))
+                best = {edge.row, size, false};
+            if (!edge.goes_on) return best;
         }
+        best.may_go_on = true;
         return best;
     }
 

@@ -18,8 +18,8 @@ static_assert(std::endian::native == std::endian::little);
 // the CPU cache, and table rows can be prefetched.
 class alignas(128) Reader {  // aligned, so that two threads' readers share no cache line
   public:
-    Reader(const Alphabet &alphabet, const Splitter &splitter)
-        : alphabet_(alphabet), splitter_(splitter) {}
+    Reader(const Alphabet &alphabet, const Splitter &splitter, const Phrases *phrases)
+        : alphabet_(alphabet), splitter_(splitter), phrases_(phrases) {}
 
     // Buffers the text's words for `hand_over`. Returns false if the Alphabet cannot normalise it.
     bool read(size_t index, const Text &text) {
@@ -38,17 +38,20 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     bool is_full() const { return words_ >= 4096; }
 
     // Calls `use(index, ids)` for each buffered text. SPARE_IDS valid ids follow `ids` in memory.
-    template <class Use> void hand_over(WordCache &cache, const Phrases *phrases, Use use) {
+    template <class Use> void hand_over(WordCache &cache, Use use) {
         grown(ends_, 1 + words_);
         for (size_t first = 0; first < words_; first += WORDS_AT_ONCE)
             look_up(cache, first, std::min(WORDS_AT_ONCE, words_ - first));
-        Id *ids = grown(ids_, ends_[words_] + SPARE_IDS), *start = ids;
+        Id *ids = grown(ids_, ends_[words_] + SPARE_IDS);
         std::fill_n(ids_.begin() + ends_[words_], SPARE_IDS,
                     0);  // copying from the cache left stray bytes here
+        std::span<uint32_t> places(phrase_places_.data(), std::exchange(phrase_place_count_, 0));
+        if (phrases_) places = phrases_->likely(ids, places);
+        size_t start = 0;
         for (const auto [index, words] : held_) {
-            Id *end = ids + ends_[words];
-            const size_t count = phrases ? phrases->replace(start, end - start) : end - start;
-            use(index, std::span<const Id>(std::exchange(start, end), count));
+            const size_t end = ends_[words];
+            const size_t kept = phrases_ ? phrases_->replace(ids, start, end, places) : end;
+            use(index, std::span<const Id>(ids + std::exchange(start, end), ids + kept));
         }
         held_.clear(), words_ = 0;
     }
@@ -57,7 +60,7 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     void trim() {
         if (spelled_.size() < (1 << 20)) return;
         spelled_ = std::vector<char>(), ids_ = Ids(), pieces_ = Ids();
-        bounds_ = Places(1), ends_ = Places();
+        bounds_ = Places(1), ends_ = Places(), phrase_places_ = Places();
     }
 
   private:
@@ -124,6 +127,8 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
         size_t count = ends[0];
         Id *ids = grown(ids_, count + words * AT_ONCE);
         bool after_term = after_term_;
+        size_t placed = phrase_place_count_;
+        uint32_t *places = grown(phrase_places_, placed + words);
         for (size_t i = 0; i < words; ends[++i] = uint32_t(count)) {
             // What follows a term counts as spaced, so a space replaces the term's last letter.
             if (after_term & (letters[bounds[i]] != ' ')) [[unlikely]] {
@@ -132,6 +137,14 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
             }
             const WordCache::Entry *entry = cache.find(word(i), probes[i]);
             after_term = entry ? entry->ends_in_term : split(word(i));
+            const uint8_t starts = entry ? entry->phrase_starts : phrase_starts();
+            places[placed] = uint32_t(count);
+            placed += starts & Phrases::AT_FIRST;
+            if (starts & Phrases::AT_LATER) [[unlikely]] {
+                const size_t size = entry ? entry->count : pieces_.size();
+                places = grown(phrase_places_, placed + size + words);
+                for (size_t at = 1; at < size; ++at) places[placed++] = uint32_t(count + at);
+            }
             if (entry && entry->count <= FEW) [[likely]] {
                 const char *few = reinterpret_cast<const char *>(entry) + sizeof entry->key;
                 std::memcpy(ids + count, few, AT_ONCE * sizeof(Id));
@@ -139,14 +152,17 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
                 continue;
             }
             const auto pieces = entry ? entry->ids() : std::span<const Id>(pieces_);
-            if (!entry) cache.add(word(i), probes[i], pieces, after_term);
+            if (!entry) cache.add(word(i), probes[i], pieces, after_term, starts);
             if (count + pieces.size() >= UINT32_MAX) throw std::length_error("too many tokens");
             ids = grown(ids_, count + pieces.size() + words * AT_ONCE);
             std::copy(pieces.begin(), pieces.end(), ids + count);
             count += pieces.size();
         }
         after_term_ = after_term;
+        phrase_place_count_ = placed;
     }
+
+    uint8_t phrase_starts() const { return phrases_ ? phrases_->starts_in(pieces_) : 0; }
 
     // Puts the word's ids in pieces_, and returns whether it ends in a term.
     bool split(std::string_view word) {
@@ -161,13 +177,15 @@ class alignas(128) Reader {  // aligned, so that two threads' readers share no c
     using Places = std::vector<uint32_t>;
     const Alphabet &alphabet_;
     const Splitter &splitter_;
+    const Phrases *phrases_;  // or null
     std::vector<Held> held_;
     std::vector<char> spelled_;
     Ids ids_, pieces_;
     // Word i spans bounds_[i] to bounds_[i + 1] in spelled_, and its ids span ends_[i] to ends_[i +
     // 1] in ids_.
     Places bounds_ = Places(1), ends_;
-    size_t words_ = 0;
+    Places phrase_places_;  // where in ids_ a phrase may start
+    size_t words_ = 0, phrase_place_count_ = 0;
     bool after_term_ = false;
 };
 

@@ -165,7 +165,8 @@ class Scanner {
         std::vector<std::unique_ptr<Reader>> many(workers > 1 ? workers : 0);
         const std::span readers = workers > 1 ? std::span(many) : std::span(&one, 1);
         for (auto &reader : readers) {
-            if (idle_.empty()) idle_.push_back(std::make_unique<Reader>(alphabet_, *splitter_));
+            if (idle_.empty())
+                idle_.push_back(std::make_unique<Reader>(alphabet_, *splitter_, phrases_.get()));
             reader = std::move(idle_.back());
             idle_.pop_back();
         }
@@ -177,7 +178,7 @@ class Scanner {
                 Reader &reader = *readers[worker];
                 while (item < end) {
                     while (item < end && !reader.is_full()) read(reader, item++);
-                    reader.hand_over(*cache, phrases_.get(),
+                    reader.hand_over(*cache,
                                      [&](size_t index, auto ids) { use(worker, index, ids); });
                 }
             });

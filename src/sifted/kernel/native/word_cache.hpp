@@ -30,6 +30,7 @@ class WordCache {
         Id few[FEW];
         uint8_t size, count;
         bool ends_in_term;
+        uint8_t phrase_starts;
 
         const Id *behind() const { return reinterpret_cast<const Id *>(this + 1); }
         std::span<const Id> ids() const { return {count > FEW ? behind() : few, count}; }
@@ -77,7 +78,7 @@ class WordCache {
     }
 
     void add(std::string_view word, const Probe &probe, std::span<const Id> ids,
-             bool ends_in_term) {
+             bool ends_in_term, uint8_t phrase_starts) {
         if (word.size() > LONGEST || ids.size() > LONGEST || is_full()) return;
         const std::string_view rest = word.substr(head_of(word));
         const bool few = ids.size() <= Entry::FEW;
@@ -86,7 +87,8 @@ class WordCache {
         const uint32_t place = used_.fetch_add(size, std::memory_order_relaxed);
         if (place + size > ENTRIES) return;
         Entry *entry = memory_->entries + place;
-        *entry = {probe.key, {}, uint8_t(word.size()), uint8_t(ids.size()), ends_in_term};
+        const uint8_t letters = uint8_t(word.size()), count = uint8_t(ids.size());
+        *entry = {probe.key, {}, letters, count, ends_in_term, phrase_starts};
         std::copy(ids.begin(), ids.end(), const_cast<Id *>(entry->ids().data()));
         rest.copy(const_cast<char *>(entry->rest()), rest.size());
         for (uint32_t slot = probe.home; slot < probe.home + PROBES; ++slot)
