@@ -32,7 +32,7 @@ from sifted.errors import checked_int, suggest_choices
 from sifted.io.files.streams import PathLike
 from sifted.kernel import available_threads, kernel_for
 from sifted.kernel.arrays import Array, Float32s
-from sifted.kernel.batches import Texts, aligned_pairs, as_sequence, check_aligned
+from sifted.kernel.batches import Batch, Texts, aligned_pairs, as_sequence, check_aligned
 from sifted.kernel.precision import checked_precision
 from sifted.kernel.tokenizers import tokenizer_phrases
 from sifted.notes.lexicon import Lexicon, Rules
@@ -238,7 +238,7 @@ class Embedder:
             state = self._state
             if state.existing_fit is None or not state.fit.statistics.texts:
                 state = state.fitted_on([*left, *right])
-            pairs = WordPairs(left, right, state.table.tokenizer)
+            pairs = _pairs(left, right, state)
             self._state = state.with_fit(tuned_fit(state, pairs, gold))
         return dict(self.info()["tuning"])
 
@@ -328,8 +328,10 @@ class Embedder:
     def score(self, left: str | Texts, right: str | Texts) -> Float32s:
         """The best estimate of each pair's similarity. It is slower than `compare`.
 
-        It blends the cosine with how well the words of each text are matched in the other. After
-        `tune` it is on the scale of the scores given there.
+        It blends the cosine with how well the words of each text are matched in the other. A model
+        with a vocabulary matches concepts whole, and lowers the score of clinical statements that
+        differ in a status, drug, side, direction or value. It runs from 0 to 1, or after `tune` on
+        the scale of the scores given there.
 
         Args:
             left: Texts, or one str that is compared with every text of the other side.
@@ -348,7 +350,7 @@ class Embedder:
         share = tuning.alignment_share if tuning else ALIGNMENT_SHARE
         batches = []
         for left_batch, right_batch in aligned_pairs(left, right):
-            pairs = WordPairs(left_batch, right_batch, state.table.tokenizer)
+            pairs = _pairs(left_batch, right_batch, state)
             cosines, alignments = pairs.cosines_and_alignments(state.pooling)
             batches.append(blend(cosines, alignments, share))
         scores = np.concatenate(batches)
@@ -365,7 +367,8 @@ class Embedder:
 
         Returns:
             A list with a dict for each word: its `side`, the `word`, its `weight` (its share of
-            that side), the nearest word in the other text as `match`, and their `cosine`.
+            that side), the nearest word in the other text as `match`, their `cosine`, and the
+            kind of any `difference` in fact that it shows. A concept is one row.
 
         >>> import sifted
         >>> rows = sifted.Embedder().explain("chest pain", "chest discomfort")
@@ -373,7 +376,7 @@ class Embedder:
         'discomfort'
         """
         state = self._state
-        return WordPairs([left], [right], state.table.tokenizer).matches(state.pooling, pair=0)
+        return _pairs([left], [right], state).matches(state.pooling, pair=0)
 
     def save(self, folder: PathLike) -> None:
         """Write the model, whole or not at all. It holds token counts and words, but no text.
@@ -444,6 +447,15 @@ def embedder_of(state: ModelState) -> Embedder:
     model = Embedder.__new__(Embedder)
     set_state(model, state)
     return model
+
+
+def _pairs(left: Batch, right: Batch, state: ModelState) -> WordPairs:
+    """A model that has no rows for concepts is scored by its words alone."""
+    if not tokenizer_phrases(state.table.tokenizer):
+        return WordPairs(left, right, state.table.tokenizer)
+    from sifted.embedding.concept_pairs import ConceptPairs
+
+    return ConceptPairs(left, right, state.pooling)
 
 
 def _checked_threads(threads: int | None) -> int:

@@ -42,6 +42,7 @@ colonoscopy | Colonoscopy was negative. | present
 colonoscopy | She declined a colonoscopy. | absent
 MRI | An MRI was not done. | absent
 polyp | Colonoscopy was negative for polyps. | absent
+fever | She is afebrile. | absent
 fever | No MR. Fever today. | present
 """
 

@@ -35,7 +35,8 @@ def compare(
     output: OutputOptions,
     column: PairColumns = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Add the words that match, and those that do not.")
+        bool,
+        typer.Option("--explain", help="Add the matches, the rest, and the facts that differ."),
     ] = False,
 ) -> None:
     """Give each pair of texts a similarity (the cosine) and a score."""
@@ -48,7 +49,7 @@ def compare(
 
     added: dict[str, ColumnType] = {"similarity": "float64", "score": "float64"}
     if explain:
-        added |= {"matched": "string", "unmatched": "string"}
+        added |= {"matched": "string", "unmatched": "string", "differences": "string"}
     input_names = [f"input_{name}" if name.lower() in added else name for name in table.columns]
     names = [*input_names, *added]
     types: list[ColumnType] = [partial(table.arrow_type, position) for position in all_columns]
@@ -69,6 +70,7 @@ def compare(
                 explanations = list(map(model.explain, left, right))
                 results.append([_matched_words(words) for words in explanations])
                 results.append([_unmatched_words(words) for words in explanations])
+                results.append([_differences(words) for words in explanations])
             yield [*batch, *results]
 
     result = RowStream(zip(names, types, strict=True), batches(), [pairs])
@@ -96,6 +98,15 @@ def _matched_words(words: list[WordMatch]) -> str:
 def _unmatched_words(words: list[WordMatch]) -> str:
     unmatched = [row["word"] for row in words if row["cosine"] < _MIN_MATCH_COSINE]
     return ", ".join(unmatched[:_MAX_WORDS_SHOWN])
+
+
+def _differences(words: list[WordMatch]) -> str:
+    """Such as "drug: tylenol, warfarin; value: 5, 10"."""
+    by_kind: dict[str, dict[str, None]] = {}
+    for row in sorted(words, key=lambda row: row["side"]):
+        for kind in filter(None, row["difference"].split(", ")):
+            by_kind.setdefault(kind, {})[row["word"]] = None
+    return "; ".join(f"{kind}: {', '.join(own)}" for kind, own in by_kind.items())
 
 
 def _rounded(values: Float32s) -> list[float]:

@@ -173,6 +173,8 @@ class ParsedNote:
                 cues[status] = _offsets(reading, tokens)
         if after.starts[0] == end and after.texts[0] in self.reader.negating_suffixes:
             cues[ABSENT] = (end, after.ends[0])
+        if before.ends[-1] == start and before.texts[-1] + "".join(span) in self.reader.privatives:
+            cues[ABSENT] = (before.starts[-1], start)
         if heading.name == "social history" and ":" in after.texts[:3] and len(before.texts) == 1:
             cues |= self._answer_to_label(after)
         return _reconciled(cues, end) if cues else cues

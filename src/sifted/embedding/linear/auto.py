@@ -49,6 +49,13 @@ FRAGMENT_APERTURE = 1.0
 FRAGMENT_COVERAGE = 0.98
 FRAGMENTS_PER_WORD = 3
 
+# The table has not learned to weigh another language's function words. Even terse English is a
+# sixth stop words. Between these two shares of them, the aperture moves to FOREIGN_APERTURE.
+MIN_NATIVE_STOP_SHARE = 0.12
+MAX_FOREIGN_STOP_SHARE = 0.06
+FOREIGN_APERTURE = 2.0
+MIN_PROSE_TOKENS = 10  # on average. A list of terms has no stop words in any language.
+
 
 def choose_recipe(
     vectors: Floats, statistics: Statistics, background: Background, token_length: float | None
@@ -76,6 +83,15 @@ def choose_recipe(
         aperture = _interpolated_aperture(text_length, ends)
         reasons.append(
             f"Its texts are long, {text_length:,.0f} tokens on average, so the conceptor is firmer."
+        )
+    stop_share = statistics.counts[background.stops > 0].sum() / max(statistics.tokens, 1)
+    is_prose = text_length >= MIN_PROSE_TOKENS and recipe == POOLING_TABLE_RECIPE
+    if is_prose and stop_share < MIN_NATIVE_STOP_SHARE and background.stops.any():
+        ends = {MAX_FOREIGN_STOP_SHARE: FOREIGN_APERTURE, MIN_NATIVE_STOP_SHARE: aperture}
+        aperture = _interpolated_aperture(stop_share, ends)
+        reasons.append(
+            f"Only {stop_share:.0%} of its tokens are stop words, as in another language than the "
+            "table's, so the conceptor is firmer."
         )
     if token_length is not None and is_fragmented:
         ends = {MAX_FRAGMENT_LENGTH: FRAGMENT_APERTURE, MIN_WORD_LIKE_LENGTH: aperture}

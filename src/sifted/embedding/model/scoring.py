@@ -38,6 +38,7 @@ class WordMatch(TypedDict):
     weight: float
     match: str | None
     cosine: float
+    difference: str
 
 
 class WordPairs:
@@ -60,6 +61,11 @@ class WordPairs:
         self._ids, ends = take_lists(words_of_runs, starts, runs)
         self._offsets = ends[run_offsets]
         self.words = distinct_words.words()
+
+    @property
+    def encoded_texts(self) -> list[object]:
+        """All that scoring needs vectors of."""
+        return [*self.left, *self.right, *self.words]
 
     def cosines_and_alignments(self, pooling: Pooling) -> tuple[Float32s, Float32s]:
         """Each pair's cosine and alignment. If a text has no known word, both are the cosine."""
@@ -96,7 +102,14 @@ class WordPairs:
         other_ids = np.unique(other_ids)
         weights = occurrences * lengths[ids] / (occurrences @ lengths[ids])
         rows = [
-            WordMatch(side=side, word=self.words[word_id], weight=weight, match=None, cosine=0.0)
+            WordMatch(
+                side=side,
+                word=self.words[word_id],
+                weight=weight,
+                match=None,
+                cosine=0.0,
+                difference="",
+            )
             for word_id, weight in zip(ids.tolist(), weights.tolist(), strict=True)
         ]
         if len(other_ids):

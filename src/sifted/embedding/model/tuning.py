@@ -105,7 +105,7 @@ def _search_grid(setup: Setup, recipe: Recipe) -> list[list[dict[str, Any]]]:
 
 def _predict(state: ModelState, pairs: WordPairs, recipes: list[Recipe]) -> Floats:
     """Score the pairs with each recipe at each alignment share, as (candidates, pairs)."""
-    token_ids, _ = state.kernel.tokenize([*pairs.left, *pairs.right, *pairs.words])
+    token_ids, _ = state.kernel.tokenize(pairs.encoded_texts)
     used_ids = np.unique(token_ids)
     predictions: list[Floats] = []
     with progress("Tuning", len(recipes)) as report:

@@ -85,6 +85,8 @@ class SenseChooser:
             return Certainty.NOT_MEANT
         if written.isupper() and self.is_everyday(word) and context.written(0, -1).isupper():
             return Certainty.DOUBTFUL  # capitals are no evidence in a line of capitals
+        if "/" in abbreviation:  # "c/o" is no word in any case
+            return Certainty.SURE
         if first and own.isupper() and written.istitle() and _VOWEL.search(word[1:]):
             return Certainty.DOUBTFUL  # within a sentence, "Tia" is a person
         if written == own or (len(own) > 2 and (written.isupper() or not self.is_ordinary(word))):

@@ -76,6 +76,7 @@ class WordReader:
         self._cue_prefixes = tuple(
             x for cues in lexicon.groups("prefix_cues").values() for x in cues
         )
+        self._privative_words = lexicon.word_set("privative_words")
         self._cue_suffixes = tuple(lexicon.words("negating_suffixes"))
         self.word = Memo(self._read).__getitem__
 
@@ -157,7 +158,8 @@ class WordReader:
             parts = LETTERS_OR_DIGITS.findall(word) if word.isalnum() else []
             is_staged = len(parts) == 2 and parts[0].isalpha() and len(parts[0]) > 1
             return self._cut(parts, named=0 if is_staged else None) if len(parts) > 1 else ()
-        for prefix in filter(word.startswith, self._cue_prefixes):
+        prefixes = ("an", "a") if word in self._privative_words else self._cue_prefixes
+        for prefix in filter(word.startswith, prefixes):
             if self._is_name(word[len(prefix) :]):
                 return self._cut([prefix, word[len(prefix) :]], named=1)
         for suffix in filter(word.endswith, self._cue_suffixes):
