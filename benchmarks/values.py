@@ -1,11 +1,10 @@
 """How many of MedCalc-Bench's values are read from their notes.
 
-The rules were developed on the notes whose id has an even checksum, and the others are reported.
+The rules were developed on these notes, so the figure is no estimate for others.
 """
 
 import math
 import re
-import zlib
 
 from common import markdown, parser, read_json_lines
 
@@ -50,10 +49,9 @@ def stated_values(rows):
 
 def main():
     options = parser(__doc__)
-    options.add_argument("--split", choices=["development", "test"], default="test")
+    options.add_argument("--errors", action="store_true", help="list them")
     arguments = options.parse_args()
     rows = read_json_lines(arguments.data / "concepts/medcalc-values.jsonl")
-    rows = [x for x in rows if zlib.crc32(x["note_id"].encode()) % 2 == (arguments.split == "test")]
     notes = stated_values(rows)
     kinds = {
         name: {x.name for x in sifted.concepts(name) if x.kind == "measurement"}
@@ -68,7 +66,7 @@ def main():
                 x for row in read if row.name in kinds[name] for x in (row.value, row.value_high)
             )
             found.append(any(x is not None and math.isclose(x, number) for x in own))
-            if arguments.split == "development" and not found[-1]:
+            if arguments.errors and not found[-1]:
                 near = re.findall(
                     rf".{{0,60}}(?<![\d.]){number:g}(?:\.0+)?(?!\.?\d).{{0,20}}",
                     text.replace("\n", "⏎"),

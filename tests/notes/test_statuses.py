@@ -43,6 +43,11 @@ colonoscopy | She declined a colonoscopy. | absent
 MRI | An MRI was not done. | absent
 polyp | Colonoscopy was negative for polyps. | absent
 fever | She is afebrile. | absent
+smoker | Tobacco 10 pack-years; quit nearly 10 years ago. | past
+smoker | He smoked a pack a day for 20 years. | past
+smoker | He has smoked a pack a day for 20 years. | present
+smoker | He smokes, and quit his job. | present
+smoker | He was a heavy smoker. | past
 fever | No MR. Fever today. | present
 """
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from sifted.notes.cues import LINKED, SUBJECT, UNKNOWN_KIND
+from sifted.notes.cues import HABIT, LINKED, SUBJECT, UNKNOWN_KIND
 from sifted.notes.lists import NO_PARENT
 from sifted.notes.reader import NoteReader
 from sifted.notes.scopes.brackets import (
@@ -37,6 +37,7 @@ Cues: TypeAlias = dict[str, tuple[int, int]]
 _REACH_BEFORE = 1000
 _REACH_AFTER = 300
 _TAB_BETWEEN_CELLS = re.compile(r"(?<=[\w)])\t")
+_PERFECT = frozenset(("has", "have"))
 _MAX_ANCESTORS = 4
 _MAX_BARE_CUE_LENGTH = 25  # characters
 
@@ -171,6 +172,9 @@ class ParsedNote:
                 context._replace(after=reading.texts)
             ).items():
                 cues[status] = _offsets(reading, tokens)
+        if kind == HABIT and self.reader.past_habits.intersection(span[:1]):
+            is_perfect = not _PERFECT.isdisjoint(before.texts[-2:])  # "has smoked since"
+            cues |= {} if is_perfect else {PAST: cues.get(PAST, (start, end))}
         if after.starts[0] == end and after.texts[0] in self.reader.negating_suffixes:
             cues[ABSENT] = (end, after.ends[0])
         if before.ends[-1] == start and before.texts[-1] + "".join(span) in self.reader.privatives:

@@ -25,7 +25,8 @@ SUBJECT, PRIVATIVE, INDEFINITE, SEMICOLONS, LINKED, INTRANSITIVE = _CONDITIONS =
     *("subject", "privative", "indefinite", "semicolons", "linked", "intransitive"),
 )
 UNKNOWN_KIND = "unknown"  # of a phrase that no vocabulary has
-_KINDS = (*REPORTED_KINDS, UNKNOWN_KIND)
+HABIT = "habit"  # a condition that one can give up
+_KINDS = (*REPORTED_KINDS, HABIT, UNKNOWN_KIND)
 _NO_STATUS = "none"
 
 _PLAIN_LISTS = (

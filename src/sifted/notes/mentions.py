@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sifted.notes.assertions import ParsedNote, status_of
+from sifted.notes.cues import HABIT
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.concepts import ConceptFinder
 from sifted.notes.names.finder import without_repeats
@@ -15,7 +16,7 @@ from sifted.notes.reader import reader_of
 from sifted.notes.statuses import ABSENT, ALLERGY, ENDED, PAST, POSSIBLE
 from sifted.notes.values.quantities import Quantity
 from sifted.notes.values.reading import ValueSentence
-from sifted.notes.vocabulary.concept import DRUG, MEASUREMENT, REPORTED_KINDS
+from sifted.notes.vocabulary.concept import CONDITION, DRUG, MEASUREMENT, REPORTED_KINDS
 from sifted.notes.vocabulary.graph import Vocabulary
 
 _MAX_EVIDENCE_CONTEXT = 500  # characters of a very long sentence, on each side of the mention
@@ -72,6 +73,7 @@ class MentionReader:
         self.vocabulary = vocabulary
         self._reader = reader_of(lexicon)
         self.finder = ConceptFinder(vocabulary, lexicon, score_senses)
+        self._habits = {x for name in lexicon.words("habits") for x in self.finder.named(name)}
         self._parts = {
             whole: [own[0] for own in named]
             for name, parts in lexicon.groups("paired_measurements").items()
@@ -106,8 +108,13 @@ class MentionReader:
         ]
 
     def evidence(self, note: ParsedNote, mention: Mention, quantity: Quantity | None) -> Evidence:
-        kind = self.vocabulary.concept(mention.target).kind
-        return evidence_of(note, mention, mention.target, kind, quantity)
+        return evidence_of(note, mention, mention.target, self.cue_kind(mention.target), quantity)
+
+    def cue_kind(self, concept: int) -> str:
+        """Which cues apply to it."""
+        is_habit = not self._habits.isdisjoint(self.vocabulary.above(concept))
+        kind = self.vocabulary.concept(concept).kind
+        return HABIT if is_habit and kind == CONDITION else kind
 
 
 def _parts(

@@ -27,6 +27,7 @@ class NoteReader:
         self.pronouns = Pronouns(lexicon)
         self.negating_suffixes = lexicon.word_set("negating_suffixes")
         self.privatives = lexicon.word_set("privative_words")
+        self.past_habits = lexicon.word_set("past_habits")
         self.problem_sections = lexicon.word_set("problem_sections")
         self.splitter = SentenceSplitter(lexicon, self.headings)
         self.sections = SectionFinder(lexicon, self.headings, self.scopes.scanner, self.pronouns)

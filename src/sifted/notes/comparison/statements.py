@@ -46,7 +46,8 @@ class UnitReader:
             if concept.kind == ABBREVIATION and mention.start >= end:
                 pieces.append(before + concept.name)
             elif concept.kind in REPORTED_KINDS and not self._is_part(mention, end, quantity):
-                own = note.cues(mention.core_start, mention.core_end, concept.kind)
+                kind = self._mentions.cue_kind(mention.target)
+                own = note.cues(mention.core_start, mention.core_end, kind)
                 cues.update(x for span in own.values() for x in self._words(text[slice(*span)]))
                 status = next((x for x in (ABSENT, ENDED) if x in own), status_of(own))
                 pieces += [before, MeaningUnit(concept.name, written, status, mention.target)]
