@@ -13,6 +13,7 @@ from sifted.io.index.entries import Entry
 from sifted.kernel.arrays import Float32s
 from sifted.notes.assertions import ParsedNote, status_of
 from sifted.notes.headings import is_part_of
+from sifted.notes.names.matching import Mention
 from sifted.notes.statuses import ABSENT, STRONGEST_FIRST
 from sifted.search.keywords.analyser import Word, extra_terms_of, parts_of, pieces_in, run_together
 from sifted.search.keywords.queries import is_stop_word
@@ -112,15 +113,31 @@ class Reading:
         query, note = self._finder.query, self._note
         if not (query.findings and self._sentences):
             return []
+        by_words = {index for index, finding in enumerate(query.findings) if not finding.concepts}
+        found = [
+            (x, "") for x in (query.finder.find(note) if by_words else ()) if x.target in by_words
+        ]
         sentences = set(self._sentences)
         mentions = [
-            self._judged(x.target, x.core_start, x.core_end)._replace(start=x.start, end=x.end)
-            for x in query.finder.find(note)
+            self._judged(x.target, x.core_start, x.core_end, kind)._replace(
+                start=x.start, end=x.end
+            )
+            for x, kind in (*found, *self._concept_mentions())
             if self._start <= x.core_start < self._end and note.sentence_at(x.start) in sentences
         ]
-        for finding in set(range(len(query.findings))) - {x.finding for x in mentions}:
+        for finding in by_words - {x.finding for x in mentions}:
             mentions += self._respelled_mentions(finding)
         return mentions
+
+    def _concept_mentions(self) -> Iterator[tuple[Mention, str]]:
+        """Each mention of a finding's concept or a subtype, with the kind of its cues."""
+        query = self._finder.query
+        reader, only = query.mentions, query.concept_filter
+        for mention in reader.finder.mentions(self._note, only, self._sentences) if only else ():
+            above = reader.vocabulary.above(mention.target)
+            for index, finding in enumerate(query.findings):
+                if not above.isdisjoint(finding.concepts):
+                    yield mention._replace(target=index), reader.cue_kind(mention.target)
 
     def closest_word(self) -> tuple[str, str]:
         """The word that is nearest to the query in meaning, and its status.
@@ -154,8 +171,8 @@ class Reading:
         differs = (mention.status, mention.negated) != (finding.status, finding.negated)
         return differs, STRONGEST_FIRST.index(mention.status), mention.finding
 
-    def _judged(self, finding: int, start: int, end: int) -> JudgedMention:
-        cues = self._note.cues(start, end)
+    def _judged(self, finding: int, start: int, end: int, kind: str = "") -> JudgedMention:
+        cues = self._note.cues(start, end, kind)
         return JudgedMention(finding, status_of(cues), ABSENT in cues, start, end)
 
     def _span_of(self, index: int) -> tuple[int, int]:

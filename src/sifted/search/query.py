@@ -4,16 +4,20 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from sifted.embedding.adaptation.senses import score_senses
-from sifted.notes.assertions import ParsedNote
+from sifted.notes.assertions import ParsedNote, status_of
 from sifted.notes.cues import WORD, Marker
 from sifted.notes.lexicon import stop_words
+from sifted.notes.mentions import MentionReader
 from sifted.notes.names.findings import PhraseFinder
+from sifted.notes.names.text_filter import TextFilter
 from sifted.notes.reader import NoteReader
+from sifted.notes.statuses import ABSENT
 from sifted.notes.tokens import END, START, TOKEN, fold
+from sifted.notes.vocabulary.concept import REPORTED_KINDS
 
 # A quoted phrase with an optional sign, or a signed word. A sign before a number is part of it.
 _OPERATOR = re.compile(
@@ -25,6 +29,9 @@ _OPERATOR = re.compile(
 _MAX_QUERY_WORDS = 12
 _MAX_QUERY_LENGTH = 200
 _MAX_FINDING_WORDS = 8
+_MAX_NAMED_LENGTH = 2000  # characters in which names are looked for
+_WORD = re.compile(r"[^\W_]")
+_LIST = re.compile(r",| (?:and|or) ")
 _NEXT_WORD = re.compile(r" +\w")
 
 
@@ -32,6 +39,15 @@ class Finding(NamedTuple):
     text: str
     status: str  # that the query gives it: "absent" in "no effusion"
     negated: bool  # also true in "no family history of asthma", whose status is "someone else"
+    concepts: tuple[int, ...] = ()  # which the whole of it names. Without any, its words count.
+
+
+class QueryName(NamedTuple):
+    """A concept's name within a query."""
+
+    start: int
+    end: int
+    concepts: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -40,11 +56,12 @@ class Query:
 
     text: str
     reader: NoteReader
+    mentions: MentionReader
     required: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
 
     @classmethod
-    def with_operators(cls, typed: str, reader: NoteReader) -> "Query":
+    def with_operators(cls, typed: str, reader: NoteReader, mentions: MentionReader) -> "Query":
         """Read `"a phrase"`, `+required` and `-excluded`. Anything else stays text."""
         required: list[str] = []
         excluded: list[str] = []
@@ -60,42 +77,89 @@ class Query:
             stands_alone = match["phrase"] or _OPERATOR.match(rest)
             return f"{words}," if rest and stands_alone else words
 
-        return cls(_OPERATOR.sub(take, typed), reader, tuple(required), tuple(excluded))
+        return cls(_OPERATOR.sub(take, typed), reader, mentions, tuple(required), tuple(excluded))
 
     @cached_property
     def findings(self) -> list[Finding]:
         """The phrases between the query's cues, commas and conjunctions. Prose has none."""
-        text = self.text.strip().rstrip("?. ")
-        if len(text) > _MAX_QUERY_LENGTH or len(text.split()) > _MAX_QUERY_WORDS:
+        text = self.text.rstrip("?. \t\n")
+        if len(text.strip()) > _MAX_QUERY_LENGTH or len(text.split()) > _MAX_QUERY_WORDS:
             return []
         note = ParsedNote(text, self.reader)
         findings = []
-        for start, end in _phrases(text, self.reader):
-            assertion = note.assertion(start, end)
-            findings.append(Finding(text[start:end], assertion.status, assertion.negated))
+        for start, end in _phrases(text, self.reader, self.names):
+            concepts = self._concepts_of(text[start:end])
+            cues = note.cues(start, end, self.mentions.cue_kind(concepts[0]) if concepts else "")
+            findings.append(Finding(text[start:end], status_of(cues), ABSENT in cues, concepts))
         if any(len(finding.text.split()) > _MAX_FINDING_WORDS for finding in findings):
             return []
         return list(dict.fromkeys(findings))
 
     @cached_property
+    def names(self) -> list[QueryName]:
+        """In order and apart. A query that is only a name needs no context to count as one."""
+        text, concept = self.text[:_MAX_NAMED_LENGTH], self.mentions.vocabulary.concept
+        whole = text.strip()
+        if len(whole) <= _MAX_QUERY_LENGTH and (concepts := self._concepts_of(whole)):
+            return [QueryName(text.index(whole), len(text.rstrip()), concepts)]
+        names: list[QueryName] = []
+        for x, _ in self.mentions.mentions(ParsedNote(text, self.reader)):
+            is_apart = not names or x.start >= names[-1].end
+            is_contiguous = (x.start, x.end) == (x.core_start, x.core_end)
+            if is_apart and is_contiguous and concept(x.target).kind in REPORTED_KINDS:
+                names.append(QueryName(x.start, x.end, (x.target,)))
+        return names
+
+    def _concepts_of(self, phrase: str) -> tuple[int, ...]:
+        finder = self.mentions.finder
+        if not _WORD.search(phrase) or finder.is_broad_term(phrase):
+            return ()
+        return tuple(finder.named(phrase, kinds=REPORTED_KINDS))
+
+    @cached_property
+    def with_preferred_names(self) -> str:
+        """The text with each name as its concept's own: "vomiting" for "throwing up"."""
+        text = self.text
+        for start, end, concepts in reversed(self.names):
+            text = text[:start] + self.mentions.vocabulary.concept(concepts[0]).name + text[end:]
+        return text
+
+    @cached_property
     def finder(self) -> PhraseFinder:
-        return PhraseFinder(
-            [[finding.text] for finding in self.findings], self.reader.lexicon, score_senses
-        )
+        """Finds the findings by their words."""
+        phrases = [[finding.text] for finding in self.findings]
+        return PhraseFinder(phrases, self.reader.lexicon, score_senses)
+
+    @cached_property
+    def concept_filter(self) -> TextFilter | None:
+        """Every text with a finding's concept passes it."""
+        concepts = frozenset(x for finding in self.findings for x in finding.concepts)
+        return _filter_for(self.mentions, concepts) if concepts else None
 
 
-def _phrases(text: str, reader: NoteReader) -> Iterator[tuple[int, int]]:
-    """The start and end of each phrase. It neither starts nor ends with a filler, such as "has"."""
+@lru_cache(maxsize=8)
+def _filter_for(mentions: MentionReader, concepts: frozenset[int]) -> TextFilter:
+    return mentions.finder.filter_for(mentions.vocabulary.below(concepts))
+
+
+def _phrases(text: str, reader: NoteReader, names: list[QueryName]) -> Iterator[tuple[int, int]]:
+    """The start and end of each phrase. It neither starts nor ends with a filler, such as "has".
+
+    A word of a longer name is neither a cue nor a filler: "unable to sleep", "throwing up".
+    """
     matches = list(TOKEN.finditer(fold(text)))
     tokens = [START, *(match[0] for match in matches), END]
+    longer = [x for x in names if " " in text[x.start : x.end] and not _LIST.search(text, *x[:2])]
+    named = {i for i, x in enumerate(matches) if any(y.start <= x.start() < y.end for y in longer)}
     breaks = {len(matches)}
     for marker in reader.scopes.scanner.scan(tokens):
         if _is_break(marker, tokens):
-            breaks.update(range(marker[0] - 1, marker[1] - 1))
+            breaks.update(set(range(marker[0] - 1, marker[1] - 1)) - named)
     fillers = reader.lexicon.word_set("query_fillers").union(stop_words())
     start = 0
     for end in sorted(breaks):
-        words = [match for match in matches[start:end] if not _is_filler(text, match, fillers)]
+        own = enumerate(matches[start:end], start)
+        words = [x for i, x in own if i in named or not _is_filler(text, x, fillers)]
         if words:
             yield words[0].start(), _end_of_word(text, words[-1].end())
         start = end + 1

@@ -10,13 +10,20 @@ from sifted.errors import SiftedError
 from sifted.io.index.entries import Entry
 from sifted.io.index.filters import check_field, filters_of
 from sifted.io.values import Groups, as_list
+from sifted.kernel.arrays import unit_rows
 from sifted.notes.statuses import checked_statuses
 from sifted.search.candidates import CandidateFinder, Candidates
 from sifted.search.hits import Hit, Hits
 from sifted.search.options import BY_DOCUMENT, SearchOptions
 from sifted.search.passages import PassageFinder, Reading
 from sifted.search.query import Query
-from sifted.search.scores import CLOSE_COSINE, FusedScores, agreement_of, contradicts_in_meaning
+from sifted.search.scores import (
+    CLOSE_COSINE,
+    NEAR_CONCEPT_COSINE,
+    FusedScores,
+    agreement_of,
+    contradicts_in_meaning,
+)
 from sifted.search.snapshot import Snapshot
 
 _DEEPENING = 8
@@ -34,9 +41,8 @@ class Search:
             check_field(options.by, [BY_DOCUMENT, *database.field_names()])
         statuses = checked_statuses(options.status) if options.status else ()
         sections = tuple(map(reader.headings.name_of, as_list(options.section)))
-        self._query = (
-            Query.with_operators(text, reader) if options.operators else Query(text, reader)
-        )
+        read_query = Query.with_operators if options.operators else Query
+        self._query = read_query(text, reader, snapshot.mentions)
         if statuses and text.strip() and not self._query.findings:
             raise SiftedError(
                 f"A status belongs to a finding, and {text[:60]!r} is not the name of one. "
@@ -44,7 +50,8 @@ class Search:
             )
         self._snapshot = snapshot
         self._options = options
-        self._vector = snapshot.vectors.model.encode(self._query.text)
+        wordings = [self._query.text, self._query.with_preferred_names]
+        self._vector = unit_rows(snapshot.vectors.model.encode(wordings).sum(axis=0))
         self._finder = CandidateFinder(snapshot, self._query, self._vector)
         self._finder.restrict(filters, options.date_order, sections, statuses)
         self._passages = PassageFinder(snapshot, self._query, self._vector, sections, statuses)
@@ -65,10 +72,13 @@ class Search:
             if len(best) == k or len(kept) < len(best) or candidates.are_all:
                 break
             depth = max(depth, len(candidates.slots)) * _DEEPENING
-        is_close = candidates.cosines >= CLOSE_COSINE
-        self._has_close_match = bool(
-            np.any(is_close | (candidates.bm25 > 0) | (candidates.may_agree > 0))
-        )
+        findings = self._query.findings
+        if findings and all(finding.concepts for finding in findings):  # reading shows a match
+            is_close = candidates.cosines >= NEAR_CONCEPT_COSINE
+        else:
+            is_close = candidates.cosines >= CLOSE_COSINE
+            is_close |= (candidates.bm25 > 0) | (candidates.may_agree > 0)
+        self._has_close_match = bool(is_close.any())
         self._groups.warn_of_spellings()
         # Reading can raise a score above what was expected.
         return sorted(kept, key=lambda hit: -hit[1])

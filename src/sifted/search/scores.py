@@ -12,6 +12,8 @@ from sifted.search.query import Finding
 # A text with a lower cosine is not close in meaning. The best cosine of nineteen in twenty
 # queries on an unrelated subject is below this.
 CLOSE_COSINE = 0.4
+# A known name must be mentioned, or be this near: "blood pressure" is no "blood thinner".
+NEAR_CONCEPT_COSINE = 0.6
 _REMOTE_COSINE = 0.2
 # Feedback adds the mean vector of the first hits to the query's.
 _FEEDBACK_HITS = 2

@@ -1,19 +1,25 @@
 """`Snapshot`: everything that a search needs of one committed state of an index."""
 
 from collections.abc import Callable, Hashable
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from sifted.embedder import load
+from sifted.embedding.adaptation.senses import mention_reader
 from sifted.io.index.database import Database
-from sifted.io.index.state import State, model_folder
+from sifted.io.index.state import State, model_folder, vocabulary_files
+from sifted.notes.mentions import MentionReader
 from sifted.notes.reader import NoteReader, reader_for
+from sifted.notes.vocabulary.loading import load_vocabulary
+from sifted.search.keywords.concepts import IndexedName, indexed_names
 from sifted.search.keywords.store import Keywords
 from sifted.search.slots import SlotSet
 from sifted.search.vector_store import VectorStore
 
 _MAX_REMEMBERED_FILTERS = 16
+_MAX_REMEMBERED_CONCEPTS = 256
 
 
 class Snapshot:
@@ -48,6 +54,7 @@ class Snapshot:
         self._keywords: Keywords | None = None
         self._verified_files: dict[str, str] = previous.verified_files if previous else {}
         self._reader: NoteReader | None = None
+        self.names_of = lru_cache(_MAX_REMEMBERED_CONCEPTS)(self._names_of)
         self._filters: dict[Hashable, SlotSet] = {}
 
     @property
@@ -56,9 +63,17 @@ class Snapshot:
             self._reader = reader_for(self.state.rules)
         return self._reader
 
+    @cached_property
+    def mentions(self) -> MentionReader:
+        vocabulary = load_vocabulary(vocabulary_files(self.folder, self.state))
+        return mention_reader(vocabulary, self.reader.lexicon)
+
+    def _names_of(self, concept: int) -> list[IndexedName]:
+        return indexed_names(concept, self.mentions.vocabulary, self.keywords())
+
     @property
     def verified_files(self) -> dict[str, str]:
-        return self.state.keyword_files if self._keywords else self._verified_files
+        return self.state.keyword_files if self._keywords is not None else self._verified_files
 
     def keywords(self) -> Keywords:
         """Opened on first use, because a search by meaning does without."""

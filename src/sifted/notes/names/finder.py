@@ -37,12 +37,18 @@ class NameFinder(ABC):
     def _may_be_heading(self, mention: Mention, heading: str, note: ParsedNote) -> bool:
         """Whether a mention that is within this section's heading counts."""
 
-    def mentions(self, note: ParsedNote, only: TextFilter | None = None) -> list[Mention]:
-        """In order. With a filter, sentences that do not pass it are not read."""
+    def mentions(
+        self,
+        note: ParsedNote,
+        only: TextFilter | None = None,
+        sentences: Iterable[int] | None = None,
+    ) -> list[Mention]:
+        """In order. Only the sentences with these indices, and that pass the filter, are read."""
         text, found = note.text, []
         definitions = self._definitions(text)
         short_forms = [written for written, targets in definitions.values() if targets]
-        for index, (start, end, _) in enumerate(note.spans):
+        for index in range(len(note.spans)) if sentences is None else sentences:
+            start, end, _ = note.spans[index]
             own = text[start:end]
             if only and not (only.passes(own) or any(map(own.__contains__, short_forms))):
                 continue

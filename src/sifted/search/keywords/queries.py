@@ -57,7 +57,9 @@ def scoring_of(text: str) -> Scoring:
         ):
             phrases[(previous.parts[-1], *word.parts)] = _KIND_WEIGHT
     terms = [Query.boost_query(_term(term), weight) for term, weight in weights.items()]
-    return Scoring(terms, [Query.boost_query(_phrase(x), weight) for x, weight in phrases.items()])
+    return Scoring(
+        terms, [Query.boost_query(with_terms(x), weight) for x, weight in phrases.items()]
+    )
 
 
 def _weighted_terms(word: Word) -> dict[str, float]:
@@ -98,12 +100,12 @@ def with_phrase(text: str) -> Query:
     """The texts that have these words in a row, or a single code in any of its spellings."""
     words = [word for _, _, word in words_in(text) if word.parts]
     if len(words) != 1:
-        return _phrase([part for word in words for part in word.parts])
+        return with_terms([part for word in words for part in word.parts])
     (word,) = words
     if word.acronym and _weighted_terms(word)[word.parts[0]] == _OTHER_WORD_WEIGHT:
         return _term(word.acronym)
     joined = () if is_unspaced(word.spelling[0]) else word.joined
-    return any_of([_phrase(word.parts), *map(_term, joined)])
+    return any_of([with_terms(word.parts), *map(_term, joined)])
 
 
 def may_mention(finding: str, patterns: Iterable[Pattern], *, compounds: bool = False) -> list[Way]:
@@ -129,8 +131,12 @@ def may_mention(finding: str, patterns: Iterable[Pattern], *, compounds: bool = 
         spelled = all_of(
             with_phrase(finding[start:end]) for start, end, x in words_in(finding) if x.parts
         )
-        ways.append(Way(spelled, _any_term([words[-1].parts[-1]], UNASSERTED_WORDS)))
+        ways.append(Way(spelled, never_asserting(words[-1].parts[-1])))
     return ways
+
+
+def never_asserting(term: str) -> Query:
+    return _any_term([term], UNASSERTED_WORDS)
 
 
 def in_section(name: str) -> Query:
@@ -173,7 +179,8 @@ def _any_term(terms: Iterable[str], field: str = WORDS) -> Query:
     return any_of(Query.term_query(SCHEMA, field, term, "basic") for term in terms)
 
 
-def _phrase(terms: Sequence[str]) -> Query:
+def with_terms(terms: Sequence[str]) -> Query:
+    """The texts that have these in a row."""
     if len(terms) < 2:
         return any_of(map(_term, terms))
     return Query.phrase_query(SCHEMA, WORDS, list(terms))

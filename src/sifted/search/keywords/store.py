@@ -59,6 +59,13 @@ class Keywords:
         except ValueError as error:
             raise _unreadable(folder, error) from None
 
+    def __len__(self) -> int:
+        return self._searcher.num_docs
+
+    def count(self, term: str) -> int:
+        """How many texts have it."""
+        return self._searcher.doc_freq(WORDS, term)
+
     def best(self, query: tantivy.Query, count: int) -> tuple[Int64s, Floats]:
         """The slots and BM25 scores of the best matches, best first."""
         count = max(min(count, self._searcher.num_docs), 1)
