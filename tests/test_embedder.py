@@ -153,7 +153,7 @@ def test_fitting_on_nothing_warns_and_stays_finite(glove, corpus, method):
 def test_a_pickle_gives_the_same_vectors_and_is_small(model, notes):
     pickled = pickle.dumps(model)
     assert np.array_equal(pickle.loads(pickled).encode(notes), model.encode(notes))
-    assert len(pickled) < 2 * 32_000 * 256 * 4
+    assert len(pickled) < 2 * model.info()["vocabulary"] * 256 * 4
 
 
 @pytest.mark.parametrize(

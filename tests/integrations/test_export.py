@@ -10,7 +10,16 @@ import sifted
 from sifted import Embedder, SiftedError, SiftedWarning
 from sifted.kernel.tokenizers import WordTokenizer
 
+NAMES = """code,name,synonyms
+1,nasal discharge,discharge from the nose
+2,ear discharge,
+3,pain,
+4,chest pain,CPAIN|beta-blocker
+5,hepatitis,
+6,hepatitis A,
+"""
 HARD_TEXTS = [
+    "Clear discharge from the nose (chest pain/pain), hepatitis And Spain; hepatitis A.",
     "  The PATIENT’S   “pain”\tdoesn't\nstop, [CLS] <s> [UNK] </s>",
     "Me\u0301nie\u0300re's dis\u00adease; ΟΔΟΣ 中文 жар 😀 ☃",
     "A beta-blocker, follow-up in the U.S. at 12:30, b.i.d., 1,000 mg/day e.g.x 's",
@@ -47,8 +56,11 @@ def exported(request, notes, shorthand, tmp_path_factory):
         extra_words = ["follow-up", "u.s.", "b.i.d.", "1,000", "e.g.", ",", "a b"]
         words = [*dict.fromkeys(corpus_words), *extra_words]
         model = Embedder((words, random.normal(size=(len(words), 32))), "abtt", directions=1)
-    elif kind in ("default", "cased"):
-        model = Embedder(lowercase=kind == "default")
+    elif kind == "default":
+        model = Embedder(vocabulary=False)
+    elif kind == "cased":  # the built-in vocabulary takes model2vec ten seconds to load
+        (vocabulary := tmp_path_factory.mktemp("vocabulary") / "names.csv").write_text(NAMES)
+        model = Embedder(lowercase=False, vocabulary=vocabulary)
     else:
         tokenizer, size = trained_tokenizer(kind, notes)
         model = Embedder((tokenizer, random.normal(size=(size, 32))))
@@ -112,3 +124,11 @@ def test_the_default_folder_is_beside_the_model_and_never_replaced(cli, glove):
     assert "names a file" in cli("export notes.model -o out.xlsx", status=1).err
     with pytest.raises(SiftedError, match="exists already"):
         sifted.export(Embedder(glove), "notes.model")
+
+
+def test_the_names_that_an_export_cannot_carry_are_counted(tmp_path):
+    (vocabulary := tmp_path / "names.csv").write_text(NAMES)
+    model = Embedder(vocabulary=vocabulary)
+    model.learn_terms(glossary={"nose": "snout"})
+    with pytest.warns(SiftedWarning, match="such as 'discharge from the nose', cannot be exported"):
+        sifted.export(model, tmp_path / "exported")

@@ -48,6 +48,11 @@ smoker | He smoked a pack a day for 20 years. | past
 smoker | He has smoked a pack a day for 20 years. | present
 smoker | He smokes, and quit his job. | present
 smoker | He was a heavy smoker. | past
+abdominal tenderness | Abdomen: non-tender. | absent
+tenderness | Soft and nontender. | absent
+chest pain | Denies chest pain or dyspnea on exertion. | absent
+areflexia | Reflexes are absent. | present
+hearing loss | Has hearing losses. | present
 fever | No MR. Fever today. | present
 """
 

@@ -35,10 +35,10 @@ def ids(hits):
 
 
 def test_search_by_meaning_by_keyword_and_by_both(index, model):
-    first, second = index.search("pneumonia", 2, mode="meaning")
+    first, second = index.search("pneumonia on X-ray", 2, mode="meaning")
     assert (first.id, first.text, first.metadata) == ("a", TEXTS["a"], METADATA[0])
-    assert second.score == pytest.approx(model.compare("pneumonia", second.text), abs=1e-6)
-    assert ids(index.search("the INFECTIONS", mode="keyword")) == "d"
+    assert second.score == pytest.approx(model.compare("pneumonia on X-ray", second.text), abs=1e-6)
+    assert ids(index.search("the INFECTIONS", mode="keyword")) == "da"  # pneumonia is one
     assert ids(index.search("zolbetuximab", 1)) == "c"
     assert len(index.search("fever")) == 4
     assert index.search("") == []

@@ -32,7 +32,7 @@ Spec: TypeAlias = dict[str, Any]
 MAX_COMPOUNDS = 20_000
 _UNKNOWN_TOKEN = "[UNK]"
 _TERM_MARK = "siftedmark"
-_WORD_END = "\x01"
+_WORD_START, _WORD_END = "\x01", "\x02"
 
 
 def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32s]:
@@ -57,11 +57,13 @@ def export_tokenizer(tokenizer: Tokenizer, rows: Float32s) -> tuple[str, Float32
         spec["added_tokens"].append(_added_token(len(base_rows) + i, placeholder))
     term_rows = [rows[list(meaning.ids)].sum(axis=0, keepdims=True) for meaning in terms.values()]
     names = exported_names(tokenizer)
+    is_bpe = isinstance(base, SubwordTokenizer) and base.family == "bpe"
     for i, name in enumerate(names, len(base_rows) + len(terms)):
         # The space sets it apart from any other token, and is normalised away.
-        spec["added_tokens"].append(_added_token(i, f"{name} ") | {"single_word": True})
-    if names and isinstance(base, SubwordTokenizer) and base.family == "bpe":
-        final_steps = _marking_word_ends(spec)
+        spec["added_tokens"].append(_added_token(i, f"{name} ") | {"single_word": not is_bpe})
+    if names and is_bpe:
+        marking, spec["pre_tokenizer"] = _marking_words()
+        final_steps = [*marking, *final_steps]
     term_rows.append(rows[list(names.values())])
 
     steps = [
@@ -86,21 +88,18 @@ def exported_names(tokenizer: Tokenizer) -> dict[str, int]:
     return {name: row for name, row in names if not runs or runs.isdisjoint(whole_runs(name))}
 
 
-def _marking_word_ends(spec: Spec) -> list[Spec]:
-    """Change Llama 2's steps so that names can be matched. Returns the last normalisation steps.
+def _marking_words() -> tuple[list[Spec], Spec]:
+    """For Llama 2's BPE: steps that mark the edges of words, and one that removes the marks.
 
-    A name must match after a bracket too, so spaces become their marker only after names are found.
-    Each word's end is marked until then, so that "hepatitis a" does not match in "hepatitis and".
+    An added token is normalised as a text is, so a name then matches only as whole words. It starts
+    with a space, which a word after a bracket gets too for as long as it has its mark.
     """
-    spaces = {
-        "type": "Metaspace",
-        "replacement": "\u2581",
-        "prepend_scheme": "first",
-        "split": False,
-    }
-    marks = _split_off(_WORD_END) | {"behavior": "Removed"}
-    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [spaces, marks]}
-    return [_replace(r"[\p{L}\p{N}]\K(?![\p{L}\p{N}\p{M}])", _WORD_END)]
+    letter = r"\p{L}\p{N}\p{M}"
+    marking = [
+        _replace(rf"[^ {letter}]\K(?=[{letter}])", f"{_WORD_START} "),
+        _replace(rf"[{letter}]\K(?![{letter}])", _WORD_END),
+    ]
+    return marking, _split_off(f"{_WORD_START}\u2581?|{_WORD_END}") | {"behavior": "Removed"}
 
 
 def _term_steps(terms: Collection[str]) -> tuple[list[Spec], list[str]]:

@@ -11,9 +11,7 @@ from sifted.io.index.filters import Filter, condition_of
 from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask
 from sifted.notes.statuses import UNASSERTED
 from sifted.search.keywords import queries
-from sifted.search.keywords.analyser import words_in
-from sifted.search.keywords.concepts import idf, with_any_name
-from sifted.search.keywords.queries import is_stop_word
+from sifted.search.keywords.concepts import with_all_words, with_other_name
 from sifted.search.query import Query
 from sifted.search.slots import SlotSet
 from sifted.search.snapshot import Snapshot
@@ -25,8 +23,6 @@ _MIN_KEYWORD_CANDIDATES = 300
 # as many as are needed, and up to `_SPARE_MATCHES` for candidates that are only good to have.
 _MAX_LISTED_SLOTS = 2000
 _SPARE_MATCHES = 3000
-_UNSEEN = 0.6
-_WHOLE = 1
 _NO_SLOTS = np.zeros(0, np.int64)
 
 
@@ -170,20 +166,10 @@ class CandidateFinder:
         rest, clauses = query.text, []
         for start, end, concepts in reversed(query.names):
             typed = query.text[start:end]
-            own = queries.scoring_of(typed)
-            terms = [
-                x for _, _, word in words_in(typed) if not is_stop_word(word) for x in word.parts
-            ]
             names = [name for concept in concepts for name in self._snapshot.names_of(concept)]
-            synonyms = with_any_name(
-                names,
-                sum(idf(x, keywords) for x in terms if keywords.count(x))
-                or _UNSEEN * idf("", keywords),
-            )
-            has_typed = queries.all_of(queries.with_terms([term]) for term in terms)
-            clauses.append(queries.but_not(synonyms, has_typed))
-            if typed in whole and len(typed.split()) > 1 and _WHOLE:
-                clauses.append(queries.scored_among(has_typed, [*own.terms, *own.phrases]))
+            clauses.append(with_other_name(typed, names, keywords))
+            if typed in whole and " " in typed:
+                clauses.append(with_all_words(typed))
                 rest = f"{rest[:start]},{rest[end:]}"
         scoring = queries.scoring_of(rest)
         return queries.Scoring(scoring.terms, [*scoring.phrases, *clauses])

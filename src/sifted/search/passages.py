@@ -113,7 +113,7 @@ class Reading:
         query, note = self._finder.query, self._note
         if not (query.findings and self._sentences):
             return []
-        by_words = {index for index, finding in enumerate(query.findings) if not finding.concepts}
+        by_words = {i for i, finding in enumerate(query.findings) if finding.counts_by_words}
         found = [
             (x, "") for x in (query.finder.find(note) if by_words else ()) if x.target in by_words
         ]

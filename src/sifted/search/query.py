@@ -13,6 +13,7 @@ from sifted.notes.cues import WORD, Marker
 from sifted.notes.lexicon import stop_words
 from sifted.notes.mentions import MentionReader
 from sifted.notes.names.findings import PhraseFinder
+from sifted.notes.names.spellings import is_abbreviation
 from sifted.notes.names.text_filter import TextFilter
 from sifted.notes.reader import NoteReader
 from sifted.notes.statuses import ABSENT
@@ -40,6 +41,11 @@ class Finding(NamedTuple):
     status: str  # that the query gives it: "absent" in "no effusion"
     negated: bool  # also true in "no family history of asthma", whose status is "someone else"
     concepts: tuple[int, ...] = ()  # which the whole of it names. Without any, its words count.
+
+    @property
+    def counts_by_words(self) -> bool:
+        """An abbreviation is meant as it is typed, where the vocabulary would need a context."""
+        return not self.concepts or is_abbreviation(self.text)
 
 
 class QueryName(NamedTuple):
@@ -87,7 +93,7 @@ class Query:
             return []
         note = ParsedNote(text, self.reader)
         findings = []
-        for start, end in _phrases(text, self.reader, self.names):
+        for start, end in _phrases(text, self.reader, list(filter(self._is_whole, self.names))):
             concepts = self._concepts_of(text[start:end])
             cues = note.cues(start, end, self.mentions.cue_kind(concepts[0]) if concepts else "")
             findings.append(Finding(text[start:end], status_of(cues), ABSENT in cues, concepts))
@@ -110,11 +116,24 @@ class Query:
                 names.append(QueryName(x.start, x.end, (x.target,)))
         return names
 
+    def _is_whole(self, name: QueryName) -> bool:
+        """Whether it has several words, and is no list of findings, as "nausea and vomiting" is."""
+        text, above = self.text[name.start : name.end], self.mentions.vocabulary.above
+        parts = _LIST.split(text)
+        broader = {x for concept in name.concepts for x in above(concept)}
+        is_list = len(parts) > 1 and any(broader.intersection(self._concepts_of(x)) for x in parts)
+        return " " in text and not is_list
+
     def _concepts_of(self, phrase: str) -> tuple[int, ...]:
         finder = self.mentions.finder
         if not _WORD.search(phrase) or finder.is_broad_term(phrase):
             return ()
         return tuple(finder.named(phrase, kinds=REPORTED_KINDS))
+
+    @property
+    def asks_for_concepts(self) -> bool:
+        """Whether reading a text tells for certain that it has the findings."""
+        return bool(self.findings) and all(finding.concepts for finding in self.findings)
 
     @cached_property
     def with_preferred_names(self) -> str:
@@ -145,12 +164,11 @@ def _filter_for(mentions: MentionReader, concepts: frozenset[int]) -> TextFilter
 def _phrases(text: str, reader: NoteReader, names: list[QueryName]) -> Iterator[tuple[int, int]]:
     """The start and end of each phrase. It neither starts nor ends with a filler, such as "has".
 
-    A word of a longer name is neither a cue nor a filler: "unable to sleep", "throwing up".
+    A word of one of the names is neither a cue nor a filler: "unable to sleep", "throwing up".
     """
     matches = list(TOKEN.finditer(fold(text)))
     tokens = [START, *(match[0] for match in matches), END]
-    longer = [x for x in names if " " in text[x.start : x.end] and not _LIST.search(text, *x[:2])]
-    named = {i for i, x in enumerate(matches) if any(y.start <= x.start() < y.end for y in longer)}
+    named = {i for i, x in enumerate(matches) if any(y.start <= x.start() < y.end for y in names)}
     breaks = {len(matches)}
     for marker in reader.scopes.scanner.scan(tokens):
         if _is_break(marker, tokens):

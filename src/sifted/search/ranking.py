@@ -19,7 +19,7 @@ from sifted.search.passages import PassageFinder, Reading
 from sifted.search.query import Query
 from sifted.search.scores import (
     CLOSE_COSINE,
-    NEAR_CONCEPT_COSINE,
+    CONCEPT_COSINE,
     FusedScores,
     agreement_of,
     contradicts_in_meaning,
@@ -55,6 +55,7 @@ class Search:
         self._finder = CandidateFinder(snapshot, self._query, self._vector)
         self._finder.restrict(filters, options.date_order, sections, statuses)
         self._passages = PassageFinder(snapshot, self._query, self._vector, sections, statuses)
+        self._close_cosine = CONCEPT_COSINE if self._query.asks_for_concepts else CLOSE_COSINE
         self._must_read = bool(statuses or sections)
         self._entries: dict[int, Entry] = {}
         self._readings: dict[int, Reading] = {}
@@ -72,11 +73,8 @@ class Search:
             if len(best) == k or len(kept) < len(best) or candidates.are_all:
                 break
             depth = max(depth, len(candidates.slots)) * _DEEPENING
-        findings = self._query.findings
-        if findings and all(finding.concepts for finding in findings):  # reading shows a match
-            is_close = candidates.cosines >= NEAR_CONCEPT_COSINE
-        else:
-            is_close = candidates.cosines >= CLOSE_COSINE
+        is_close = candidates.cosines >= self._close_cosine
+        if not self._query.asks_for_concepts:
             is_close |= (candidates.bm25 > 0) | (candidates.may_agree > 0)
         self._has_close_match = bool(is_close.any())
         self._groups.warn_of_spellings()
@@ -120,13 +118,19 @@ class Search:
             return fused.final(candidate, agreement_of(self._reading(slots[candidate]), findings))
 
         def by_meaning(candidate: int, score: float) -> float:
-            contradicts = contradicts_in_meaning(self._reading(slots[candidate]), findings)
-            return fused.contradicted_in_meaning(candidate) if contradicts else score
+            reading = self._reading(slots[candidate])
+            if contradicts_in_meaning(reading, findings):
+                return fused.contradicted_in_meaning(candidate)
+            # Its words may have the keywords without the concept: "the bone was passed off".
+            is_apart = self._query.asks_for_concepts and not reading.mentions
+            return fused.without_mention(candidate) if is_apart else score
 
         if self._must_read:
             steps.append(filtered)
         if self._options.mode == "both":
-            fused = FusedScores(candidates, self._snapshot.vectors.rows, self._vector)
+            fused = FusedScores(
+                candidates, self._snapshot.vectors.rows, self._vector, self._close_cosine
+            )
             expected = fused.expected
             steps += [by_mentions, by_meaning] if findings else []
 

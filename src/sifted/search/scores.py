@@ -12,8 +12,8 @@ from sifted.search.query import Finding
 # A text with a lower cosine is not close in meaning. The best cosine of nineteen in twenty
 # queries on an unrelated subject is below this.
 CLOSE_COSINE = 0.4
-# A known name must be mentioned, or be this near: "blood pressure" is no "blood thinner".
-NEAR_CONCEPT_COSINE = 0.6
+# The same for a known name, which lies near all its relatives: "tinnitus" is near "ears".
+CONCEPT_COSINE = 0.7
 _REMOTE_COSINE = 0.2
 # Feedback adds the mean vector of the first hits to the query's.
 _FEEDBACK_HITS = 2
@@ -28,12 +28,15 @@ _ORDER_RANGE = 0.1
 class FusedScores:
     """Scores the candidates. `expected` has the scores as far as the index can tell unread."""
 
-    def __init__(self, candidates: Candidates, rows: Float32s, vector: Float32s) -> None:
+    def __init__(
+        self, candidates: Candidates, rows: Float32s, vector: Float32s, close_cosine: float
+    ) -> None:
         cosines, bm25 = candidates.cosines, candidates.bm25
         keyword_z = _z_scores(bm25, bm25)
+        self._is_close = cosines >= close_cosine
         self._fused = (keyword_z + _z_scores(cosines, cosines)) / 2
         # The scores of a text without any keyword, if it is only just close in meaning, or remote.
-        cosine_z = _z_scores(np.array([CLOSE_COSINE, _REMOTE_COSINE]), cosines)
+        cosine_z = _z_scores(np.array([close_cosine, _REMOTE_COSINE]), cosines)
         self._threshold, self._remote = (_z_scores(np.zeros(1), bm25) + cosine_z) / 2
         agreement = np.where(candidates.denies, _CONTRADICTION, candidates.may_agree)
         self.expected = self._moved(self._fused, agreement)
@@ -51,6 +54,12 @@ class FusedScores:
     def contradicted_in_meaning(self, candidate: int) -> float:
         """The score of a text that says the opposite of something like the finding."""
         return float(_capped(self._fused[candidate], self._remote))
+
+    def without_mention(self, candidate: int) -> float:
+        """Unless it is close in meaning, it ranks below a text that denies the finding."""
+        fused = self._fused[candidate]
+        limit = self._threshold - 2 * _ORDER_RANGE
+        return float(fused if self._is_close[candidate] else _capped(fused, limit))
 
     def _moved(self, fused: Floats, agreement: Floats) -> Floats:
         """A text that agrees with the query goes above the threshold, and a denial down to it.

@@ -44,7 +44,7 @@ def test_a_loaded_model_encodes_and_fits_without_its_source_files(glove, corpus,
 
 def test_the_folder_is_safetensors_and_json_and_holds_no_text(model, notes, tmp_path):
     model.save(tmp_path)
-    assert json.loads((tmp_path / "sifted.json").read_text())["format_version"] == 2
+    assert json.loads((tmp_path / "sifted.json").read_text())["format_version"] == 3
     for path in tmp_path.iterdir():
         assert {
             ".json": lambda p: json.loads(p.read_bytes()),

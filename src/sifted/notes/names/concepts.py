@@ -79,7 +79,7 @@ class ConceptFinder(NameFinder):
         content = {
             x
             for x, word in enumerate(words)
-            if word.text.isalnum() and word.text not in self._function_words
+            if any(map(str.isalnum, word.text)) and word.text not in self._function_words
         }
         matches = self._matcher.matches(words)
         return [x for x in matches if content.issubset(x.positions) and x.fit <= Closeness.DERIVED]

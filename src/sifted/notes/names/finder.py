@@ -22,6 +22,8 @@ Definitions: TypeAlias = Mapping[str, tuple[str, list[int] | None]]
 
 _LABEL_END = re.compile(r"(?: \w+)? ?:")
 _ARTICLE = re.compile(r"a\s+\w")
+_CUES_IN_NAMES = frozenset(("absent", "negative"))
+_PREPOSITIONS = frozenset(("on", "at", "with", "after", "during", "when", "while"))
 _DEFINED = -1  # the name of a match that a definition gives
 
 
@@ -111,9 +113,16 @@ def _mention(target: int, match: NameMatch, sentence: SentenceWords) -> Mention:
     )
     whole_start = sentence.starts[first - 1] if has_prefix else start  # "nonsmoker"
     gaps = last - first + 1 - len(match.positions)
-    if not gaps or (gaps == 1 and sentence.words[first + 1].text == "of"):
+    own = [sentence.words[position].text for position in match.positions]
+    has_own_cue = not _CUES_IN_NAMES.isdisjoint(own)  # "reflexes are absent" asserts their absence
+    if not gaps or has_own_cue or (gaps == 1 and sentence.words[first + 1].text == "of"):
         return Mention(target, whole_start, end, start, end)
-    return Mention(target, whole_start, end, sentence.starts[match.head], sentence.ends[match.head])
+    # The status of "pain or dyspnea on exertion" is that of its pain.
+    heads = (
+        at for at, word in zip(match.positions, own[1:], strict=False) if word in _PREPOSITIONS
+    )
+    head = next(heads, match.head)
+    return Mention(target, whole_start, end, sentence.starts[head], sentence.ends[head])
 
 
 def _reading_order(mention: Mention) -> tuple[int, ...]:

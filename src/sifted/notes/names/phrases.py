@@ -66,7 +66,7 @@ class PhraseGrammar:
         if not self._conjunctions.isdisjoint(between):
             return self._is_shared_in_list(between, words[head], is_kind)
         if between[0] in self._copulas or between[0] == ":":  # "the chest is painful"
-            rest = [word for word in between[1:] if word not in ("no", "not")]
+            rest = [word for word in between[1:] if word not in ("no", "not", "non")]
             is_predicate = not is_kind and words[head] not in self._particles
             return is_predicate and self._is_plain(rest, most=1) and _ends_item(words, head)
         if is_kind:
@@ -105,6 +105,8 @@ class PhraseGrammar:
 
     def _is_site(self, words: Sequence[str], head: int, first: int, last: int) -> bool:
         between = words[head + 1 : first]
+        if "non" in between:  # "Abdomen: non-tender" is no tender abdomen
+            return False
         following = [word for word in words[last + 1 : last + 3] if not word.endswith("ly")][:1]
         ends_phrase = not (following and self._is_plain(following))
         if _is_kind(words[last]):  # "diabetes mellitus, type 2"

@@ -60,7 +60,7 @@ class WordForms:
                 forms.add(own + ("es" if own.endswith(("s", "x", "sh", "ch")) else "s"))
                 forms.update(self._plural_endings.exchanged(own))
                 if len(own) > _MIN_PLURAL_STEM and own[-1] == "s" and own[-2] not in "sui":
-                    forms.add(own[:-1])
+                    forms.add(own[:-2] if own.endswith(("sses", "shes")) else own[:-1])
         return forms
 
     def derived(self, word: str) -> set[str]:

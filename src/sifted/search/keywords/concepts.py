@@ -17,6 +17,7 @@ _MAX_CONCEPTS = 5000  # below one that is searched for
 _MAX_NAMES = 500  # of those that the texts have. Synonyms come first.
 # How much a name counts, against the words that were typed.
 _SYNONYM_WEIGHT, _SUBTYPE_WEIGHT = 0.8, 0.6
+_UNSEEN_IDF_SHARE = 0.6  # of the highest idf, for typed words that no text has
 
 
 class IndexedName(NamedTuple):
@@ -51,10 +52,28 @@ def idf(term: str, keywords: Keywords) -> float:
     return math.log(1 + (max(len(keywords) - count, 0) + 0.5) / (count + 0.5))
 
 
-def with_any_name(names: list[IndexedName], typed_idf: float) -> Query:
-    """Scores a text's best name as if the typed words stood there, less the name's discount."""
+def with_other_name(typed: str, names: list[IndexedName], keywords: Keywords) -> Query:
+    """The texts without the typed words, each scored by its best name as if they stood there."""
+    terms = _content_terms(typed)
+    typed_idf = sum(idf(term, keywords) for term in terms if keywords.count(term))
+    typed_idf = typed_idf or _UNSEEN_IDF_SHARE * idf("", keywords)
     boosted = (Query.boost_query(x.way.has_words, x.weight * typed_idf) for x in names if x.weight)
-    return Query.disjunction_max_query(list(boosted))
+    return queries.but_not(Query.disjunction_max_query(list(boosted)), _with_all(terms))
+
+
+def with_all_words(typed: str) -> Query:
+    """Scores only the texts that have every word, so the "up" of "throwing up" ranks none."""
+    own = queries.scoring_of(typed)
+    return queries.scored_among(_with_all(_content_terms(typed)), [*own.terms, *own.phrases])
+
+
+def _content_terms(text: str) -> list[str]:
+    words = (word for _, _, word in words_in(text) if not queries.is_stop_word(word))
+    return [part for word in words for part in word.parts]
+
+
+def _with_all(terms: list[str]) -> Query:
+    return queries.all_of(queries.with_terms([term]) for term in terms)
 
 
 def _weighted_names(concept: int, vocabulary: Vocabulary) -> Iterator[tuple[str, float]]:

@@ -20,6 +20,7 @@ _MAX_SHORT_QUERY = 3  # spaces
 # spell another word, as "aid" for "AIDS" and "all" for "ALL".
 _LOWER_CASE_WEIGHT = 0.5
 _OTHER_WORD_WEIGHT = 0.1
+_NEIGHBOUR_WEIGHT = 0.15  # of two words that are also next to each other in the text
 _KIND_WEIGHT = 2  # of a phrase such as "type 2", which must outweigh a stray "type" and "2"
 
 
@@ -52,6 +53,8 @@ def scoring_of(text: str) -> Scoring:
             phrases[word.parts] = 1
     # A letter or number names a kind of the word before it: "vitamin A", "type 2".
     for position, (previous, word) in enumerate(pairwise(words), 2):
+        if previous in content and word in content and not is_unspaced(word.spelling[0]):
+            phrases.setdefault((previous.parts[-1], word.parts[0]), _NEIGHBOUR_WEIGHT)
         if _names_a_kind(word, text=text, is_last=position == len(words)) and not is_stop_word(
             previous
         ):
