@@ -4,15 +4,21 @@ The rules were developed on the even notes of each file. The figures are for the
 """
 
 import json
+import os
 import random
+import subprocess
+import sys
 import time
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from collections import Counter, defaultdict
 from difflib import SequenceMatcher
 from itertools import pairwise
 from types import SimpleNamespace
 
 from common import machine, markdown, parser
-from visits import EDITS, visits_of
+from visits import DRUG, EDITS, visits_of
 
 import sifted
 
@@ -107,6 +113,22 @@ def tally(charts, rows):
     return cases, wrong
 
 
+def restated(charts, rows):
+    """The number of missed removals, and of those whose concepts all stand elsewhere in the note."""
+
+    def names(text):
+        return {(x.name, x.status == "absent") for x in sifted.mentions([text], workers=1)}
+
+    missed = [
+        (names(edit.before), names(visit.text))
+        for patient, visits in enumerate(charts)
+        for i, visit in enumerate(visits)
+        for edit in visit.edits
+        if edit.name == "removal" and not is_right(edit, rows[patient, i])
+    ]
+    return len(missed), sum(bool(gone) and gone <= left for gone, left in missed)
+
+
 def quality_tables(charts):
     rows, saved = by_sifted(charts)
     tallies = [tally(charts, rows), tally(charts, by_difflib(charts))]
@@ -121,32 +143,125 @@ def quality_tables(charts):
     right[-1][0] = false[-1][0] = "all"
     print(markdown(["reported as the right kind", "edits", "sifted", "difflib"], right), end="\n\n")
     print(markdown(["false changes", "sentences", "sifted", "difflib"], false), end="\n\n")
+    print(
+        "Of {} missed removals, {} only name concepts that the note still has.".format(
+            *restated(charts, rows)
+        )
+    )
     print(f"Condensing saves {saved:.0%} of the text.\n")
+
+
+def real_chart_table(data):
+    lines = (data / "notes/deepphe.jsonl").read_text(encoding="utf-8").splitlines()
+    notes = {name: [json.loads(x)[name] for x in lines] for name in ("text", "patient", "date")}
+    with warnings.catch_warnings(action="ignore"):  # of reports that have one date
+        result = sifted.changes(notes["text"], within=notes["patient"], order=notes["date"])
+    longer = sum(len(a) > len(b) for a, b in zip(result.condensed, notes["text"], strict=True))
+    row = [
+        "DeepPhe",
+        f"{1 - result.saved:.2f}",
+        longer,
+        result.counts["removed"],
+        len(result.facts),
+    ]
+    print(markdown(["", "condensed size", "longer notes", "removals", "events"], [row]), end="\n\n")
+
+
+def drug_edits(charts):
+    """The number of edits that swap a drug, and of those where the new drug's fact has its event.
+
+    An edit counts if the new drug is asserted and is named nowhere earlier in the chart.
+    """
+    cases = found = 0
+    for visits in charts:
+        texts = [visit.text for visit in visits]
+        mentions = [x for x in sifted.mentions(texts, workers=1) if x.kind == "drug"]
+        facts = {(x.id, x.name) for x in sifted.changes(texts, workers=1).facts}
+        for i, visit in enumerate(visits):
+            for edit in (edit for edit in visit.edits if edit.name == "drug"):
+                start = edit.start + DRUG.search(edit.before).start()
+                own = next((x for x in mentions if x.id == i and x.start <= start < x.end), None)
+                if own and (
+                    own.status != "present"
+                    or any(x.name == own.name and x.id < i for x in mentions)
+                ):
+                    continue
+                cases += 1
+                found += bool(own) and (i, own.name) in facts
+    return cases, found
+
+
+def long_section_row(count):
+    notes = [
+        "Vitals:\n" + "\n".join(f"Hour {x} pulse {low + x % 7} regular" for x in range(count))
+        for low in (60, 80)
+    ]
+    start = time.perf_counter()
+    sifted.changes(notes)
+    return [
+        f"2 notes of {count:,} similar lines",
+        f"{2 * len(notes[0]) / 1e6:.2f}",
+        f"{time.perf_counter() - start:.2f}",
+        "",
+    ]
+
+
+def command_row(charts, times):
+    """The command, with its workers, on a file that is grouped by patient."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "notes.jsonl")
+        with path.open("w", encoding="utf-8") as file:
+            for patient, visits in enumerate(charts * times):
+                for i, visit in enumerate(visits):
+                    print(
+                        json.dumps({"patient": patient, "visit": i, "text": visit.text}), file=file
+                    )
+        options = f"--within patient --order visit -o {folder}/o.csv --condensed {folder}/c.csv"
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "sifted", "changes", path, *options.split()],
+            stderr=subprocess.DEVNULL,
+        )
+        peak = os.wait4(process.pid, 0)[2].ru_maxrss / 1024  # of the largest process
+        name = f"{len(charts) * times:,} patients of {VISITS} notes"
+        return [
+            name,
+            f"{path.stat().st_size / 1e6:.1f}",
+            f"{time.perf_counter() - start:.1f}",
+            f"{peak:.0f}",
+        ]
 
 
 def timing_row(name, charts):
     start = time.perf_counter()
     by_sifted(charts)
     size = sum(len(visit.text) for visits in charts for visit in visits) / 1e6
-    return [name, f"{size:.1f}", f"{time.perf_counter() - start:.1f}"]
+    return [name, f"{size:.1f}", f"{time.perf_counter() - start:.1f}", ""]
 
 
 def main():
     options = parser(__doc__)
     options.add_argument("--development", action="store_true", help="use the even notes")
+    options.add_argument("--quality-only", action="store_true", help="measure no times")
     arguments = options.parse_args()
     print(machine("sifted"), end="\n\n")
     half = 0 if arguments.development else 1
     files = [read_notes(arguments.data, name, half) for name in FILES]
     charts = [chart for notes in files for chart in make_charts(notes)]
     quality_tables(charts)
-    rows = [
-        timing_row(f"{len(charts) * times:,} patients of {VISITS} notes", charts * times)
-        for times in (1, 10)
-    ]
+    real_chart_table(arguments.data)
+    print(
+        "Swapped drugs that are new to the chart: {}. With an event: {}.\n".format(
+            *drug_edits(charts)
+        )
+    )
+    if arguments.quality_only:
+        return
+    rows = [command_row(charts, times) for times in (1, 10)]
+    rows += map(long_section_row, (400, 4000))
     long_chart = make_charts(files[0][:4], 2000)[:1]
     rows.append(timing_row("1 patient of 2,000 notes", long_chart))
-    print(markdown(["", "MB", "seconds"], rows))
+    print(markdown(["", "MB", "seconds", "peak MB"], rows))
 
 
 if __name__ == "__main__":

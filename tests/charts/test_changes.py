@@ -14,6 +14,9 @@ VISIT = (
     "- Metformin 500 mg twice daily\nAllergies: penicillin"
 )
 ASPIRIN = "- Aspirin 81 mg daily\n"
+UNCHANGED = (
+    "Cholecalciferol 1000 units daily with the largest meal, for as long as the winter lasts."
+)
 
 
 def news(*notes, **options):
@@ -32,10 +35,8 @@ def test_a_dose_that_goes_back_is_restored_whatever_the_order_of_the_rows():
         ("c", "restored", "number: 2 -> 5", "a"),
         ("d", "copied", "", "a"),
     ]
-    assert result.condensed[1] == (
-        "HPI: [unchanged]\nMedications:\n- Warfarin 5 mg daily [changed: 2 -> 5]\n"
-        "[the rest is unchanged]\nAllergies: [unchanged]"
-    )
+    # Markers would make the other two sections longer.
+    assert result.condensed[1] == notes[2].replace("Feels well. No bleeding.", "[unchanged]")
     assert result.condensed[3] == notes[0]
     assert result.saved == pytest.approx(1 - len("".join(result.condensed)) / len("".join(notes)))
 
@@ -91,7 +92,7 @@ def test_an_item_that_moves_from_denied_to_reported_is_changed():
     old = "ROS:\nDenies:\n- fever\n- cough\nReports:\n- nausea"
     result = sifted.changes([old, "ROS:\nDenies:\n- cough\nReports:\n- nausea\n- fever"])
     assert (result[-1].change, result[-1].difference) == ("changed", "context: Denies: -> Reports:")
-    assert "Reports:\n- fever" in result.condensed[1]
+    assert "- fever" in result.condensed[1].partition("Reports:")[2]
     turned = news("ROS:\nDenies:\n- fever\n- cough", "ROS:\nReports:\n- fever\n- cough")
     assert {"fever", "cough"} <= {text for _, _, text, _ in turned}
 
@@ -137,13 +138,16 @@ def test_lines_that_change_places_under_their_subjects_are_changes(layout, first
 @pytest.mark.parametrize(
     ("old", "added", "context"),
     [
-        ("Medications:\nCONTINUE\nZinc\nSTOP\nAspirin", "\nWarfarin", "STOP\nWarfarin"),
+        ("Medications:\nCONTINUE\nZinc\nSTOP\nAspirin", "\nWarfarin", "STOP"),
         ("Plan: Walk daily. Continue lisinopril.", " Increase dose to 20 mg.", "lisinopril"),
         ("Labs:\n01/05/2025\nCreatinine 1.2", "\n01/06/2025\nCreatinine 1.2", "Creatinine"),
     ],
 )
 def test_a_new_line_keeps_what_it_depends_on(old, added, context):
-    assert context in sifted.changes([old, old + added]).condensed[1]
+    heading, _, rest = old.partition(":")
+    old = f"{heading}:\n{UNCHANGED}{rest}"
+    condensed = sifted.changes([old, old + added]).condensed[1]
+    assert (context in condensed, UNCHANGED in condensed) == (True, False)
 
 
 def test_a_value_under_a_new_date_is_kept():
@@ -198,14 +202,90 @@ def test_wrapping_and_spelling_change_nothing(width):
     assert news(note, textwrap.fill(note, width), note, note.replace("2 g", "2 grams")) == []
 
 
-def test_a_rewritten_story_is_not_quoted_back():
-    story = " ".join(
-        f"On day {x} she walked a little further along the corridor." for x in range(9)
-    )
-    condensed = sifted.changes([f"HPI: {story}", "HPI: Fell at home."]).condensed[1]
+def test_a_rewritten_story_removes_nothing():
+    story = " ".join(f"On day {x} she walked further along the corridor." for x in range(9))
     assert (
-        condensed == "HPI: Fell at home.\n[removed: the other 9 sentences of the earlier version]"
+        sifted.changes([f"HPI: {story}", "HPI: Fell at home."]).condensed[1] == "HPI: Fell at home."
     )
+
+
+def test_a_change_is_marked_where_the_rest_is_left_out():
+    notes = [f"Meds:\n{UNCHANGED}\nWarfarin {dose} mg daily" for dose in (5, 2)]
+    assert sifted.changes(notes).condensed[1] == (
+        "Meds:\nWarfarin 2 mg daily [changed: 5 -> 2]\n[the rest is unchanged]"
+    )
+
+
+def test_a_report_with_the_same_heading_removes_nothing():
+    notes = ["Diagnosis:\nColon cancer, stage III.", "Diagnosis:\nBenign nevus."]
+    assert news(*notes) == [(1, "new", "Benign nevus.", "")]
+    assert sifted.changes(notes).condensed == notes
+
+
+def test_reports_that_share_only_their_layout_are_not_compared():
+    def report(side, result, story):
+        header = "Hospital: General\nDepartment: Pathology\nType: Final"
+        return f"{header}\nHistory:\n{story * 6}\nDiagnosis:\n{side} breast biopsy\nEstrogen receptor {result}"
+
+    first = " ".join(f"A firm lump was felt in week {x} of the year. " for x in range(6))
+    second = " ".join(f"Screening found calcification number {x} last spring. " for x in range(9))
+    changes = news(report("Right", "negative", first), report("Left", "positive", second))
+    assert {change for _, change, *_ in changes} == {"new"}
+
+
+def test_a_note_is_compared_with_the_one_that_it_came_from():
+    visit = "Impression:\nHeart failure.\nAtrial fibrillation.\n{}Gout of the left foot."
+    notes = [visit.format("Anemia.\n"), "Impression:\nNo fracture is seen.", visit.format("")]
+    assert news(*notes)[1:] == [(2, "removed", "", "Anemia.")]
+
+
+@pytest.mark.parametrize(
+    ("gone", "elsewhere", "is_removed"),
+    [
+        ("Furosemide 40 mg daily", "Continue Lasix.", False),
+        ("Furosemide 40 mg daily", "Stop Lasix.", True),
+        ("Furosemide 40 mg daily", "Her mother takes Lasix.", True),
+        ("Furosemide 40 mg daily", "Continue walking.", True),
+    ],
+)
+def test_a_fact_that_the_note_still_states_is_not_removed(gone, elsewhere, is_removed):
+    notes = [f"Meds:\nZinc\n{gone}\nIron", f"Meds:\nZinc\nIron\nPlan: {elsewhere}"]
+    assert ("removed" in [change for _, change, *_ in news(*notes)]) == is_removed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "difference"),
+    [
+        ("Furosemide 40 mg twice daily", "Lasix 40 mg BID", ""),
+        ("Pain is seven out of ten.", "Pain is 7/10.", ""),
+        ("Furosemide 40 mg twice daily", "Lasix 20 mg BID", "number"),
+        ("Humulin N 10 units", "Humulin R 10 units", "content word"),
+        ("No fever, and warfarin is 5 mg.", "Fever, and warfarin is 10 mg.", "negation, number"),
+        ("Rh E negative", "Rh e negative", "content word"),
+    ],
+)
+def test_facts_are_compared_and_not_spellings(old, new, difference):
+    row = sifted.changes([f"Plan:\nWalk daily.\n{x}" for x in (old, new)])[-1]
+    assert row.change == ("changed" if difference else "copied")
+    assert row.difference.startswith(difference)
+
+
+def test_a_drug_that_moves_to_a_list_without_a_colon_is_changed():
+    layout = "Medications:\nActive\nZinc\n{}Not dispensed\nIron\n{}"
+    notes = [layout.format("Warfarin 5 mg\n", ""), layout.format("", "Warfarin 5 mg")]
+    assert [x[1:3] for x in news(*notes)] == [("changed", "Warfarin 5 mg")]
+
+
+def test_each_of_many_similar_lines_replaces_the_one_in_its_place():
+    def vitals(pulse):
+        return "Vitals:\n" + "\n".join(
+            f"Hour {x} pulse {pulse + x % 7} regular" for x in range(400)
+        )
+
+    pairs = [
+        (text.split()[1], before.split()[1:2]) for *_, text, before in news(vitals(60), vitals(80))
+    ]
+    assert pairs == [(str(x), [str(x)]) for x in range(400)]
 
 
 LINES = st.sampled_from(
@@ -231,6 +311,7 @@ NOTES = st.builds(str.join, st.sampled_from(["\n", " ", "\r\n"]), st.lists(LINES
 def test_the_rows_rebuild_every_notes_sentences(notes):
     result = sifted.changes(notes)
     for id, note in enumerate(notes):
+        assert len(result.condensed[id]) <= len(note)
         rows = [x for x in result if x.id == id]
         sentences = [(x.start, x.end, x.text) for x in sifted.Note(note).sentences]
         assert [(x.start, x.end, x.text) for x in rows if x.change != "removed"] == sentences
@@ -253,12 +334,12 @@ def test_a_condensed_chart_gives_the_current_doses(lists):
         written = {}
         for words in map(str.split, note.splitlines()[1:]):
             if words[0] == "[removed:":
-                del state[words[1]]
+                state.pop(words[1], None)
             elif words[0] != "[the":
                 written[words[0]] = int(words[1])
                 if words[4:5] == ["[changed:"]:
                     state.pop(words[5], None)
-        state |= written
+        state = state | written if "unchanged]" in note else written
         assert state == expected
 
 

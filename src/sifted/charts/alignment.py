@@ -1,26 +1,34 @@
 """Pair the lines of a section with those of its earlier version, by text, position and vector."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice, pairwise
 from typing import TypeAlias
 
 import numpy as np
 
-from sifted.charts.lines import CHANGED, COPIED, Line
+from sifted.charts.lines import CHANGED, COPIED, NEW, Line
 from sifted.embedder import Embedder
 from sifted.kernel.arrays import Floats
 from sifted.notes.comparison.copies import FINGERPRINT_RANGE
+from sifted.notes.vocabulary.concept import DRUG
 
 # A line replaces another if this share of their weighted words is the same, or their cosine is this
 # high. Less is enough between the same unchanged neighbours.
 _MIN_SHARED, _MIN_SHARED_IN_PLACE = 0.55, 0.3
 _MIN_COSINE, _MIN_COSINE_IN_PLACE = 0.85, 0.65
+_MIN_SHARED_ALONE = 0.7  # where nothing else shows that one note was made from the other
 _IN_PLACE_BONUS = 0.3
 _SAME_FIELD_BONUS = 2  # more than any other likeness: "Left leg:" is never paired with "Right leg:"
+_SAME_OPENING_BONUS = 0.4  # as for the rows of a table, each with its time
 _MIN_WORDS_OF_MOVED_SWAP = 4
 _MAX_ITEM_WORDS = 12  # of a list's item, which its subject alone identifies
-_MAX_PAIRS = 1_000_000  # that are scored at once
+# In a long section, each batch of new lines is scored against the old ones near its place.
+_BATCH_LINES, _NEAR_LINES = 64, 96
+_MAX_CANDIDATES = 8  # for each new line
+_DISTANCE_PENALTY = 1e-4  # for each line. Among equally like lines, it decides for the nearest.
+_AGE_PENALTY = 0.02  # for each note since the old line's
+_UNRELATED_AGE = 25  # what is added to that of an unrelated note
 _MAX_RESPLIT_LINES = 8
 
 # For each old and new line, the index in the new note of the last copy before it.
@@ -30,12 +38,22 @@ _Anchors: TypeAlias = dict[Line, int]
 class Alignment:
     """Sets `change`, `before` and `difference` of the new lines that have a counterpart."""
 
-    def __init__(self, old: Sequence[Line], new: Sequence[Line], model: Embedder) -> None:
+    def __init__(
+        self, old: Sequence[Line], new: Sequence[Line], unrelated: set[int], model: Embedder
+    ) -> None:
+        self._unrelated = unrelated  # the notes of old lines that the new note is not made from
         self._old, self._new, self._model = old, new, model
         self.successors: dict[Line, Line] = {}  # for each old line that has one
+        # The new lines whose pairing rests on their place, or on a loose likeness.
+        self.doubtful: set[Line] = set()
         self._previous = {line: previous for previous, line in pairwise(new)}
+        self._following = dict(pairwise(old))
 
     def run(self) -> None:
+        if self._is_unchanged():
+            for old_line, new_line in zip(self._old, self._new, strict=True):
+                self._pair(old_line, new_line)
+            return
         # An item's children are compared only with those of its counterpart, so it comes first.
         for depth, level in groupby(sorted(self._new, key=lambda x: x.depth), lambda x: x.depth):
             families = list(self._families(list(level)))
@@ -43,6 +61,8 @@ class Alignment:
                 self._pair_copies(old, new)
             if not depth:
                 self._pair_resplit_runs()
+            for old, new in families:
+                self._pair_rewordings(old, new)
             anchors = self._anchors()
             for old, new in families:
                 self._pair_changes(old, new, anchors)
@@ -50,6 +70,14 @@ class Alignment:
         # A line whose list is now read differently may have been edited too.
         old, new = self._unpaired(self._old, self._new)
         self._pair_changes(old, new, self._anchors(), across_parents=True)
+
+    def _is_unchanged(self) -> bool:
+        """The usual case, which needs no search."""
+        old, new = (
+            [(x.body, x.inherited, x.parent and x.index - x.parent.index) for x in lines]
+            for lines in (self._old, self._new)
+        )
+        return old == new
 
     def _families(self, level: list[Line]) -> Iterator[tuple[list[Line], list[Line]]]:
         """The old and the new lines under each pair of parents."""
@@ -60,6 +88,11 @@ class Alignment:
         for line in level:
             new_children[line.parent].append(line)
         return ((old_children[parent], new) for parent, new in new_children.items())
+
+    def unpair(self, line: Line) -> None:
+        if line.before:
+            del self.successors[line.before]
+            line.change, line.before, line.difference = NEW, None, ""
 
     def _unpaired(self, old: Sequence[Line], new: Sequence[Line]) -> tuple[list[Line], list[Line]]:
         return [x for x in old if x not in self.successors], [x for x in new if not x.before]
@@ -84,14 +117,40 @@ class Alignment:
     ) -> Iterator[tuple[Line, list[Line]]]:
         """Each unpaired new line, with the old lines that it copies and that are still unpaired."""
         old, new = self._unpaired(old, new)
-        by_fingerprint = defaultdict(list)
-        for line in old:
-            by_fingerprint[line.fingerprint].append(line)
+        by_fingerprint: dict[int, deque[Line]] = defaultdict(deque)
+        for line in sorted(old, key=lambda line: -line.note):
+            by_fingerprint[line.own.fingerprint].append(line)
+        available = set(old)
         for line in new:
-            same = by_fingerprint.get(line.fingerprint, ())
-            candidates = [x for x in same if x not in self.successors and line.is_copy_of(x)]
-            if candidates:
-                yield line, candidates
+            if same := by_fingerprint.get(line.own.fingerprint):
+                while same and same[0] in self.successors:
+                    same.popleft()
+                previous = self._previous.get(line)
+                expected = previous and previous.before and self._following.get(previous.before)
+                near = [expected] if expected and expected in available else []
+                near += islice(same, _MAX_CANDIDATES * _MAX_CANDIDATES)
+                free = (x for x in near if x.own.fingerprint == line.own.fingerprint)
+                candidates = [x for x in free if x not in self.successors and line.is_copy_of(x)]
+                if candidates:
+                    yield line, candidates
+
+    def _pair_rewordings(self, old: Sequence[Line], new: Sequence[Line]) -> None:
+        """Pair the lines that state one fact in other words: "Lasix BID", "furosemide twice daily"."""
+        old, new = self._unpaired(old, new)
+        if not (old and new):
+            return
+        fingerprint = new[0].line_words.comparer.fingerprint
+        by_fingerprint = {fingerprint(line.wording.text): line for line in old}
+        for line in new:
+            original = by_fingerprint.get(fingerprint(line.wording.text))
+            is_free = original not in self.successors
+            if (
+                original
+                and is_free
+                and original.inherited == line.inherited
+                and line.is_rewording_of(original)
+            ):
+                self._pair(original, line)
 
     def _pair_resplit_runs(self) -> None:
         """With other line breaks, the same words may be cut into other sentences."""
@@ -146,20 +205,26 @@ class Alignment:
         old, new = self._unpaired(old, new)
         if not (old and new):
             return
-        step = max(_MAX_PAIRS // len(old), 1)
-        for start in range(0, len(new), step):
-            batch = new[start : start + step]
-            for _, i, j in sorted(self._scored_pairs(old, batch, anchors)):
-                original, line = old[i], batch[j]
-                has_other_parent = across_parents and self._are_in_other_items(original, line)
-                if not (original in self.successors or line.before or has_other_parent):
-                    difference = line.line_words.comparer.difference(original.body, line.body)
-                    self._pair(original, line, str(difference))
+        for start in range(0, len(new), _BATCH_LINES):
+            batch, middle = new[start : start + _BATCH_LINES], start * len(old) // len(new)
+            first = max(middle - _NEAR_LINES, 0)
+            near = old[first : middle + _BATCH_LINES + _NEAR_LINES]
+            for _, i, j, is_sure in sorted(
+                self._scored_pairs(near, batch, anchors, middle - first)
+            ):
+                original, line = near[i], batch[j]
+                if original in self.successors or line.before:
+                    continue
+                if not (across_parents and self._are_in_other_items(original, line)):
+                    self._pair(original, line, line.difference_from(original))
+                    self.doubtful.update(() if is_sure else [line])
 
     def _scored_pairs(
-        self, old: list[Line], new: list[Line], anchors: _Anchors
-    ) -> Iterator[tuple[float, int, int]]:
-        """The negated score and the indices of each pair where one line may replace the other."""
+        self, old: list[Line], new: list[Line], anchors: _Anchors, offset: int
+    ) -> Iterator[tuple[float, int, int, bool]]:
+        """Each pair where one line may replace the other: its negated score, its indices, and
+        whether it shows by itself that it is an edit. `old[offset]` is in the place of `new[0]`.
+        """
         old_vectors, new_vectors = (self._model.encode([x.body for x in xs]) for xs in (old, new))
         cosines = old_vectors @ new_vectors.T
         shared = _shared_words(old, new)
@@ -171,12 +236,18 @@ class Alignment:
         )
         is_alone = in_place & (in_place.sum(0) == 1) & (in_place.sum(1) == 1)[:, None]
         scores = shared + cosines / 2 + _IN_PLACE_BONUS * in_place
-        scores += _SAME_FIELD_BONUS * _have_same_field(old, new)
+        scores += _SAME_FIELD_BONUS * _have_same(lambda x: x.own.field, old, new)
+        scores += _SAME_OPENING_BONUS * _have_same(lambda x: " ".join(x.own.words[:2]), old, new)
+        places = np.subtract.outer(np.arange(len(old)) - offset, np.arange(len(new)))
+        scores -= _DISTANCE_PENALTY * np.abs(places)
+        ages = [new[0].note - x.note + _UNRELATED_AGE * (x.note in self._unrelated) for x in old]
+        scores -= _AGE_PENALTY * np.array(ages)[:, None]
+        ranks = (-scores).argsort(axis=0, kind="stable").argsort(axis=0)
         # A swapped word or a kept subject shows in the best few pairs of each new line.
-        is_best = scores >= np.sort(scores, axis=0)[-min(3, len(old))]
-        for i, j in np.argwhere(is_close | is_best).tolist():
-            if is_close[i, j] or _is_same_item(old[i], new[j], bool(is_alone[i, j])):
-                yield -scores[i, j], i, j
+        for i, j in np.argwhere((is_close & (ranks < _MAX_CANDIDATES)) | (ranks < 3)).tolist():
+            is_same_item = _is_same_item(old[i], new[j], bool(is_alone[i, j]))
+            if is_same_item or is_close[i, j]:
+                yield -scores[i, j], i, j, is_same_item or shared[i, j] >= _MIN_SHARED_ALONE
 
     def _anchors(self) -> _Anchors:
         anchors = {}
@@ -192,11 +263,11 @@ class Alignment:
         return anchors
 
 
-def _have_same_field(old: list[Line], new: list[Line]) -> Floats:
-    numbers = {line.field: number for number, line in enumerate(old) if line.field}
-    old_fields = [numbers.get(line.field, -1) for line in old]
-    new_fields = [numbers.get(line.field, -2) for line in new]
-    return np.equal.outer(old_fields, new_fields).astype(float)
+def _have_same(key: Callable[[Line], str], old: list[Line], new: list[Line]) -> Floats:
+    numbers = {key(line): number for number, line in enumerate(old) if key(line)}
+    old_keys = [numbers.get(key(line), -1) for line in old]
+    new_keys = [numbers.get(key(line), -2) for line in new]
+    return np.equal.outer(old_keys, new_keys).astype(float)
 
 
 def _moved(old: Line, new: Line) -> str:
@@ -213,12 +284,12 @@ def _runs(lines: list[Line]) -> Iterator[tuple[int, list[Line]]]:
         for last, line in enumerate(lines[first : first + _MAX_RESPLIT_LINES], first):
             if line.index - lines[first].index != last - first:
                 break
-            total += line.fingerprint
+            total += line.own.fingerprint
             yield total % FINGERPRINT_RANGE, lines[first : last + 1]
 
 
 def _is_resplit(old: list[Line], new: list[Line]) -> bool:
-    if any(old[end].fingerprint == new[end].fingerprint for end in (0, -1)):
+    if any(old[end].own.fingerprint == new[end].own.fingerprint for end in (0, -1)):
         return False  # that line is cut as it was
     old_text, new_text = ("\n".join(line.body for line in run) for run in (old, new))
     has_same_context = {x.inherited for x in old} == {x.inherited for x in new}
@@ -227,29 +298,38 @@ def _is_resplit(old: list[Line], new: list[Line]) -> bool:
 
 def _shared_words(old: list[Line], new: list[Line]) -> Floats:
     """For each pair, the Dice coefficient of their weighted words."""
+    old_weights, new_weights = ([line.weights for line in lines] for lines in (old, new))
     postings: dict[str, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
-    for i, line in enumerate(old):
-        for word, weight in line.weights.items():
+    for i, own in enumerate(old_weights):
+        for word, weight in own.items():
             postings[word][0].append(i)
             postings[word][1].append(weight)
     shared = np.zeros((len(old), len(new)))
-    for j, line in enumerate(new):
-        for word in line.weights.keys() & postings.keys():
+    for j, own in enumerate(new_weights):
+        for word in own.keys() & postings.keys():
             indices, weights = postings[word]
-            shared[indices, j] += np.minimum(weights, line.weights[word])
-    totals = np.add.outer(*([sum(line.weights.values()) for line in lines] for lines in (old, new)))
+            shared[indices, j] += np.minimum(weights, own[word])
+    totals = np.add.outer(*([sum(x.values()) for x in own] for own in (old_weights, new_weights)))
     dice: Floats = 2 * shared / np.maximum(totals, 1e-9)
     return dice
 
 
 def _is_same_item(old: Line, new: Line, is_alone_in_place: bool) -> bool:
     """Whether two lines have one field or subject, or differ in a single word."""
-    if old.field and old.field == new.field:
+    if old.own.field and old.own.field == new.own.field:
         return True
-    is_short = max(len(old.words), len(new.words)) <= _MAX_ITEM_WORDS
-    if is_short and old.subject and old.words[0] == old.subject == new.subject:
+    is_short = max(len(old.own.words), len(new.own.words)) <= _MAX_ITEM_WORDS
+    if is_short and old.own.subject and old.own.words[0] == old.own.subject == new.own.subject:
         return True
-    if len(old.words) != len(new.words):
+    if is_short and _subject_drug(old) is not None and _subject_drug(old) == _subject_drug(new):
+        return True
+    if len(old.own.words) != len(new.own.words):
         return False
-    is_one_swap = sum(a != b for a, b in zip(old.words, new.words, strict=True)) <= 1
-    return is_one_swap and (is_alone_in_place or len(new.words) >= _MIN_WORDS_OF_MOVED_SWAP)
+    is_one_swap = sum(a != b for a, b in zip(old.own.words, new.own.words, strict=True)) <= 1
+    return is_one_swap and (is_alone_in_place or len(new.own.words) >= _MIN_WORDS_OF_MOVED_SWAP)
+
+
+def _subject_drug(line: Line) -> int | None:
+    """The drug that it names first, by whatever name."""
+    concepts = (x.concept for x in line.wording.mentions[:1] if x.concept is not None)
+    return next((x for x in concepts if line.line_words.vocabulary.concept(x).kind == DRUG), None)

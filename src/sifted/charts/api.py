@@ -1,72 +1,159 @@
 """`changes`, and its result."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from sifted.charts.charts import Change, Charts, ComparedNote
+from sifted.charts.charts import Chart, Charts
+from sifted.charts.comparing import ChartComparer, ChartPlan, ComparedNote, compare_charts
+from sifted.charts.facts import Event, Fact, events_of_charts, fact_of
+from sifted.charts.lines import CHANGES
 from sifted.charts.page import write_chart_page
-from sifted.charts.templates import read_templates
+from sifted.charts.templates import SharedText, read_templates, shared_texts
 from sifted.embedder import Embedder
 from sifted.errors import SiftedError
 from sifted.io.corpus import ColumnNames, Corpus, NamesOrValues
 from sifted.io.dates import DateOrder, check_date_order
+from sifted.io.files.spool import Spool
 from sifted.io.files.streams import PathLike
 from sifted.io.input_rows import InputRows
-from sifted.io.rows import RowList, Rows
+from sifted.io.records import Date, Id, Patient
+from sifted.io.rows import RowList, Rows, RowStream
 from sifted.io.sources import Notes, input_paths
+from sifted.io.values import patient_of
 from sifted.io.writers.rows import Output
-from sifted.notes.lexicon import Rules
+from sifted.kernel import worker_count
+from sifted.notes.lexicon import Lexicon, Rules
+from sifted.notes.vocabulary.loading import Vocabularies, load_vocabulary
+
+
+@dataclass(slots=True)
+class Change:
+    """A sentence of a note, or one that the note has removed. docs/changes.md has each field."""
+
+    id: Id
+    section: str
+    change: str
+    text: str
+    before: str
+    difference: str
+    start: int
+    end: int
+    source: Id
+    patient: Patient
+    date: Date = None
 
 
 class Changes(RowList[Change]):
     """The rows of `changes`, by patient and date.
 
     Attributes:
-        condensed: For each text, in the order given, what is left without its copied text.
-        saved: The share of the characters that this saves.
+        saved: The share of the characters that condensing saves.
         templates: The template sentences that were left out too.
         counts: The number of `patients`, of `notes`, and of sentences with each kind of change.
     """
 
     def __init__(
         self,
-        corpus: Corpus,
-        inputs: Sequence[PathLike],
         charts: Charts,
-        templates: list[str],
+        inputs: Sequence[PathLike],
+        plan: ChartPlan,
+        workers: int,
         output: PathLike | Output | None,
     ) -> None:
         super().__init__(Change, inputs=inputs)
-        self._fields = corpus.fields_of(Change)
-        self._corpus, self._charts = corpus, charts
-        self._compared: list[list[ComparedNote]] = []  # each patient's notes, for the page
-        self.templates = templates
-        self.condensed = [""] * len(charts.notes)
+        self._fields = charts.corpus.fields_of(Change)
+        self._charts, self._plan, self._workers = charts, plan, workers
+        self._compared: list[tuple[Chart, list[ComparedNote]]] = []  # for the page
+        # Each patient's condensed notes. While rows are streamed, these wait on disk.
+        self._condensed: list[list[str]] | Spool[list[str]] = [] if output is None else Spool()
+        self.templates = list(plan.templates)
+        self._counts = Counter(dict.fromkeys(CHANGES, 0))
+        self._kept_characters = 0
         self._collect(self._rows(keeps_notes=output is None), output)
-        characters = sum(len(note.text) for note in charts.notes)
-        self.saved = (characters - sum(map(len, self.condensed))) / max(characters, 1)
-        self.counts = {"patients": len(charts.rows), "notes": len(charts.notes), **charts.counts}
+        self.saved = (charts.characters - self._kept_characters) / max(charts.characters, 1)
+        self.counts = {"patients": len(charts.rows), "notes": len(charts.hashes), **self._counts}
 
     def _rows(self, *, keeps_notes: bool) -> Iterator[Change]:
-        for chart in self._charts.compared(self.templates):
+        for chart, compared in self._compared_charts():
             if keeps_notes:
-                self._compared.append(chart)
-            for note in chart:
-                self.condensed[note.row] = note.condensed
-                yield from note.changes
+                self._compared.append((chart, compared))
+            self._condensed.append([note.condensed for note in compared])
+            patient, ids = patient_of(chart.notes[0].patient), [note.id for note in chart.notes]
+            for note, (lines, _, condensed) in zip(chart.notes, compared, strict=True):
+                self._kept_characters += len(condensed)
+                self._counts.update(line.change for line in lines)
+                for *fields, origin in lines:
+                    source = ids[origin[0]] if origin else None
+                    yield Change(note.id, *fields, source, patient, note.date)  # type: ignore[call-arg]
+
+    def _compared_charts(self) -> Iterator[tuple[Chart, list[ComparedNote]]]:
+        compare, workers = partial(compare_charts, plan=self._plan), self._workers
+        if self._plan.model:
+            compare, workers = partial(_each, ChartComparer(self._plan).compare), 1
+        return self._charts.mapped(compare, workers, "Comparing notes")
+
+    @cached_property
+    def condensed(self) -> list[str]:
+        """For each text, in the order given, what is left without its copied text."""
+        pairs = zip(chain(*self._charts.rows), chain.from_iterable(self._condensed), strict=True)
+        return [text for _, text in sorted(pairs)]
 
     def condensed_rows(self) -> Rows:
         """The input's own rows, by patient and date, with the condensed notes as their texts."""
-        order = [row for chart in self._charts.rows for row in chart]
-        read = [note.text for note in self._charts.notes]
-        return InputRows(self._corpus, self._inputs, read, order, self.condensed)
+        charts = self._charts
+        texts = partial(chain.from_iterable, self._condensed)
+        return InputRows(charts.corpus, self._inputs, charts.hashes, [*chain(*charts.rows)], texts)
+
+    @cached_property
+    def facts(self) -> RowList[Fact]:
+        """A row for each event in the course of a condition, a drug or a measurement."""
+        return RowList(Fact, self._facts(), self._inputs, self._charts.corpus.fields_of(Fact))
+
+    def fact_rows(self) -> Rows:
+        """The same as `facts`, as a stream that can be written once."""
+        return RowStream.of(self._facts(), self._charts.corpus.fields_of(Fact), self._inputs)
+
+    def _facts(self) -> Iterator[Fact]:
+        for chart, events in self._events():
+            for note, own in zip(chart.notes, events, strict=True):
+                yield from (fact_of(event, note, self._plan.vocabulary) for event in own)
+
+    def _events(self) -> Iterator[tuple[Chart, list[list[Event]]]]:
+        plan = self._plan
+        follow = partial(events_of_charts, vocabulary=plan.vocabulary, lexicon=plan.lexicon)
+        return self._charts.mapped(follow, self._workers, "Following facts")
 
     def report(self, path: PathLike) -> None:
         """Write a web page for reviewing each patient's chart. It quotes the notes whole."""
         self._check_kept()
-        write_chart_page(Path(path).expanduser(), self._inputs, self._charts, self._compared)
+        events = (own for _, own in self._events())
+        charts = [(*pair, own) for pair, own in zip(self._compared, events, strict=True)]
+        write_chart_page(Path(path).expanduser(), self._inputs, charts, self._plan.vocabulary)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"condensed": self.condensed}
+
+
+def _each(compare: Any, charts: list[list[str]]) -> list[list[ComparedNote]]:
+    return list(map(compare, charts))
+
+
+def sentences_shared_in(charts: Charts, plan: ChartPlan) -> RowList[SharedText]:
+    return shared_texts(map(Chart.texts, charts), ChartComparer(plan).line_words)
+
+
+def plan_for(
+    corpus: Corpus, model: Embedder | None, vocabulary: Vocabularies, rules: Rules | None
+) -> ChartPlan:
+    lexicon = Lexicon(corpus.rules if rules is None else rules)
+    known = load_vocabulary(corpus.vocabulary if vocabulary is None else vocabulary)
+    return ChartPlan(lexicon, known, model)
 
 
 def changes(
@@ -80,7 +167,9 @@ def changes(
     date_order: DateOrder = None,
     templates: bool | Iterable[str | bool] | os.PathLike[str] = False,
     model: Embedder | None = None,
+    vocabulary: Vocabularies = None,
     rules: Rules | None = None,
+    workers: int | None = None,
     output: PathLike | Output | None = None,
 ) -> Changes:
     """Label each sentence of each patient's notes as copied, changed, restored, new or removed.
@@ -99,14 +188,17 @@ def changes(
             True, also among the sentences, stands for those that several patients share and that
             have only administrative words.
         model: Its vectors help to find the sentence that another replaces. By default, the
-            default table, unfitted.
+            default table, unfitted. With a model, one process does all the work.
+        vocabulary: As `cohort` takes it. It tells the same fact in other words, and names the facts.
         rules: A TOML file or a dict that extends or replaces the word lists.
+        workers: The most processes to use. By default, one for each processor.
         output: A file to write the rows to as they are found. The result then holds no rows.
 
     Returns:
         A list of rows, by patient and date: the note's `id`, `section`, `change`, `text`, `before`,
         `difference`, `start`, `end`, the `source` note's id, the `patient` and any `date`. The
-        list's `condensed` has each note without its copied text, and `report(path)` writes a page.
+        list's `condensed` has each note without its copied text, its `facts` has the course of each
+        condition, drug and measurement, and `report(path)` writes a page.
 
     >>> import sifted
     >>> notes = ["Warfarin 2 mg daily. No bleeding.", "Warfarin 5 mg daily. No bleeding."]
@@ -121,9 +213,11 @@ def changes(
     if isinstance(templates, os.PathLike):
         templates = read_templates(Path(templates))
     corpus = Corpus(texts, column, id_column, ids=ids, within=within, order=order)
-    charts = Charts(corpus, date_order, model, rules)
+    processes = worker_count(workers)
+    charts, plan = Charts(corpus, date_order), plan_for(corpus, model, vocabulary, rules)
     given = [templates] if isinstance(templates, bool) else list(templates)
     left_out = [text for text in given if isinstance(text, str)]
     if True in given:
-        left_out += charts.proposed_templates()
-    return Changes(corpus, corpus.paths + files, charts, left_out, output)
+        left_out += [x.text for x in sentences_shared_in(charts, plan) if x.use == "yes"]
+    inputs = [*corpus.paths, *files, *input_paths(*plan.vocabulary.sources)]
+    return Changes(charts, inputs, plan._replace(templates=tuple(left_out)), processes, output)

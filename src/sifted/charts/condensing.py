@@ -5,25 +5,40 @@ from itertools import groupby
 
 from sifted.charts.lines import COPIED, Line
 
-UNCHANGED = "[unchanged]"
-REST_UNCHANGED = "[the rest is unchanged]"
 _MAX_QUOTED_DIFFERENCE = 10  # words. A longer change quotes the whole of what it replaces.
-# A rewritten section of prose says that it is, and does not quote this many characters of removals.
-_MAX_QUOTED_REMOVALS = 300
-_MIN_PROSE_WORDS = 8  # in a sentence, on average
 _MAX_MARKER_LENGTH = 12
 
 
 def condensed(
     text: str, lines: list[Line], kept: set[Line], is_template: Callable[[Line], bool]
 ) -> str:
-    """A note that has nothing to leave out or to mark stays as it is."""
-    if not any(x.change == COPIED or x.before or x.removed_after or is_template(x) for x in lines):
+    """It is never longer than the text. A section that would not be shorter stays whole."""
+    if not any(x.change == COPIED or x.removed_after or is_template(x) for x in lines):
         return text
-    sections = (list(own) for _, own in groupby(lines, lambda line: line.section))
-    return "\n".join(
-        piece for section in sections for piece in _section(text, section, kept, is_template)
-    )
+    sections = [list(own) for _, own in groupby(lines, lambda line: line.section)]
+    marked = ["\n".join(_section(text, own, kept, is_template)) for own in sections]
+    parts = [
+        min(_whole(text, own), short, key=len) if not any(map(is_template, own)) else short
+        for own, short in zip(sections, marked, strict=True)
+    ]
+    # A whole section shows what it has lost only to one who compares, so say it if there is room.
+    room = len(text) - len("\n".join(parts))
+    for index, own in enumerate(sections):
+        if parts[index] != marked[index] and any(line.removed_after for line in own):
+            markers = "".join(f"\n{x}" for x in _removal_markers(own, is_template))
+            named = min(parts[index] + markers, marked[index], key=len)
+            if len(named) - len(parts[index]) <= room:
+                room -= len(named) - len(parts[index])
+                parts[index] = named
+    return "\n".join(filter(None, parts)) if room >= 0 else text
+
+
+def _whole(text: str, lines: list[Line]) -> str:
+    return _list_marker(text, lines[0]) + text[lines[0].start : lines[-1].end]
+
+
+def _removal_markers(lines: list[Line], is_template: Callable[[Line], bool]) -> list[str]:
+    return [_removal_marker(x) for line in lines for x in line.removed_after if not is_template(x)]
 
 
 def kept_lines(lines: list[Line], is_template: Callable[[Line], bool]) -> set[Line]:
@@ -38,7 +53,7 @@ def kept_lines(lines: list[Line], is_template: Callable[[Line], bool]) -> set[Li
         is_news = line.change != COPIED or line.is_repeated or has_new_parent
         if line.body and is_news and not is_template(line):
             kept.update((line, *line.ancestors))
-            refers_back = not line.line_words.back_references.isdisjoint(line.words[:1])
+            refers_back = not line.line_words.back_references.isdisjoint(line.own.words[:1])
             if refers_back and line.index and lines[line.index - 1].section == line.section:
                 kept.add(lines[line.index - 1])
     return kept
@@ -49,13 +64,14 @@ def _section(
 ) -> Iterator[str]:
     removed = [x for line in lines for x in line.removed_after if not is_template(x)]
     left_out = [x for x in lines if x.body and x not in kept and not is_template(x)]
-    is_rewritten = not left_out and _is_long_prose(removed)
+    notes_back = max((line.notes_back for line in left_out), default=0)
+    source = f" from {notes_back} notes earlier" if notes_back else ""
     is_unchanged = left_out and not removed and kept.isdisjoint(lines)
     pieces: list[str] = []
     previous = None
     for line in lines:
         if line in kept:
-            piece = line.text + _change_marker(line)
+            piece = line.text + (_change_marker(line) if left_out else "")
             is_adjacent = previous and previous.index + 1 == line.index and pieces
             if previous and is_adjacent and "\n" not in text[previous.end : line.start]:
                 pieces[-1] += text[previous.end : line.start] + piece
@@ -65,26 +81,16 @@ def _section(
         elif line.label:  # a heading, alone or before its text
             pieces.append(_list_marker(text, line) + line.label)
             previous = None
-        for gone in () if is_rewritten else line.removed_after:
+        for gone in line.removed_after:
             if not is_template(gone):
                 pieces.append(_removal_marker(gone))
                 previous = None
     if is_unchanged:
-        yield " ".join([*pieces, UNCHANGED])
+        yield " ".join([*pieces, f"[unchanged{source}]"])
         return
     yield from pieces
-    if is_rewritten:
-        yield f"[removed: the other {len(removed)} sentences of the earlier version]"
-    elif left_out:
-        yield REST_UNCHANGED
-
-
-def _is_long_prose(lines: list[Line]) -> bool:
-    """Each item that leaves a list is named, however many do."""
-    if len(lines) < 2 or lines[0].section.endswith(("medications", "allergies")):
-        return False
-    is_long = sum(len(line.body) for line in lines) > _MAX_QUOTED_REMOVALS
-    return is_long and sum(len(line.words) for line in lines) >= _MIN_PROSE_WORDS * len(lines)
+    if left_out:
+        yield f"[the rest is unchanged{source}]"
 
 
 def _change_marker(line: Line) -> str:

@@ -2,18 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 from sifted.charts.alignment import Alignment
-from sifted.charts.lines import COPIED, RESTORED, Line, LineWords
+from sifted.charts.lines import CHANGED, COPIED, RESTORED, Line, LineWords
 from sifted.charts.outline import lines_of
+from sifted.charts.removals import Content, is_still_stated, replaced_notes
 from sifted.charts.wrapping import Wrapping, rewrapped
 from sifted.embedder import Embedder
 
-# Text without a heading is a new version of an earlier note if it keeps this share of its lines,
-# or if more than this share of its own are copied from there.
-_MIN_KEPT_SHARE = 0.5
 # Lines that no later note has replaced are kept for comparison, from this many notes.
 _MAX_OPEN_NOTES = 6
 _NOTES_FOR_WRAPPING = 3  # as a short note may lie between two versions of a long one
@@ -69,42 +68,59 @@ class _Chart:
         # The lines that were replaced or removed, by section and fingerprint.
         self._former: dict[tuple[str, int], list[Line]] = defaultdict(list)
         self._last_written: dict[str, int] = {}  # the last note that said something of each topic
+        self._contents: list[Content] = []  # of each note
 
     def add(self, lines: list[Line]) -> None:
+        content = Content(lines)
+        is_unrelated = cache(lambda note: self._contents[note].is_unrelated_to(content))
+        self._contents.append(content)
         sections = defaultdict(list)
         for line in lines:
             sections[line.section].append(line)
         for section, own in sections.items():
-            self._add_section(section, own)
+            self._add_section(section, own, is_unrelated)
         for line in lines:
+            if line.removed_after:
+                line.removed_after = tuple(
+                    x for x in line.removed_after if not is_still_stated(x, lines)
+                )
             if line.change != COPIED or line.is_repeated:
                 self._last_written.update(dict.fromkeys(_topics(line), line.note))
 
-    def _add_section(self, section: str, lines: list[Line]) -> None:
+    def _add_section(
+        self, section: str, lines: list[Line], is_unrelated: Callable[[int], bool]
+    ) -> None:
         note = lines[0].note
         first = self._first_line.setdefault(section, lines[0])
         for heading in lines:
             if not heading.body and first.note < note:
                 heading.change, heading.source = COPIED, first.source
         old, new = self._current.get(section, []), [line for line in lines if line.body]
-        alignment = Alignment(old, new, self._model)
+        unrelated = set(filter(is_unrelated, {line.note for line in old}))
+        alignment = Alignment(old, new, unrelated, self._model)
         refers_back = bool(old) and _only_refers_back(new, to=old)
         if old and not refers_back:
             alignment.run()
         successors = alignment.successors
+        replaced = (
+            set() if refers_back else replaced_notes(section, old, new, successors, unrelated)
+        )
         for line in new:
-            self._label(line)
+            if line.before and line.change == CHANGED and line.before.note not in replaced:
+                if line in alignment.doubtful or line.before.note in unrelated:
+                    alignment.unpair(line)
+        for line in new:
+            self._label(line, replaced)
         if refers_back:
             return
 
-        replaced_notes = _replaced_notes(section, old, new, successors)
         is_reordered = _is_reordered(new)
         for line in new:
             # "[unchanged]" would be false of a note that is no new version of the one it quotes.
-            if line.before and (is_reordered or line.before.note not in replaced_notes):
+            if line.before and (is_reordered or line.before.note not in replaced):
                 line.is_repeated = True
-        self._mark_removals(lines, [x for x in old if x.note in replaced_notes], successors)
-        standing = [x for x in old if x.note not in replaced_notes and x not in successors]
+        self._mark_removals(lines, [x for x in old if x.note in replaced], successors)
+        standing = [x for x in old if x.note not in replaced and x not in successors]
         open_notes = sorted({line.note for line in standing})[-_MAX_OPEN_NOTES:]
         is_standing = {line for line in standing if line.note in open_notes}
         for line in old:
@@ -114,7 +130,7 @@ class _Chart:
         self._current[section] = [*filter(is_standing.__contains__, old), *new]
         self._last_note[section] = note
 
-    def _label(self, line: Line) -> None:
+    def _label(self, line: Line, replaced: set[int]) -> None:
         """Set the source, and tell restored lines from copied, changed and new ones."""
         before = line.before
         if before and line.change == COPIED:
@@ -123,15 +139,18 @@ class _Chart:
                 written = (self._last_written.get(topic, 0) for topic in _topics(line))
                 line.is_repeated = any(note > before.note for note in written)
             if before.note != self._last_note[line.section]:
-                line.change, line.before = RESTORED, None
+                if line.section and before.note in replaced:  # a report has come between
+                    line.notes_back = line.note - before.note
+                else:
+                    line.change, line.before = RESTORED, None
             return
-        for former in reversed(self._former.get((line.section, line.fingerprint), [])):
+        for former in reversed(self._former.get((line.section, line.own.fingerprint), [])):
             if _has_same_context(former, line) and line.is_copy_of(former):
                 line.change, line.source = RESTORED, former.source
                 return
 
     def _remember(self, line: Line) -> None:
-        former = self._former[line.section, line.fingerprint]
+        former = self._former[line.section, line.own.fingerprint]
         former.append(line)
         del former[:-_MAX_REMEMBERED]
 
@@ -154,7 +173,7 @@ def _topics(line: Line) -> list[str]:
     """What a line speaks of. The heading counts too, as in "Code status: full"."""
     line_words = line.line_words
     heading = [word for word in line.section.split() if word not in line_words.never_subjects]
-    return line.names + heading
+    return line.own.names + heading
 
 
 def _is_reordered(lines: list[Line]) -> bool:
@@ -169,41 +188,12 @@ def _only_refers_back(new: list[Line], to: list[Line]) -> bool:
     def refers_back(lines: list[Line]) -> bool:
         # A bare "No." is an answer.
         return all(
-            line.words not in ([], ["no"]) and line.line_words.references.issuperset(line.words)
+            line.own.words not in ([], ["no"])
+            and line.line_words.references.issuperset(line.own.words)
             for line in lines
         )
 
     return refers_back(new) and not (new and refers_back(to))
-
-
-def _replaced_notes(
-    section: str, old: list[Line], new: list[Line], successors: dict[Line, Line]
-) -> set[int]:
-    """The notes whose lines count as removed if the new lines lack them.
-
-    Text without a heading may be of any kind, and a phone call does not stop every drug.
-    """
-    sizes = Counter(line.note for line in old)
-    if section:
-        is_partial = len(successors) <= _MIN_KEPT_SHARE * len(old) and _is_update(section, new)
-        return set() if is_partial else set(sizes)
-    kept = Counter(line.note for line in successors)
-    copied = Counter(line.note for line in successors if successors[line].change == COPIED)
-    return {
-        note
-        for note, size in sizes.items()
-        if kept[note] > _MIN_KEPT_SHARE * size or copied[note] > max(_MIN_KEPT_SHARE * len(new), 1)
-    }
-
-
-def _is_update(section: str, lines: list[Line]) -> bool:
-    """Whether a section gives only what differs: "Unchanged except…", or "Increase warfarin"."""
-    if not lines:
-        return False
-    line_words = lines[0].line_words
-    is_drug_list = section.endswith("medications")
-    cues = line_words.drug_update_cues if is_drug_list else line_words.update_cues
-    return any(line.change != COPIED and not cues.isdisjoint(line.words) for line in lines)
 
 
 def _has_same_context(former: Line, line: Line) -> bool:

@@ -23,10 +23,11 @@ def lines_of(text: str, note: int, line_words: LineWords) -> list[Line]:
     for index, (start, end, _) in enumerate(parsed.spans):
         heading, parent = parsed.headings[index], parsed.parents[index]
         sentence = text[start:end]
-        line = Line(line_words, note, index, start, sentence, sentence, heading.name)
+        starts_with_heading = heading.name and heading.start == start
+        body = _after_heading(sentence, heading.end - start) if starts_with_heading else sentence
+        own = line_words.body(body)
+        line = Line(line_words, note, index, start, sentence, body, own, heading.name)
         line.source = note, start
-        if heading.name and heading.start == start:
-            line.body = _after_heading(sentence, heading.end - start)
         if parent != NO_PARENT and lines[parent].body:
             line.parent = lines[parent]
         line.inherited = parsed.inherited_statuses(index)
@@ -57,20 +58,20 @@ def _add_parents(section: list[Line], row_starts: set[Line]) -> None:
             continue
         if line in row_starts:
             title = None
-        if subject and not line.subject and line.parent in (None, *subject.ancestors):
+        if subject and not line.own.subject and line.parent in (None, *subject.ancestors):
             line.parent = subject  # "HIV", then "Negative"
         elif title and line.parent in (None, *title.ancestors):
             line.parent = title  # "Mother: asthma. Diabetes."
         elif not line.parent:
             line.parent = subheading
-        if line.subject:
+        if line.own.subject:
             subject = line
             if line in row_starts and _is_title(line):
                 title = line
 
 
 def _is_title(line: Line) -> bool:
-    return 0 < len(line.field.split()) <= _MAX_TITLE_WORDS
+    return 0 < len(line.own.field.split()) <= _MAX_TITLE_WORDS
 
 
 def _subheadings(section: list[Line], row_starts: set[Line]) -> set[Line]:
@@ -81,7 +82,7 @@ def _subheadings(section: list[Line], row_starts: set[Line]) -> set[Line]:
 
 
 def _may_be_subheading(line: Line) -> bool:
-    line_words, words = line.line_words, line.words
+    line_words, words = line.line_words, line.own.words
     if _DATE.fullmatch(line.body):
         return True
     if len(words) > _MAX_TITLE_WORDS or line.body.endswith(".") or any(map(is_number, words)):
@@ -89,4 +90,17 @@ def _may_be_subheading(line: Line) -> bool:
     if len(words) == 2 and words[0] in ("left", "right"):
         return True
     has_cue = not line_words.subheading_cues.isdisjoint(words)
-    return has_cue and line_words.subheading_words.issuperset(words)
+    if has_cue and line_words.subheading_words.issuperset(words):
+        return True
+    return line.section in line_words.state_lists and _is_no_item(line)
+
+
+def _is_no_item(line: Line) -> bool:
+    """Whether a row of a list has only ordinary words, names nothing, and is no instruction."""
+    line_words, words = line.line_words, line.own.words
+    starts_phrase = not words or (words[0] in line_words.common and words[0] not in ("no", "not"))
+    others = (word for word in words if not word.endswith(("ed", "ing")))  # no drug's name does
+    is_plain = line.body[0].isupper() and line_words.vocabulary.english_words.issuperset(others)
+    if not is_plain or starts_phrase or line.own.field:
+        return False
+    return not line.wording.mentions and not any(map(line_words.concepts_named, line.own.names))

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from sifted.charts.charts import Change, Charts, ComparedNote, Origin
+from typing import Any as Change, Any as Charts, Any as ComparedNote, Any as Origin
 from sifted.charts.lines import CHANGES, COPIED, REMOVED
 from sifted.io.files.streams import PathLike
 from sifted.io.records import Record

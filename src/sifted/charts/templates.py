@@ -41,7 +41,7 @@ def shared_texts(charts: Iterable[Sequence[str]], line_words: LineWords) -> RowL
                 spellings[form] = " ".join(body.split())
     shared = []
     for form, text in spellings.items():
-        words = set(line_words.words(text))
+        words = set(line_words.body(text).words)
         is_template = words <= allowed and not cues.isdisjoint(words)
         shared.append(SharedText(text, patients[form], "yes" if is_template else "no"))
     return RowList(SharedText, sorted(shared, key=lambda x: (x.use != "yes", -x.patients, x.text)))
@@ -64,5 +64,5 @@ class TemplateMatcher:
             self._templates.setdefault(self._comparer.fingerprint(text), []).append(text)
 
     def is_template(self, line: Line) -> bool:
-        candidates = self._templates.get(line.fingerprint, ()) if self._templates else ()
+        candidates = self._templates.get(line.own.fingerprint, ()) if self._templates else ()
         return any(self._comparer.are_copies(text, line.body) for text in candidates)

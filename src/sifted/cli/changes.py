@@ -9,6 +9,8 @@ from sifted.cli.options import (
     DocumentInputOptions,
     OutputOptions,
     Report,
+    VocabularyFiles,
+    Workers,
     input_argument,
     model_option,
     option_in,
@@ -36,6 +38,9 @@ def changes(
     condensed: Annotated[
         Path | None, _chart_option("Also write the input's rows without their copied text.")
     ] = None,
+    facts: Annotated[
+        Path | None, _chart_option("Also write the course of each condition, drug and measurement.")
+    ] = None,
     report: Report = None,
     drop_templates: Annotated[
         bool,
@@ -55,21 +60,25 @@ def changes(
         _template_option("With --condensed: leave out this file's sentences, such as that list's."),
     ] = None,
     model: Annotated[Path | None, model_option("Use this saved model's vectors and terms.")] = None,
+    vocabulary: VocabularyFiles = None,
+    workers: Workers = None,
 ) -> None:
     """Show what each of a patient's notes copies, changes, restores, adds and removes."""
+    from sifted.charts.api import plan_for, sentences_shared_in
     from sifted.charts.charts import Charts
     from sifted.charts.templates import read_templates
 
     if (drop_templates or templates) and not condensed:
         raise SiftedError("Template text is left out only of --condensed. Give that too.")
-    if list_templates and (condensed or report):
-        raise SiftedError("--list-templates lists no changes. Leave out --condensed and --report.")
-    if condensed and output.path and condensed.resolve() == output.path.resolve():
-        raise SiftedError(f"--condensed and --output are both {condensed}. Give two files.")
-    inputs = [*files, input_options.rules, templates, model]
-    condensed_output = replace(output, path=condensed)
-    output.check(inputs)
-    condensed_output.check(inputs)
+    if list_templates and (condensed or facts or report):
+        raise SiftedError("--list-templates lists no changes. Leave out the other outputs.")
+    paths = [path.resolve() for path in (output.path, condensed, facts) if path]
+    if len(set(paths)) < len(paths):
+        raise SiftedError("Two of --output, --condensed and --facts are the same. Give two files.")
+    inputs = [*files, *(vocabulary or ()), input_options.rules, templates, model]
+    condensed_output, facts_output = (replace(output, path=path) for path in (condensed, facts))
+    for each in (output, condensed_output, facts_output):
+        each.check(inputs)
     check_page_output(report, inputs)
     notes = Files(files, input_options)
     vectors = sifted.load(model) if model else None
@@ -78,7 +87,8 @@ def changes(
         corpus = Corpus(
             notes, input_options.column, input_options.id_column, within=within, order=order
         )
-        shared = Charts(corpus, date_order, vectors, input_options.rules).shared_texts
+        plan = plan_for(corpus, vectors, vocabulary, input_options.rules)
+        shared = sentences_shared_in(Charts(corpus, date_order), plan)
         shared.write(output)
         tell(
             f"Found {pluralise(len(shared), 'shared sentence')}. Set `use` to yes for those to "
@@ -94,7 +104,9 @@ def changes(
         date_order=date_order,
         templates=[*listed, drop_templates],
         model=vectors,
-        output=None if report else output.before(condensed),  # the page needs the rows to be kept
+        vocabulary=vocabulary,
+        workers=workers,
+        output=None if report else output.before(condensed, facts),  # the page needs the rows
         **input_options.keywords,
     )
     if report:
@@ -102,15 +114,16 @@ def changes(
         result.report(report)
     if condensed:
         result.condensed_rows().write(condensed_output)
+    if facts:
+        result.fact_rows().write(facts_output)
     if drop_templates:
         _tell_templates(result.templates[len(listed) :])
     output.summarise({**result.counts, "saved": round(result.saved, 4)})
     (_, patients), (_, note_count), *kinds = result.counts.items()
-    saved = result.saved
-    effect = f"saves {saved:.0%} of the text" if saved >= 0 else f"adds {-saved:.0%}, in markers"
     tell(
         f"{pluralise(note_count, 'note')} of {pluralise(patients, 'patient')}. Sentences: "
-        f"{', '.join(f'{count:,} {kind}' for kind, count in kinds)}. Condensing {effect}."
+        f"{', '.join(f'{count:,} {kind}' for kind, count in kinds)}. "
+        f"Condensing saves {result.saved:.0%} of the text."
     )
 
 

@@ -21,7 +21,7 @@ def why_not_merged(comparer: Comparer, options: MergeOptions, old: str, new: str
         comparer.fingerprint(old) == comparer.fingerprint(new)
     )
     if may_be_copies and comparer.are_copies(old, new):
-        return difference._replace(kind=BELOW_THRESHOLD)
+        return difference._replace(kind=BELOW_THRESHOLD, other_kinds=())
     return difference
 
 
@@ -40,8 +40,8 @@ def describe_changes(
     with progress("Describing changes", len(rows)) as show_progress:
         done = 0
         for batch, differences in batches:
-            for match, (kind, words) in zip(batch, differences, strict=True):
-                matches.add(Match(match.row, match.representative, match.similarity, kind, words))
+            for match, own in zip(batch, differences, strict=True):
+                matches.add(match._replace(conflict=own.kind, difference=str(own)))
             done += len(batch)
             show_progress(done)
 

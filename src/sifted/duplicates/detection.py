@@ -167,9 +167,11 @@ class CopyFinder:
                 # A text that is kept is preferred to one that is itself a duplicate.
                 kept = (x for x in overlaps if not self._matches.is_duplicate(rows[x[1]]))
                 overlap, other = next((x for x in kept if x[0] >= options.threshold), overlaps[0])
-                kind, words = self._comparer.difference(texts[other], texts[i])
-                conflict = "" if overlap >= options.threshold else kind
-                self._matches.add(Match(rows[i], rows[other], None, conflict, words, overlap))
+                own = self._comparer.difference(texts[other], texts[i])
+                conflict, shown = (
+                    ("", own.words) if overlap >= options.threshold else (own.kind, str(own))
+                )
+                self._matches.add(Match(rows[i], rows[other], None, conflict, shown, overlap))
                 show_progress(i)
 
     def _reference_count_among(self, rows: Sequence[int]) -> int | None:

@@ -21,7 +21,7 @@ class Match(NamedTuple):
     representative: int
     similarity: float | None  # None until it is computed
     conflict: str = ""
-    differing_words: str = ""
+    difference: str = ""
     overlap: float = 1.0
 
 

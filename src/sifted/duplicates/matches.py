@@ -80,13 +80,11 @@ class Matches:
         for match in sorted(self._with_cosines(model)):
             position = match.row - first
             similarity[position], overlap[position] = match.similarity, match.overlap
-            conflict[position] = match.conflict
+            conflict[position], difference[position] = match.conflict, match.difference
             if match.conflict:
                 changed_from[position] = match.representative
-                difference[position] = f"{match.conflict}: {match.differing_words}"
             else:
                 duplicate_of[position] = match.representative
-                difference[position] = match.differing_words
                 labels[match.row] = labels[match.representative]
         _, first_rows, label_indices = np.unique(
             labels[first:], return_index=True, return_inverse=True

@@ -83,7 +83,8 @@ class Duplicates(Rows):
         if self._own.records.places:
             return self._table(self._own, self._known, only=self.keep)
         kept = np.flatnonzero(self.keep).tolist()
-        return InputRows(self._own.corpus, self._inputs, self._own.records.texts, kept)
+        hashes = list(map(hash, self._own.records.texts))
+        return InputRows(self._own.corpus, self._inputs, hashes, kept)
 
     def report(self, path: PathLike) -> None:
         """Write a web page of the largest groups and the closest changes. It quotes the texts.

@@ -198,7 +198,7 @@ class Corpus(Batched):
                 texts = joined_texts(table, texts_at, batch)
                 yield self.splitter.sentence_texts(texts) if self.splitter else texts
 
-    def records(self) -> Iterator[Record]:
+    def records(self, *, warns: bool = True) -> Iterator[Record]:
         """Each whole text. Its patient is the value of the columns that group the rows, if any."""
         groups = Groups()
         patient_names = self.group_names or as_list(self.patient_name)
@@ -207,7 +207,8 @@ class Corpus(Batched):
             keys = map(groups.key_of, patients) if self.group_names else repeat(None)
             dates = batch.values_of(as_list(self.date_name))
             yield from map(Record, batch.ids, batch.texts, patients, dates, keys)
-        groups.warn_of_spellings()
+        if warns:
+            groups.warn_of_spellings()
 
     def rows_where(self, where: Mapping[str, Any], date_order: str | None) -> Mask:
         """Which rows pass the filters of a search. Their columns are read in a separate pass."""

@@ -1,6 +1,6 @@
 """Some of a corpus's own rows, with all their columns, as the result of a job."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -14,25 +14,25 @@ from sifted.io.readers.texts import joined_texts
 from sifted.io.rows import Rows, RowStream
 from sifted.io.values import distinct_names
 
-_CHANGED = "The input has changed since the job read it. Run the job again."
+INPUT_CHANGED = "The input has changed since the job read it. Run the job again."
 
 
 class InputRows(Rows):
     """The rows at these positions. A column that a file lacks is empty there.
 
-    The input is read again, and must still have the texts that the job `read`. With `texts`, each
-    row gets a new text. It goes into the first of several text columns.
+    The input is read again, and its texts must still have the `hashes` that the job saw. With
+    `texts`, each chosen row in turn gets a new text. It goes into the first of several text columns.
     """
 
     def __init__(
         self,
         corpus: Corpus,
         inputs: Sequence[PathLike],
-        read: Sequence[str],
+        hashes: Sequence[int],
         positions: Sequence[int],
-        texts: Sequence[str] | None = None,
+        texts: Callable[[], Iterator[str]] | None = None,
     ) -> None:
-        self._corpus, self._inputs, self._read = corpus, inputs, read
+        self._corpus, self._inputs, self._hashes = corpus, inputs, hashes
         self._positions, self._texts = positions, texts
         self._names = [distinct_names(table.columns) for table in corpus.tables]
 
@@ -45,29 +45,32 @@ class InputRows(Rows):
     def _chosen_rows(self) -> Iterator[dict[str, Any]]:
         """A row is held only until its turn, so rows in the input's order are streamed."""
         wanted, waiting, done = set(self._positions), {}, 0
-        for position, row in enumerate(self._rows()):
+        texts = self._texts() if self._texts else iter(())
+        for position, (row, text_names) in enumerate(self._rows()):
             if position in wanted:
-                waiting[position] = row
+                waiting[position] = row, text_names
             while waiting and self._positions[done] in waiting:
-                yield waiting.pop(self._positions[done])
+                row, text_names = waiting.pop(self._positions[done])
+                if self._texts is not None:
+                    row |= dict.fromkeys(text_names, "") | {text_names[0]: next(texts)}
+                yield row
                 done += 1
 
-    def _rows(self) -> Iterator[dict[str, Any]]:
-        corpus, texts, read = self._corpus, iter(self._texts or ()), iter(self._read)
+    def _rows(self) -> Iterator[tuple[dict[str, Any], list[str]]]:
+        """Each row, with the names of its text columns."""
+        corpus, hashes = self._corpus, iter(self._hashes)
         for table, names, texts_at in zip(
             corpus.tables, self._names, corpus.text_columns, strict=True
         ):
+            text_names = [names[i] for i in texts_at]
             for batch in batch_columns(table.rows("Writing"), range(len(names))):
-                found = list(joined_texts(table, texts_at, [batch[i] for i in texts_at]))
-                if found != list(islice(read, len(found))):
-                    raise SiftedError(_CHANGED)
+                found = list(map(hash, joined_texts(table, texts_at, [batch[i] for i in texts_at])))
+                if found != list(islice(hashes, len(found))):
+                    raise SiftedError(INPUT_CHANGED)
                 for cells in zip(*batch, strict=True):
-                    row = dict(zip(names, cells, strict=True))
-                    if self._texts is not None:
-                        row |= {names[i]: "" for i in texts_at} | {names[texts_at[0]]: next(texts)}
-                    yield row
-        if next(read, None) is not None:
-            raise SiftedError(_CHANGED)
+                    yield dict(zip(names, cells, strict=True)), text_names
+        if next(hashes, None) is not None:
+            raise SiftedError(INPUT_CHANGED)
 
     def _type_of(self, name: str) -> ColumnType:
         parts = [part for part, own in enumerate(self._names) if name in own]

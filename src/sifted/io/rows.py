@@ -173,9 +173,14 @@ class RowList(list[Row], Rows):
     _is_streamed = False
 
     def __init__(
-        self, row_type: type[Row], rows: Iterable[Row] = (), inputs: Sequence[PathLike] = ()
+        self,
+        row_type: type[Row],
+        rows: Iterable[Row] = (),
+        inputs: Sequence[PathLike] = (),
+        fields: Mapping[str, Field] | None = None,
     ) -> None:
         super().__init__(rows)
+        self._fields = fields
         self._inputs = inputs
         self.row_type = row_type
 

@@ -147,6 +147,7 @@ def changes(
     id_column: str = "id",
     date_order: str | None = None,
     model: Embedder | None = None,
+    vocabulary: Vocabularies = None,
     rules: Rules | None = None,
 ) -> DataFrame:
     """Label each sentence of each patient's notes, as `sifted.changes` does.
@@ -159,6 +160,7 @@ def changes(
         id_column: The name of the column of ids.
         date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2025.
         model: Its vectors help to find the sentence that another replaces.
+        vocabulary: As `sifted.changes` takes it.
         rules: A TOML file or a dict that extends or replaces the word lists.
 
     >>> import sifted.integrations.spark
@@ -171,7 +173,8 @@ def changes(
     notes = _selected(frame, column, id_column, as_list(within), order)
     own_rules = Lexicon(rules).rules
     dates = _date_format(frame, order, id_column, date_order)
-    broadcast = broadcast_model(frame, model or Embedder())
+    broadcast = broadcast_model(frame, model) if model else None
+    known = _broadcast_vocabulary(frame, vocabulary)
 
     def job(chunk: pyarrow.Table) -> Rows:
         return sifted.changes(
@@ -181,7 +184,9 @@ def changes(
             within=within,
             order=order,
             date_order=dates,
-            model=broadcast.value,
+            model=broadcast.value if broadcast else None,
+            vocabulary=known(),
+            workers=1,
             rules=own_rules,
         )
 

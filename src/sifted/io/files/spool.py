@@ -14,14 +14,16 @@ Batch = TypeVar("Batch")
 class Spool(Generic[Batch]):
     """Its file has no name, so no other program can open it, and not even a kill leaves it."""
 
-    def __init__(self, batches: Iterable[Batch], folder: Path | None = None) -> None:
-        self._offsets = []
-        with tempfile.TemporaryFile(dir=folder) as file:
-            for batch in batches:
-                self._offsets.append(file.tell())
-                pickle.dump(batch, file, pickle.HIGHEST_PROTOCOL)
-            self._file = os.fdopen(os.dup(file.fileno()), "rb")
+    def __init__(self, batches: Iterable[Batch] = (), folder: Path | None = None) -> None:
+        self._offsets: list[int] = []
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (it lives as long as this)
         weakref.finalize(self, self._file.close)
+        for batch in batches:
+            self.append(batch)
+
+    def append(self, batch: Batch) -> None:
+        self._offsets.append(self._file.seek(0, os.SEEK_END))
+        pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
 
     def __len__(self) -> int:
         return len(self._offsets)

@@ -3,6 +3,7 @@
 Every word, sign and punctuation mark that no rewrite names is kept, so it tells two texts apart.
 """
 
+import re
 from itertools import chain, compress, count
 from typing import TypeAlias
 
@@ -26,6 +27,8 @@ _ROMAN_NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 _FINAL_MARKS = (".", "!", ",", ";")
 _BEFORE_NEW_SENTENCE = " ^"  # a placeholder for a capital that shows a sentence's start
 _MIN_SHOUTED_LENGTH = 4
+_LONE_CAPITAL = re.compile(r"[ -][B-HJ-WYZ]\b")  # "A", "I" and "X" are words and signs too
+_ENDS_IN_CAPITAL = re.compile(r"^(?:[a-zA-Z]+-)?[B-HJ-WYZ][.,;:)]*$")
 
 
 class Canonicaliser:
@@ -45,7 +48,8 @@ class Canonicaliser:
     def words(self, text: str) -> Words:
         raw_words = text.split()
         tokens = list(chain.from_iterable(map(self.tokens_of, raw_words)))
-        if ABBREVIATION_DOT in tokens or "antigen" in text or not "".join(tokens).islower():
+        has_case = _LONE_CAPITAL.search(text) or not "".join(tokens).islower()
+        if has_case or ABBREVIATION_DOT in tokens:
             tokens = list(chain.from_iterable(self._with_case(raw_words, text.isupper())))
         if not self._rules.numbers.keys().isdisjoint(tokens):
             tokens = with_digits(tokens, self._rules.numbers)
@@ -86,16 +90,31 @@ class Canonicaliser:
         """Each raw word's tokens. Capitals mean nothing among other capitals, as in a heading."""
         all_tokens = list(map(self.tokens_of, raw_words))
         for i, tokens in enumerate(all_tokens):
+            if not is_all_capitals and self._is_named_by_letter(raw_words, i, tokens):
+                last = max(at for at, token in enumerate(tokens) if token.isalpha())
+                all_tokens[i] = (*tokens[:last], tokens[last].upper(), *tokens[last + 1 :])
+                continue
             if len(tokens) == 1 < len(raw_words[i]) and not raw_words[i].isupper():
                 continue  # as most words are, and no rule below is for them
             if raw_words[i].isupper() and (is_all_capitals or _is_among_capitals(raw_words, i)):
                 all_tokens[i] = tokens = self.tokens_of(raw_words[i].lower())
             following = raw_words[i + 1] if i + 1 < len(raw_words) else ""
-            if len(raw_words[i]) == 1 and following.startswith("antigen"):
-                all_tokens[i] = (raw_words[i],)  # the antigens E and e differ
             if tokens[-1:] == (ABBREVIATION_DOT,) and self._starts_sentence(following):
                 all_tokens[i] = (*tokens, _BEFORE_NEW_SENTENCE)
         return all_tokens
+
+    def _is_named_by_letter(self, raw_words: list[str], position: int, tokens: Tokens) -> bool:
+        """A lone capital within a sentence may differ from its small letter: "Rh E", "anti-C".
+
+        It does not after a word such as "vitamin", or as a unit after a number.
+        """
+        word, previous = raw_words[position], raw_words[position - 1] if position else "."
+        if not (_ENDS_IN_CAPITAL.search(word) and any(map(str.isalpha, tokens))):
+            return False
+        is_suffix = len(word.rstrip(".,;:)")) > 2
+        previous = word.rpartition("-")[0] if is_suffix else previous
+        is_plain = previous.lower() in self._rules.lettered or previous[-1] in CLAUSE_ENDS
+        return not (is_plain or previous[-1].isdigit() or ABBREVIATION_DOT in tokens)
 
     def _starts_sentence(self, raw_word: str) -> bool:
         word = raw_word.lower().rstrip(".,;:")

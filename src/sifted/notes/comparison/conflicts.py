@@ -5,6 +5,7 @@ notes/data/merging.toml. `rules.families` maps each of those to "verb" (auxiliar
 (pronouns) or another family. Every other canonical word is a content word.
 """
 
+from collections.abc import Iterator
 from itertools import chain, filterfalse, pairwise
 
 from sifted.notes.comparison.canonical import Words
@@ -19,8 +20,8 @@ PUNCTUATION = "punctuation"
 # Paraphrases have these kinds of conflict too, so `merge="meaning"` allows them.
 PARAPHRASE_KINDS = (CONTENT_WORD, FUNCTION_WORD, PUNCTUATION)
 
-_FACT_KINDS = ("negation", "number", "sign", "unit", "side", "polarity")  # most serious first
-KINDS = (*_FACT_KINDS, "negation scope", "number order", "question", "roles", *PARAPHRASE_KINDS)
+FACT_KINDS = ("negation", "number", "sign", "unit", "side", "polarity")  # most serious first
+KINDS = (*FACT_KINDS, "negation scope", "number order", "question", "roles", *PARAPHRASE_KINDS)
 _SIGNS = frozenset("+-<>≤≥=≠±↑↓")
 _OPERATORS = frozenset("⁄∶·^")
 _PUNCTUATION_MARKS = frozenset(".,;:!?/()[]\"'*•")
@@ -166,21 +167,22 @@ class ConflictDetector:
         return None
 
     def _changed_fact(self, removed: Words, added: Words) -> str | None:
-        """The most serious kind of fact that the two lists of words state differently."""
+        return next(self.changed_facts(removed, added), None)
+
+    def changed_facts(self, removed: Words, added: Words) -> Iterator[str]:
+        """Each kind of fact that the two lists of words state differently, most serious first."""
         old_facts = list(filter(None, map(self._cached_fact, removed)))
         new_facts = list(filter(None, map(self._cached_fact, added)))
-        if old_facts != new_facts:
-            for kind in _FACT_KINDS:
-                before = [value for fact_kind, value in old_facts if fact_kind == kind]
-                after = [value for fact_kind, value in new_facts if fact_kind == kind]
-                if before != after:
-                    reordered = kind == "number" and sorted(before) == sorted(after)
-                    return "number order" if reordered else kind
+        for kind in FACT_KINDS if old_facts != new_facts else ():
+            before = [value for fact_kind, value in old_facts if fact_kind == kind]
+            after = [value for fact_kind, value in new_facts if fact_kind == kind]
+            if before != after:
+                reordered = kind == "number" and sorted(before) == sorted(after)
+                yield "number order" if reordered else kind
         only_old = set(removed).difference(added)
         only_new = set(added).difference(removed)
         if self._has_opposite(only_old, only_new) or self._has_opposite(only_new, only_old):
-            return "polarity"
-        return None
+            yield "polarity"
 
     def _has_opposite(self, words: set[str], among: set[str]) -> bool:
         return not among.isdisjoint(chain.from_iterable(map(self._cached_opposites, words)))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sifted.notes.comparison.canonical import Words
 from sifted.notes.comparison.conflicts import (
     CONTENT_WORD,
+    FACT_KINDS,
     KINDS,
     PARAPHRASE_KINDS,
     ConflictDetector,
@@ -29,9 +30,14 @@ _CONTEXT_WORDS = 2
 class Difference(NamedTuple):
     kind: str
     words: str  # in the texts' own spelling: "1.5 -> 5.1"
+    other_kinds: tuple[str, ...] = ()  # which are less serious
+
+    @property
+    def kinds(self) -> str:
+        return ", ".join((self.kind, *self.other_kinds))
 
     def __str__(self) -> str:
-        return f"{self.kind}: {self.words}"
+        return f"{self.kinds}: {self.words}"
 
 
 class Comparer(CopyDetector):
@@ -56,7 +62,9 @@ class Comparer(CopyDetector):
             passages = list(self._differing_passages(old_words, new_words))
             if passages:
                 kinds = [self._kind_of_passage(*passage) for passage in passages]
-                return Difference(min(kinds, key=KINDS.index), _format_passages(passages, kinds))
+                first, *others = sorted(set(kinds), key=KINDS.index)
+                facts = tuple(kind for kind in others if kind in FACT_KINDS)
+                return Difference(first, _format_passages(passages, kinds), facts)
         kind = None
         positions = _substituted_positions(old_words, new_words)
         if positions:
@@ -70,9 +78,12 @@ class Comparer(CopyDetector):
             added = new_words[prefix : len(new_words) - suffix]
         if len(removed) > 1 or len(added) > 1:
             removed, added = self._without_shared_words(removed, added)
-        return Difference(
-            kind or self.conflict(old, new), " -> ".join(_format_edit(removed, added))
-        )
+        kind = kind or self.conflict(old, new)
+        others: tuple[str, ...] = ()
+        if kind in FACT_KINDS and len(removed) + len(added) > 2:
+            changed = self._conflicts.changed_facts(*map(self.canonicaliser.words, (old, new)))
+            others = tuple(x for x in dict.fromkeys(changed) if x != kind and x in FACT_KINDS)
+        return Difference(kind, " -> ".join(_format_edit(removed, added)), others)
 
     def _kind_of_passage(self, old: list[str], new: list[str]) -> str:
         if max(len(old), len(new)) > _MAX_SHORT_TEXT:  # it has facts of every kind

@@ -1,0 +1,91 @@
+"""The course of each fact, in invented charts."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+import sifted
+
+
+def course(*notes):
+    return [(x.id, x.event, x.name) for x in sifted.changes(notes).facts]
+
+
+def test_a_drug_is_followed_through_its_names_and_silence_is_no_event():
+    notes = [
+        "Start Lasix 20 mg daily.",
+        "Feels well.",
+        "Furosemide 20 mg daily.",
+        "Lasix 40 mg daily.",
+        "Stop furosemide.",
+    ]
+    dates = [f"2025-0{month}-01" for month in range(1, 6)]
+    facts = sifted.changes(notes, within=["p"] * 5, order=dates).facts
+    assert [(x.date, x.event, x.value, x.before) for x in facts] == [
+        (dates[0], "started", 20, ""),
+        (dates[3], "dose changed", 40, "20 mg"),
+        (dates[4], "stopped", None, ""),
+    ]
+    assert {(x.patient, x.name, x.kind) for x in facts} == {("p", "furosemide", "drug")}
+    assert [notes[x.id][x.start : x.end] for x in facts] == [x.evidence for x in facts]
+
+
+def test_a_condition_is_asserted_once_and_may_be_denied_and_return():
+    assert course("No fever.", "Has a fever.", "Fever again.", "Denies fever.", "Fever.") == [
+        (1, "asserted", "fever"),
+        (3, "denied", "fever"),
+        (4, "asserted", "fever"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "No melanoma.",
+        "No new breast cancer.",
+        "Her mother had no breast cancer.",
+        "Previously treated breast cancer.",
+        "Her cancer is stable.",
+        "Possible pneumonia.",
+    ],
+)
+def test_what_leaves_a_condition_as_it_was(later):
+    assert course("Breast cancer.", later) == [(0, "asserted", "breast cancer")]
+
+
+@pytest.mark.parametrize(
+    ("later", "starts"),
+    [
+        ("Restart doxorubicin.", True),
+        ("She received doxorubicin last year.", False),
+        ("We discussed doxorubicin.", False),
+        ("She declines doxorubicin.", False),
+        ("Allergic to doxorubicin.", False),
+    ],
+)
+def test_a_stopped_drug_starts_again_only_if_the_note_says_so(later, starts):
+    events = [x[1] for x in course("On doxorubicin.", "Doxorubicin was stopped.", later)]
+    assert events == ["started", "stopped", *["started"] * starts]
+
+
+def test_a_measurement_has_an_event_for_each_new_value():
+    facts = sifted.changes(["Creatinine 1.1", "Cr 1.1", "Creatinine is now 2.3 mg/dL."]).facts
+    assert [(x.id, x.value, x.before) for x in facts] == [(0, 1.1, ""), (2, 2.3, "1.1 mg/dL")]
+
+
+def test_patients_are_apart():
+    facts = sifted.changes(["Has gout.", "Has gout."], within=["a", "b"]).facts
+    assert facts.to_arrow()["patient"].to_pylist() == ["a", "b"]
+
+
+def test_the_command_writes_them(cli):
+    Path("n.csv").write_text(
+        "patient,date,text\np,2025-02-01,Stop warfarin.\np,2025-01-01,On Coumadin.\n"
+    )
+    cli("changes n.csv --within patient --order date --facts f.csv")
+    rows = csv.DictReader(Path("f.csv").read_text("utf-8-sig").splitlines())
+    assert [(x["date"], x["event"]) for x in rows] == [
+        ("2025-01-01", "started"),
+        ("2025-02-01", "stopped"),
+    ]
