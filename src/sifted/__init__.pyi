@@ -3,6 +3,7 @@ from .cohorts.api import cohort as cohort
 from .cohorts.extraction import mentions as mentions
 from .cohorts.lookup import concepts as concepts
 from .cohorts.suggestions import suggest_synonyms as suggest_synonyms
+from .cohorts.validation import validate as validate
 from .duplicates.api import dedupe as dedupe
 from .duplicates.result import Duplicates as Duplicates
 from .embedder import Embedder as Embedder

@@ -13,9 +13,10 @@ from sifted.charts.charts import Chart, Charts
 from sifted.charts.comparing import ChartComparer, ChartPlan, ComparedNote, compare_charts
 from sifted.charts.facts import Event, Fact, events_of_charts, fact_of
 from sifted.charts.lines import CHANGES
-from sifted.charts.page import write_chart_page
+from sifted.charts.page import ComparedChart, write_chart_page
 from sifted.charts.templates import SharedText, read_templates, shared_texts
 from sifted.embedder import Embedder
+from sifted.embedding.adaptation.senses import mention_reader
 from sifted.errors import SiftedError
 from sifted.io.corpus import ColumnNames, Corpus, NamesOrValues
 from sifted.io.dates import DateOrder, check_date_order
@@ -133,8 +134,9 @@ class Changes(RowList[Change]):
         """Write a web page for reviewing each patient's chart. It quotes the notes whole."""
         self._check_kept()
         events = (own for _, own in self._events())
-        charts = [(*pair, own) for pair, own in zip(self._compared, events, strict=True)]
-        write_chart_page(Path(path).expanduser(), self._inputs, charts, self._plan.vocabulary)
+        charts = [ComparedChart(*x, own) for x, own in zip(self._compared, events, strict=True)]
+        reader = mention_reader(self._plan.vocabulary, self._plan.lexicon)
+        write_chart_page(Path(path).expanduser(), self._inputs, charts, reader)
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"condensed": self.condensed}

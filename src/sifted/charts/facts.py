@@ -13,6 +13,7 @@ from sifted.notes.lexicon import Lexicon
 from sifted.notes.mentions import Evidence, MentionReader
 from sifted.notes.names.spellings import words_of
 from sifted.notes.statuses import ABSENT, PAST, PRESENT
+from sifted.notes.values.quantities import Quantity
 from sifted.notes.vocabulary.concept import CONDITION, DRUG, MEASUREMENT
 from sifted.notes.vocabulary.graph import Vocabulary
 
@@ -143,13 +144,13 @@ class _Course:
 
 
 def _values_of(mentions: list[Evidence]) -> _Values:
-    values = {}
-    for mention in mentions:
-        if own := mention.quantity:
-            numbers = "/".join(f"{x:.10g}" for x in (own.value, *own.others))
-            high = "" if own.high is None else f"-{own.high:.10g}"
-            values[f"{own.comparator}{numbers}{high} {own.unit.text}".strip()] = mention
-    return values
+    return {value_text(x.quantity): x for x in mentions if x.quantity}
+
+
+def value_text(quantity: Quantity) -> str:
+    numbers = "/".join(f"{x:.10g}" for x in (quantity.value, *quantity.others))
+    high = "" if quantity.high is None else f"-{quantity.high:.10g}"
+    return f"{quantity.comparator}{numbers}{high} {quantity.unit.text}".strip()
 
 
 def events_of_charts(

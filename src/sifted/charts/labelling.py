@@ -1,7 +1,7 @@
 """Follow one patient's notes in order, and label each line by what the earlier notes had."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple

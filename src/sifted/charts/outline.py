@@ -76,30 +76,36 @@ def _is_title(line: Line) -> bool:
 
 def _subheadings(section: list[Line], row_starts: set[Line]) -> set[Line]:
     """The rows that head a list without a colon: "STOP taking", "Right eye", or a date."""
-    candidates = {line for line in section if line in row_starts and _may_be_subheading(line)}
+    rows = [line for line in section if line in row_starts and _is_short_row(line)]
+    candidates = set(filter(_has_subheading_words, rows))
     # In "Warfarin⏎Stopped⏎Aspirin⏎Continue" they are values, and so one ends the section.
-    return set() if section and section[-1] in candidates else candidates
+    if not section or section[-1] in candidates:
+        return set()
+    is_list = section[0].section in section[0].line_words.state_lists
+    return candidates.union(x for x in rows if is_list and x is not section[-1] and _is_no_item(x))
 
 
-def _may_be_subheading(line: Line) -> bool:
+def _is_short_row(line: Line) -> bool:
+    words = line.own.words
+    is_short = len(words) <= _MAX_TITLE_WORDS and not line.body.endswith(".")
+    return (is_short and not any(map(is_number, words))) or bool(_DATE.fullmatch(line.body))
+
+
+def _has_subheading_words(line: Line) -> bool:
     line_words, words = line.line_words, line.own.words
-    if _DATE.fullmatch(line.body):
-        return True
-    if len(words) > _MAX_TITLE_WORDS or line.body.endswith(".") or any(map(is_number, words)):
-        return False
-    if len(words) == 2 and words[0] in ("left", "right"):
+    if _DATE.fullmatch(line.body) or (len(words) == 2 and words[0] in ("left", "right")):
         return True
     has_cue = not line_words.subheading_cues.isdisjoint(words)
-    if has_cue and line_words.subheading_words.issuperset(words):
-        return True
-    return line.section in line_words.state_lists and _is_no_item(line)
+    return has_cue and line_words.subheading_words.issuperset(words)
 
 
 def _is_no_item(line: Line) -> bool:
     """Whether a row of a list has only ordinary words, names nothing, and is no instruction."""
     line_words, words = line.line_words, line.own.words
     starts_phrase = not words or (words[0] in line_words.common and words[0] not in ("no", "not"))
-    others = (word for word in words if not word.endswith(("ed", "ing")))  # no drug's name does
+    others = [word for word in words if not word.endswith(("ed", "ing"))]  # no drug's name does
+    if len(words) == len(others) == 1:
+        return False  # a lone noun may be an item that the vocabulary lacks
     is_plain = line.body[0].isupper() and line_words.vocabulary.english_words.issuperset(others)
     if not is_plain or starts_phrase or line.own.field:
         return False

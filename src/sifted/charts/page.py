@@ -1,84 +1,129 @@
 """The page for reviewing charts. A browser reads one patient's data at a time."""
 
-import json
 import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple
 
-from typing import Any as Change, Any as Charts, Any as ComparedNote, Any as Origin
+from sifted.charts.charts import Chart
+from sifted.charts.comparing import ComparedLine, ComparedNote
+from sifted.charts.facts import Event, value_text
 from sifted.charts.lines import CHANGES, COPIED, REMOVED
 from sifted.io.files.streams import PathLike
-from sifted.io.records import Record
-from sifted.io.values import cell_text
-from sifted.io.writers.pages import write_page
+from sifted.io.values import cell_text, distinct_names
+from sifted.io.writers.pages import script_json, write_page
+from sifted.notes.mentions import MentionReader
+from sifted.notes.vocabulary.concept import DRUG
 
-# Gives the position of a note in its chart, and of a sentence in that note.
-_Locator: TypeAlias = Callable[[Origin], tuple[int, int]]
-
-_WORD_OR_SPACE = re.compile(r"\s+|\w+(?:[.,/]\d+)*|.")
+# A number keeps its sign and its point, so that -4 is replaced whole.
+_WORD_OR_SPACE = re.compile(r"\s+|(?:(?<!\w)[-+−<>≤≥]*\.?(?=\d))?\w+(?:[.,/]\d+)*|.")
 _MAX_COMPARED_PIECES = 600  # a longer sentence is shown as replaced whole
 
 
+class ComparedChart(NamedTuple):
+    chart: Chart
+    notes: list[ComparedNote]
+    events: list[list[Event]]
+
+
 def write_chart_page(
-    path: Path, inputs: Sequence[PathLike], charts: Charts, compared: list[list[ComparedNote]]
+    path: Path, inputs: Sequence[PathLike], charts: list[ComparedChart], reader: MentionReader
 ) -> None:
-    patients = [_patient(charts.notes, chart) for chart in compared]
-    values = {"patients": patients, "notes": len(charts.notes), "counts": charts.counts}
-    write_page(path, inputs, Path(__file__).parent, **values)
+    vocabulary = reader.vocabulary
+
+    @cache
+    def drugs_in(text: str) -> str:
+        """The names and classes of its drugs, for a search."""
+        named = (x.concept for x in reader.read(text) if x.concept is not None)
+        drugs = (x for x in named if vocabulary.concept(x).kind == DRUG)
+        return "|".join(
+            sorted({vocabulary.concept(x).name for drug in drugs for x in vocabulary.above(drug)})
+        )
+
+    later = Counter(x.change for own in charts for note in own.notes[1:] for x in note.lines)
+    write_page(
+        path,
+        inputs,
+        Path(__file__).parent,
+        patients=script_json(distinct_names(_name_of(own.chart) for own in charts)),
+        charts=[script_json(list(_notes(own, reader, drugs_in))) for own in charts],
+        notes=sum(len(own.notes) for own in charts),
+        counts={kind: later[kind] for kind in CHANGES},
+    )
 
 
-def _patient(records: list[Record], chart: list[ComparedNote]) -> dict[str, Any]:
-    places = {
-        note.row: (position, [x.end for x in note.changes if x.change != REMOVED])
-        for position, note in enumerate(chart)
-    }
-
-    def locate(origin: Origin) -> tuple[int, int]:
-        position, ends = places[origin.row]
-        return position, min(bisect_right(ends, origin.start), len(ends) - 1)
-
-    notes = [_note(records[note.row], note, locate) for note in chart]
-    data = json.dumps(notes, ensure_ascii=False, separators=(",", ":"))
-    # With "<" escaped, no text can end the element that holds the data.
-    data = data.replace("<", "\\u003c").encode(errors="backslashreplace").decode()
-    group = records[chart[0].row].group
-    name = ", ".join(group) if isinstance(group, tuple) else group or "all notes"
-    return {"name": name, "notes": len(chart), "data": data}
+def _name_of(chart: Chart) -> str:
+    group = chart.notes[0].group
+    return ", ".join(group) if isinstance(group, tuple) else str(group or "all notes")
 
 
-def _note(record: Record, note: ComparedNote, locate: _Locator) -> dict[str, Any]:
-    counts = Counter(change.change for change in note.changes)
-    return {
-        "id": str(record.id),
-        "date": cell_text(record.date),
-        "counts": {kind: counts[kind] for kind in CHANGES if counts[kind]},
-        "sentences": list(_sentences(record.text, note, locate)),
-    }
+def _notes(
+    own: ComparedChart, reader: MentionReader, drugs_in: Callable[[str], str]
+) -> Iterator[dict[str, Any]]:
+    standing = [[i for i, x in enumerate(note.lines) if x.change != REMOVED] for note in own.notes]
+
+    def locate(position: int, offset: int) -> tuple[int, int]:
+        """The note, and the number of its sentence at that offset."""
+        numbers, lines = standing[position], own.notes[position].lines
+        found = bisect_right(numbers, offset, key=lambda number: lines[number].end)
+        return position, numbers[min(found, len(numbers) - 1)]
+
+    keys = distinct_names(cell_text(record.id) or "?" for record in own.chart.notes)
+    for position, (record, note) in enumerate(zip(own.chart.notes, own.notes, strict=True)):
+        facts = [
+            {
+                "name": (concept := reader.vocabulary.concept(event.concept)).name,
+                "kind": concept.kind,
+                "event": event.name,
+                "value": value_text(event.evidence.quantity) if event.evidence.quantity else "",
+                "sentence": locate(position, event.evidence.mention_start)[1],
+            }
+            for event in own.events[position]
+        ]
+        yield {
+            "key": keys[position],
+            "id": cell_text(record.id),
+            "date": cell_text(record.date),
+            "facts": facts,
+            "sentences": list(
+                _sentences(record.text, note, locate, drugs_in if position else None)
+            ),
+        }
 
 
-def _sentences(text: str, note: ComparedNote, locate: _Locator) -> Iterator[list[Any]]:
-    """For each: the text before it, its change, its text, its source, whether it is context that
-    must not be folded, and how it differs from what it replaces.
-    """
+def _sentences(
+    text: str,
+    note: ComparedNote,
+    locate: Callable[[int, int], tuple[int, int]],
+    drugs_in: Callable[[str], str] | None,
+) -> Iterator[list[Any]]:
+    """page.js names the parts of each."""
     end = 0
-    for change, origin in zip(note.changes, note.origins, strict=True):
-        source = origin and locate(origin)
-        gap = text[end : change.start].replace("\r\n", "\n")
-        shown = change.text or " ".join(change.before.split())
-        sentence: list[Any] = [gap, change.change, shown, source, change.end in note.context]
-        if change.text and change.before and change.change != COPIED:
-            sentence += [change.difference, _edits(change)]
+    for line in note.lines:
+        gap = text[end : line.start].replace("\r\n", "\n")
+        shown = line.text or " ".join(line.before.split())
+        sentence = [
+            gap,
+            line.change,
+            shown,
+            line.origin and locate(*line.origin),
+            int(line.end in note.context),
+        ]
+        if drugs_in and line.change != COPIED:
+            sentence += [line.section, f"{drugs_in(line.text)}|{drugs_in(line.before)}"]
+            if line.text and line.before:
+                sentence += [line.difference, _edits(line)]
         yield sentence
-        end = change.end
+        end = line.end
     if text[end:].strip():
         yield [text[end:], "", "", None]
 
 
-def _edits(change: Change) -> list[tuple[str, str]]:
+def _edits(change: ComparedLine) -> list[tuple[str, str]]:
     """The sentence in pieces, each "same", "old" or "new"."""
     old, new = (_WORD_OR_SPACE.findall(text) for text in (change.before, change.text))
     if len(old) + len(new) > _MAX_COMPARED_PIECES:

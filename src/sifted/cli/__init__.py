@@ -23,6 +23,7 @@ from sifted.io.files.atomic import STOP_SIGNALS
 _COMMAND_GROUPS = {
     "Find, compare and de-duplicate": (
         "cohort",
+        "validate",
         "mentions",
         "concepts",
         "changes",

@@ -3,86 +3,53 @@ from pathlib import Path
 from typing import Annotated
 
 import sifted
+from sifted.cli.findings import FindingOptions, cohort_option
 from sifted.cli.messages import tell
 from sifted.cli.options import (
     FILES_HELP,
-    DateOrder,
     DocumentInputOptions,
     OutputOptions,
     Report,
-    VocabularyFiles,
     Workers,
     input_argument,
     model_option,
     option_in,
 )
 from sifted.errors import SiftedError, pluralise
-from sifted.io.index.filters import parse_filters
 from sifted.io.readers.urls import Input
 from sifted.io.rows import RowList
 from sifted.io.sources import Files
 from sifted.io.writers.pages import check_page_output
-from sifted.notes.statuses import STATUSES
 
 _MAX_HINTS = 10
-_cohort_option = option_in("Cohort")
+_review_option = option_in("Review")
 
 
 def cohort(
     files: Annotated[list[Input], input_argument(f"{FILES_HELP} Or an index.")],
     input_options: DocumentInputOptions,
     output: OutputOptions,
-    find: Annotated[
-        list[str] | None,
-        _cohort_option(
-            "A name, a code, or a comparison such as 'A1c >= 9'. Add synonyms of your own as "
-            "'angina|tight chest'. May be repeated."
-        ),
-    ] = None,
-    findings: Annotated[
-        list[Path] | None, _cohort_option("A file of findings, such as a reviewed --suggest file.")
-    ] = None,
-    status: Annotated[
-        list[str] | None,
-        _cohort_option(
-            f"A status that counts: {', '.join(STATUSES)}, or all. May be repeated. By default, "
-            "present, past and possible."
-        ),
-    ] = None,
-    section: Annotated[
-        list[str] | None, _cohort_option("Count only mentions in this section. May be repeated.")
-    ] = None,
+    asked: FindingOptions,
     without: Annotated[
         list[str] | None,
-        _cohort_option("Leave out a document or patient with this finding. May be repeated."),
+        cohort_option("Leave out a document or patient with this finding. May be repeated."),
     ] = None,
     needs_all: Annotated[
-        bool, _cohort_option("Keep only those that have every finding.", "--all")
+        bool, cohort_option("Keep only those that have every finding.", "--all")
     ] = False,
-    latest: Annotated[
-        bool, _cohort_option("Judge by the last word on each finding.", "--latest")
-    ] = False,
-    where: Annotated[
-        list[str] | None,
-        _cohort_option(
-            "Read only notes that pass a filter, such as ward=B or 'date>=2024'. May be repeated."
+    sample: Annotated[
+        int | None,
+        _review_option(
+            "With --report: review this many for each finding, drawn at random, to measure accuracy."
         ),
     ] = None,
-    exact: Annotated[
-        bool, _cohort_option("Match only the words as typed, and their abbreviations.", "--exact")
-    ] = False,
-    vocabulary: VocabularyFiles = None,
-    by: Annotated[
-        list[str] | None,
-        _cohort_option("The patient column, to get a row for each patient. May be repeated."),
+    seed: Annotated[int, _review_option("Another number draws another sample.")] = 0,
+    labels: Annotated[
+        Path | None, _review_option("A file of a reviewer's labels, which overrule the rules.")
     ] = None,
-    order: Annotated[
-        str | None, _cohort_option("With --by: the column of dates, or of numbers, to order by.")
-    ] = None,
-    date_order: DateOrder = None,
     suggest: Annotated[
         bool,
-        _cohort_option(
+        cohort_option(
             "List the notes' phrases that the vocabulary lacks, and no cohort.", "--suggest"
         ),
     ] = False,
@@ -91,31 +58,19 @@ def cohort(
     workers: Workers = None,
 ) -> None:
     """Find every document or patient that has a finding, with the evidence."""
-    from sifted.cohorts.findings import synonyms_of
     from sifted.cohorts.suggestions import Suggestion, with_given
 
-    if not (find or findings):
-        raise SiftedError("There is no finding to look for. Give --find or --findings.")
-    if suggest and (
-        status
-        or section
-        or without
-        or needs_all
-        or latest
-        or where
-        or exact
-        or by
-        or order
-        or report
-    ):
+    wanted = asked.wanted()
+    if suggest and (asked.narrows or without or needs_all or report or sample or labels):
         raise SiftedError("--suggest lists phrases, and no cohort. Leave out the cohort's options.")
     if model and not suggest:
         raise SiftedError("Only --suggest uses a model. Give it too, or leave out --model.")
-    inputs = [*files, *(findings or ()), *(vocabulary or ()), input_options.rules, model]
+    if sample is not None and not report:
+        raise SiftedError("--sample chooses what is reviewed on the page. Give --report too.")
+    inputs = [*files, *asked.files, input_options.rules, model, labels]
     output.check(inputs)
     check_page_output(report, inputs)
     notes = Files(files, input_options)
-    wanted = synonyms_of(find or (), *(findings or ()))
 
     if suggest:
         phrases = sifted.suggest_synonyms(
@@ -123,7 +78,7 @@ def cohort(
             wanted,
             column=input_options.column,
             model=sifted.load(model) if model else None,
-            vocabulary=vocabulary,
+            vocabulary=asked.vocabulary,
             rules=input_options.rules,
         )
         RowList(Suggestion, with_given(wanted, phrases), files).write(output)
@@ -136,17 +91,12 @@ def cohort(
     result = sifted.cohort(
         notes,
         wanted,
-        status=status,
-        section=section,
         without=without or (),
         all=needs_all,
-        latest=latest,
-        where=parse_filters(where or ()),
-        exact=exact,
-        vocabulary=vocabulary,
-        by=by or None,
-        order=order,
-        date_order=date_order,
+        sample=sample,
+        seed=seed,
+        labels=labels,
+        **asked.keywords,
         workers=workers,
         output=output.before(report),
         **input_options.keywords,
@@ -159,15 +109,22 @@ def cohort(
     for name, counts in result.summary.items():
         members = result.members[name]
         output.summarise({"finding": name, "members": members, "mentions": counts})
-        found = f"{pluralise(members, 'patient')} in {total}" if by else f"{members:,} of {total}"
+        found = (
+            f"{pluralise(members, 'patient')} in {total}" if asked.by else f"{members:,} of {total}"
+        )
         by_status = ", ".join(f"{count:,} {status}" for status, count in counts.items() if count)
         tell(f"{name}: {found}. Mentions: {by_status or 'none'}.")
-    if needs_all or without or where:
+    if needs_all or without or asked.where:
         flow = {step.criterion: step.left for step in result.flow}
         output.summarise({"flow": flow})
-        tell(f"{'Patients' if by else 'Documents'} left by each criterion:")
+        tell(f"{'Patients' if asked.by else 'Documents'} left by each criterion:")
         width = len(f"{result.flow[0].left:,}")
         for step in result.flow:
             tell(f"  {step.left:>{width},}  {step.criterion}")
     for hint in islice(result.hints(), _MAX_HINTS):
         tell(hint)
+    if sample:
+        tell(
+            f"Open {report}, mark each of its {len(result.sample):,}, and download the labels. Then "
+            "give these notes and findings to `sifted validate`, with --labels."
+        )

@@ -32,7 +32,7 @@ METHOD_HELP = f"The method: one of {', '.join(METHODS)}. By default, auto."
 # The parameters of all commands that name files with texts, or files that were made from texts.
 _PRIVATE_INPUTS = (
     *("files", "pairs", "reference", "corpus", "queries", "tune", "adapt_pairs"),
-    *("index", "model", "load", "glossary"),
+    *("index", "model", "load", "glossary", "labels"),
 )
 _NO_VOCABULARY = "none"
 THREADS_HELP = "The number of threads. By default, one for each processor."

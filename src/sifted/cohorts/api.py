@@ -1,27 +1,41 @@
 """`cohort`, and its result."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from sifted.cohorts.criteria import Criteria, Logic
-from sifted.cohorts.findings import Findings, files_of, synonyms_of
+from sifted.cohorts.criteria import Logic
+from sifted.cohorts.findings import Findings
+from sifted.cohorts.labels import Labels, LabelTable
 from sifted.cohorts.lookup import hint_for
-from sifted.cohorts.page import CohortPage
-from sifted.cohorts.patients import PatientRow, patient_rows
-from sifted.cohorts.scanning import scan
-from sifted.cohorts.selection import FlowStep, Selection
+from sifted.cohorts.page import write_cohort_page
+from sifted.cohorts.patients import PatientRow
+from sifted.cohorts.review import GROUPS
+from sifted.cohorts.selection import FlowStep
 from sifted.cohorts.statements import CohortRow
+from sifted.cohorts.study import Study, StudyOptions
 from sifted.errors import SiftedError
-from sifted.io.corpus import ColumnNames, Corpus, NamesOrValues
-from sifted.io.dates import DateOrder, check_date_order
+from sifted.io.corpus import ColumnNames, NamesOrValues
+from sifted.io.dates import DateOrder
 from sifted.io.files.streams import PathLike
-from sifted.io.rows import RowList
+from sifted.io.rows import Field, RowList
 from sifted.io.sources import Notes, input_paths
 from sifted.io.writers.rows import Output
-from sifted.kernel import worker_count
-from sifted.notes.lexicon import Lexicon, Rules
-from sifted.notes.vocabulary.loading import Vocabularies, load_vocabulary
+from sifted.notes.lexicon import Rules
+from sifted.notes.vocabulary.loading import Vocabularies
+
+
+@dataclass
+class SampleRow:
+    """A document or patient to review. With `label` filled in, it is a row of labels."""
+
+    id: str
+    finding: str
+    label: str
+    group: str
+    unit: str
 
 
 class Cohort(RowList[Any]):
@@ -32,26 +46,33 @@ class Cohort(RowList[Any]):
         members: For each finding, the number of its rows.
         flow: A row for each `criterion`, with how many documents or patients are `left` after it.
         documents: How many documents were read.
+        sample: A row for each document or patient that was drawn, and finding, with an empty `label`.
     """
 
     def __init__(
-        self,
-        corpus: Corpus,
-        inputs: Sequence[PathLike],
-        selection: Selection,
-        page: CohortPage,
-        rows: Iterator[Any],
-        output: PathLike | Output | None,
+        self, study: Study, sample: int | None, seed: int, output: PathLike | Output | None
     ) -> None:
-        super().__init__(PatientRow if corpus.group_names else CohortRow, inputs=inputs)
-        self._selection, self._page = selection, page
+        corpus, selection = study.corpus, study.selection
+        super().__init__(PatientRow if corpus.group_names else CohortRow, inputs=study.inputs)
+        self._study, self._selection = study, selection
         fields = corpus.fields_of(self.row_type)
         named = corpus.group_names if corpus.is_table else ()  # to join the rows back on
-        self._fields = fields | {name: fields["patient"] for name in named if name not in fields}
-        self._collect(rows, output)
+        fields |= {name: fields["patient"] for name in named if name not in fields}
+        self._fields = fields | (
+            {"label": Field("string", attrgetter("label"))} if selection.labels else {}
+        )
+        self._collect(study.rows(), output)
         self.summary, self.members = selection.mentions, selection.members
         self.documents = selection.documents
         self.flow = RowList(FlowStep, selection.flow())
+        self._drawn: list[tuple[Hashable, int]] | None = None
+        self.sample = RowList(SampleRow, inputs=study.inputs)
+        if sample:
+            self._drawn = list(study.review.sample(sample, seed))
+            study.load_notes({key for key, _ in self._drawn})
+            for key, finding in self._drawn:
+                case, name = study.review.cases[key], study.criteria.names[finding]
+                self.sample.append(SampleRow(case.name, name, "", case.group(finding), study.unit))
 
     def hints(self) -> Iterator[str]:
         """For each finding that no text mentions, a sentence with the nearest known names."""
@@ -59,8 +80,8 @@ class Cohort(RowList[Any]):
         return (hint_for(criteria, finding) for finding in sorted(self._selection.unmentioned))
 
     def report(self, path: PathLike) -> None:
-        """Write a web page for review, with the evidence and the mentions that were left out."""
-        self._page.write(Path(path).expanduser(), self._inputs, selection=self._selection)
+        """Write a web page on which to review the cohort, or its sample. It quotes the notes whole."""
+        write_cohort_page(Path(path).expanduser(), self._study, self._drawn)
 
 
 def cohort(
@@ -80,6 +101,9 @@ def cohort(
     order: NamesOrValues = None,
     date_order: DateOrder = None,
     exact: bool = False,
+    sample: int | None = None,
+    seed: int = 0,
+    labels: LabelTable = None,
     vocabulary: Vocabularies = None,
     rules: Rules | None = None,
     workers: int | None = None,
@@ -106,6 +130,10 @@ def cohort(
             texts are in order, or with `latest` in that of a familiar date column.
         date_order: "dmy", "mdy" or "ymd", for dates such as 03/04/2025.
         exact: Match only each finding's own words and their abbreviations, with no vocabulary.
+        sample, seed: For each finding, draw this many texts or patients at random, for `report`:
+            a third each where it was found, where its mentions were left out, and with no mention.
+        labels: A reviewer's decisions, as `validate` takes them. Yes and no overrule the rules, and
+            the rows get a `label`.
         vocabulary: An OBO file, a table or an OMOP folder, to replace the built-in vocabulary. A
             list combines several, and "default" in it is the built-in one.
         rules: A TOML file or a dict that extends or replaces the word lists.
@@ -124,27 +152,28 @@ def cohort(
     >>> [(row.id, row.status) for row in sifted.cohort(notes, ["pleural effusion"])]
     [(1, 'present')]
     """
-    if order is not None and by is None:
-        raise SiftedError("order sorts each patient's texts. Give by too, or leave it out.")
-    check_date_order(date_order)
-    wanted, excluding = synonyms_of(findings), synonyms_of(without)
-    workers = worker_count(workers)
-    corpus = Corpus(texts, column, id_column, ids=ids, by=by, order=order, read_once=not where)
-    lexicon = Lexicon(corpus.rules if rules is None else rules)
-    known = load_vocabulary(corpus.vocabulary if vocabulary is None else vocabulary)
-    logic = Logic(needs_all=all, by_latest=latest)
-    criteria = Criteria(wanted, excluding, lexicon, known, status, section, logic, exact=exact)
-    page = CohortPage(criteria, by_patient=by is not None)
-    selection = Selection(criteria, page)
-    passes = (
-        corpus.rows_where(where, date_order if isinstance(date_order, str) else None)
-        if where
-        else None
+    if sample is not None and not (isinstance(sample, int) and sample >= len(GROUPS)):
+        raise SiftedError("A sample has some of each of three groups. Give 3 or more, such as 150.")
+    if sample and labels is not None:
+        raise SiftedError("A sample is drawn from what the rules alone find. Leave out the labels.")
+    options = StudyOptions(
+        column,
+        id_column,
+        ids,
+        by,
+        order,
+        date_order,
+        where,
+        status,
+        section,
+        exact,
+        vocabulary,
+        rules,
+        workers,
     )
-    scanned = scan(selection.reading(corpus.records(), passes), criteria.plan, workers)
-    inputs = input_paths(*corpus.paths, *files_of(findings, without), *known.sources, rules)
-    rows: Iterator[Any] = selection.document_rows(scanned)
-    if by is not None:
-        is_ordered = order is not None or (latest and corpus.date_name is not None)
-        rows = patient_rows(selection, scanned, is_ordered=is_ordered, date_order=date_order)
-    return Cohort(corpus, inputs, selection, page, rows, output)
+    logic = Logic(needs_all=all, by_latest=latest)
+    study = Study(texts, findings, without, logic, options, has_every_case=bool(sample))
+    if labels is not None:
+        study.selection.labels = Labels(labels, study.criteria.names, study.corpus.group_names)
+        study.inputs += input_paths(labels)
+    return Cohort(study, sample, seed, output)

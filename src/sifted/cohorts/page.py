@@ -1,113 +1,112 @@
-"""The page for reviewing a cohort. Its counts are whole, and its lists are cut."""
+"""The page on which a cohort is reviewed."""
 
+import hashlib
 from collections import Counter
-from collections.abc import Container, Hashable, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Hashable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.scanning import FindingMention
-from sifted.io.files.streams import PathLike
-from sifted.io.records import Record
-from sifted.io.writers.pages import write_page
-from sifted.notes.mentions import Evidence
+from sifted.cohorts.review import FOUND, LEFT_OUT, NO_MENTION, Case
+from sifted.cohorts.scanning import FindingMention, Scanned
+from sifted.cohorts.study import Study
+from sifted.errors import SiftedError
+from sifted.io.dates import sortable_dates
+from sifted.io.values import cell_text
+from sifted.io.writers.pages import script_json, write_page
 from sifted.notes.statuses import STRONGEST_FIRST
 
-# The mentions that are listed are shared out among findings and statuses, so that a common kind
-# does not push out a rare one.
-_MAX_MENTIONS = 6000
-_MIN_OF_A_KIND = 10
-_CONTEXT = 120  # characters on each side of the sentence
+# The page's lists. It parts those in which a finding was found by whether they are in the cohort.
+_MEMBER, _KEPT_OUT = "member", "kept out"
 
 
-@dataclass
-class _Entry:
-    document: Record  # with only the text around the evidence, and one more character if it goes on
-    offset: int  # of that text
-    finding: int
-    evidence: Evidence
-    cue: str
-    left_out: str  # the reason, or "" for a mention that counts
+def write_cohort_page(path: Path, study: Study, drawn: list[tuple[Hashable, int]] | None) -> None:
+    """`drawn` has the cases and findings of a sample. Otherwise the page has all that were kept."""
+    cases, criteria = study.review.cases, study.criteria
+    listed = drawn
+    if listed is None:
+        listed = [(key, x) for key, case in cases.items() for x in sorted(case.mentioned)]
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(key for key, _ in listed))}
+    is_dated = _sort_notes([cases[key] for key in numbers], study)
+    items = [(numbers[key], finding, _list_of(cases[key], finding)) for key, finding in listed]
+    held = Counter(item[1:] for item in items)
+    totals = [_totals(study, finding, held) for finding in range(criteria.wanted)]
+    content = {
+        "unit": study.unit,
+        "findings": criteria.names,
+        "cases": [_case(cases[key], criteria) for key in numbers],
+        "items": items,
+    }
+    data = script_json(content)
+    write_page(
+        path,
+        study.inputs,
+        Path(__file__).parent,
+        data=data,
+        digest=hashlib.sha256(data.encode()).hexdigest()[:32],
+        criteria=criteria,
+        unit=study.unit,
+        documents=study.selection.documents,
+        flow=study.selection.flow(),
+        is_sample=drawn is not None,
+        is_dated=is_dated,
+        statuses=STRONGEST_FIRST,
+        totals=totals,
+        is_cut=any(x < y for own in totals for name, (x, y) in own.items() if name != NO_MENTION),
+    )
 
-    @property
-    def pieces(self) -> list[tuple[str, str]]:
-        """The evidence in its context, cut wherever the highlighting changes, with its roles."""
-        evidence, text, first = self.evidence, self.document.text, self.offset
-        last = min(evidence.end + _CONTEXT, first + len(text))
-        ranges = {
-            "cue": (evidence.cue_start, evidence.cue_end),
-            "mention": (evidence.mention_start, evidence.mention_end),
-            "sentence": (evidence.start, evidence.end),
-            "context": (first, last),
-        }
-        cuts = sorted({cut for bounds in ranges.values() for cut in bounds if first <= cut <= last})
-        pieces = [("context", "…")] if first else []
-        for start, end in pairwise(cuts):
-            role = next(role for role, bounds in ranges.items() if bounds[0] <= start < bounds[1])
-            piece = text[start - first : end - first]
-            pieces.append((role, piece.replace("\r\n", "\n").replace("\n", " ↵ ")))
-        return [*pieces, ("context", "…")] if last < first + len(text) else pieces
+
+def _list_of(case: Case, finding: int) -> str:
+    group = case.group(finding)
+    return group if group != FOUND else _KEPT_OUT if case.kept_out else _MEMBER
 
 
-class CohortPage:
-    """Collects mentions as they stream past."""
+def _totals(
+    study: Study, finding: int, held: Counter[tuple[int, str]]
+) -> dict[str, tuple[int, int]]:
+    """For each list, how many the page holds, and how many there are."""
+    sizes = study.selection.group_sizes(finding)
+    members = study.selection.members[study.criteria.names[finding]]
+    totals = {_MEMBER: members, _KEPT_OUT: sizes[FOUND] - members}
+    totals |= {group: sizes[group] for group in (LEFT_OUT, NO_MENTION)}
+    return {name: (held[finding, name], total) for name, total in totals.items()}
 
-    def __init__(self, criteria: Criteria, *, by_patient: bool) -> None:
-        self._criteria = criteria
-        self._by_patient = by_patient
-        kinds = self._criteria.wanted * len(STRONGEST_FIRST)
-        self._max_of_a_kind = max(_MAX_MENTIONS // kinds, _MIN_OF_A_KIND)
-        self._seen: Counter[tuple[int, str, str, bool]] = Counter()
-        self._entries: list[_Entry] = []
-        self._undecided: dict[Hashable, list[_Entry]] = {}
 
-    def add(self, key: Hashable, document: Record, mentions: list[FindingMention]) -> None:
-        """`key` is that of the patient, or else of the document."""
-        is_excluded = any(
-            x for x in mentions if not self._criteria.is_wanted(x) and self._criteria.counts(x)
-        )
-        for mention in filter(self._criteria.is_wanted, mentions):
-            evidence, left_out = mention.evidence, self._reason_left_out(mention)
-            kind = (mention.finding, evidence.status, left_out, is_excluded)
-            self._seen[kind] += 1
-            if self._seen[kind] <= self._max_of_a_kind:
-                first = max(evidence.start - _CONTEXT, 0)
-                excerpt = document._replace(text=document.text[first : evidence.end + _CONTEXT + 1])
-                cue = document.text[evidence.cue_start : evidence.cue_end]
-                self._entries.append(
-                    _Entry(excerpt, first, mention.finding, evidence, cue, left_out)
-                )
-                if not left_out:
-                    self._undecided.setdefault(key, []).append(self._entries[-1])
+def _sort_notes(cases: list[Case], study: Study) -> bool:
+    """Put each patient's notes in the order of their dates, if those can be read."""
+    if study.unit == "patient" and study.corpus.date_name:
+        own = {document.date: document.id for case in cases for document, _ in case.notes}
+        ids = study.selection.id_by_date | own
+        with suppress(SiftedError):
+            dates = sortable_dates(list(ids), list(ids.values()), study.options.date_order)
+            keys = dict(zip(ids, dates, strict=True))
+            for case in cases:
+                case.notes.sort(key=lambda note: keys[note[0].date])
+            return True
+    return False
 
-    def leave_out(self, key: Hashable, held: Container[int], reason: str) -> None:
-        """Record the findings of a document or patient, and why it is no member, or ""."""
-        for entry in self._undecided.pop(key, ()):
-            entry.left_out = reason if entry.finding in held else "not the last word"
 
-    def write(self, path: Path, inputs: Sequence[PathLike], **totals: object) -> None:
-        criteria = self._criteria
-        write_page(
-            path,
-            inputs,
-            Path(__file__).parent,
-            criteria=criteria,
-            synonyms={name: others for name, *others in criteria.plan.phrases[: criteria.wanted]},
-            statuses=STRONGEST_FIRST,
-            by=self._by_patient,
-            included=[entry for entry in self._entries if not entry.left_out],
-            left_out=[entry for entry in self._entries if entry.left_out],
-            total=self._seen.total(),
-            max_of_a_kind=self._max_of_a_kind,
-            **totals,
-        )
+def _case(case: Case, criteria: Criteria) -> dict[str, Any]:
+    notes = [_note(note, criteria) for note in case.notes]
+    return {"name": case.name, "keptOut": case.kept_out, "lacking": case.lacking, "notes": notes}
 
-    def _reason_left_out(self, mention: FindingMention) -> str:
-        if mention.evidence.status not in self._criteria.statuses:
-            return "status"
-        if not mention.passes:
-            return "value"
-        if not self._criteria.is_in_sections(mention):
-            return "in another section"
-        return ""
+
+def _note(note: Scanned, criteria: Criteria) -> dict[str, Any]:
+    document, mentions = note
+    return {
+        "id": cell_text(document.id),
+        "date": cell_text(document.date),
+        "text": document.text,
+        "mentions": [_mention(mention, criteria) for mention in mentions],
+    }
+
+
+def _mention(mention: FindingMention, criteria: Criteria) -> list[Any]:
+    """page.js names the parts. Offsets count code points."""
+    own, counts = mention.evidence, criteria.counts(mention)
+    remark = "" if mention.passes else "its value does not pass"
+    if criteria.is_wanted(mention) and not criteria.is_in_sections(mention):
+        remark = "in another section"
+    spans = (own.start, own.end), (own.mention_start, own.mention_end), (own.cue_start, own.cue_end)
+    return [mention.finding, own.status, counts, remark, own.section, *spans]

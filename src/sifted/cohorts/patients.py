@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from sifted.cohorts.scanning import Scanned
 from sifted.cohorts.selection import Selection
@@ -35,13 +34,14 @@ class PatientRow:
     code: str
     first_date: Date = None
     last_date: Date = None
+    label: str | None = None
 
 
 def patient_rows(
     selection: Selection, scanned: Iterable[Scanned], *, is_ordered: bool, date_order: DateOrder
 ) -> Iterator[PatientRow]:
     """The rows come at the end, as any document may add to a patient or exclude one."""
-    id_by_date: dict[Any, Any] = {}
+    id_by_date = selection.id_by_date
 
     def noting_dates() -> Iterator[Scanned]:
         for document, mentions in scanned:
@@ -90,4 +90,5 @@ def _joined(statements: list[Statement], *, by_latest: bool) -> PatientRow:
         code=deciding.code,
         first_date=first.date,
         last_date=last.date,
+        label=last.label,
     )

@@ -1,12 +1,20 @@
 """Apply the criteria to documents or patients, and count what each criterion leaves."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from sifted.cohorts.criteria import Criteria
-from sifted.cohorts.page import CohortPage
+from sifted.cohorts.labels import NO, YES, Labels
+from sifted.cohorts.review import FOUND, LEFT_OUT, NO_MENTION, Review, key_of, name_of
 from sifted.cohorts.scanning import FindingMention, Scanned
-from sifted.cohorts.statements import CohortRow, Statement, standing, statements_of
+from sifted.cohorts.statements import (
+    CohortRow,
+    Statement,
+    affirmed_statement,
+    standing,
+    statements_of,
+)
 from sifted.errors import suggest_choices, warn
 from sifted.io.records import Record
 from sifted.kernel.arrays import Mask
@@ -49,11 +57,17 @@ class Selection:
         mentions: For each wanted finding, the number of its mentions by status.
         members: For each wanted finding, the number of its rows.
         unmentioned: The findings, wanted or excluding, of which there has been no mention.
+        labels: A reviewer's decisions, which overrule the rules. Set them before reading.
+        id_by_date: Dates that show the format of their column, each with a document that has it.
     """
 
-    def __init__(self, criteria: Criteria, page: CohortPage) -> None:
+    def __init__(self, criteria: Criteria, review: Review) -> None:
         self.criteria = criteria
-        self._page = page
+        self._review = review
+        self.labels: Labels | None = None
+        self.id_by_date: dict[Any, Any] = {}
+        # For each labelled case, its findings' labels, and a statement of each that is labelled yes.
+        self._labelled: dict[Hashable, tuple[dict[int, str], dict[int, Statement]]] = {}
         wanted = criteria.names[: criteria.wanted]
         self.documents = 0
         self.mentions = {name: dict.fromkeys(STRONGEST_FIRST, 0) for name in wanted}
@@ -82,13 +96,45 @@ class Selection:
     def statements(self, scanned: Iterable[Scanned]) -> Iterator[tuple[Hashable, list[Statement]]]:
         """Each document's statements, after a key that is its patient's, or else its own."""
         for number, (document, mentions) in enumerate(scanned):
-            if mentions:
-                key = number if document.group is None else document.group
+            key = key_of(number, document)
+            is_labelled = self._note_labels(key, number, document, mentions)
+            if mentions or is_labelled or self._review.has_every_case:
+                self._review.add(key, document, mentions)
+            if mentions or is_labelled:
                 for mention in mentions:
                     self._count(mention)
-                self._page.add(key, document, mentions)
                 yield key, list(statements_of(number, document, mentions, self.criteria))
         self._warn_of_unused_sections()
+        if self.labels:
+            self.labels.check_ids()
+
+    def _note_labels(
+        self, key: Hashable, number: int, document: Record, mentions: list[FindingMention]
+    ) -> bool:
+        if not (self.labels and name_of(document) in self.labels.by_name):
+            return False
+        if key not in self._labelled:
+            self._labelled[key] = self.labels.of(name_of(document)), {}
+        labels, affirmed = self._labelled[key]
+        for finding in (finding for finding, label in labels.items() if label == YES):
+            if finding not in affirmed or any(x.finding == finding for x in mentions):
+                affirmed[finding] = affirmed_statement(
+                    number, document, finding, mentions, self.criteria
+                )
+        return True
+
+    def _overruled(
+        self, key: Hashable, held: dict[int, list[Statement]]
+    ) -> dict[int, list[Statement]]:
+        labels, affirmed = self._labelled.pop(key)
+        held = {finding: [statement] for finding, statement in affirmed.items()} | held
+        return {
+            finding: [
+                x._replace(row=replace(x.row, label=labels.get(finding))) for x in held[finding]
+            ]
+            for finding in sorted(held)
+            if labels.get(finding) != NO
+        }
 
     def document_rows(self, scanned: Iterable[Scanned]) -> Iterator[CohortRow]:
         for key, statements in self.statements(scanned):
@@ -101,17 +147,24 @@ class Selection:
         for statement in statements:
             by_finding.setdefault(statement.mention.finding, []).append(statement)
         held = {x: own for x in sorted(by_finding) if (own := standing(by_finding[x], criteria))}
+        if key in self._labelled:
+            held = self._overruled(key, held)
         for index, step in enumerate(self._steps):
             is_wanted = step[0] < criteria.wanted
             if held.keys().isdisjoint(step) == is_wanted:
-                reason = "lacks another finding" if is_wanted else "excluded by --without"
-                self._page.leave_out(key, held, reason)
+                reason = f"{'lacks' if is_wanted else 'has'} {criteria.names[step[0]]}"
+                self._review.decide(key, held, reason)
                 return []
             self._left[index] += 1
-        self._page.leave_out(key, held, "")
+        self._review.decide(key, held, "")
         for finding in held:
             self.members[criteria.names[finding]] += 1
         return list(held.values())
+
+    def group_sizes(self, finding: int) -> dict[str, int]:
+        sizes = {group: self._review.sizes[finding, group] for group in (FOUND, LEFT_OUT)}
+        cases = self._read if self._filtered is None else self._filtered
+        return sizes | {NO_MENTION: len(cases) - sum(sizes.values())}
 
     def flow(self) -> list[FlowStep]:
         steps = [FlowStep("read", len(self._read))]

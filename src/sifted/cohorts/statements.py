@@ -1,6 +1,6 @@
 """What a document says of each finding, and what a series of documents comes to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,8 @@ from sifted.cohorts.criteria import Criteria
 from sifted.cohorts.scanning import FindingMention
 from sifted.io.records import Date, Id, Patient, Record
 from sifted.io.values import patient_of
-from sifted.notes.statuses import ABSENT, ALLERGY, ASSERTED, PAST, STRONGEST_FIRST
+from sifted.notes.mentions import Evidence
+from sifted.notes.statuses import ABSENT, ALLERGY, ASSERTED, PAST, PRESENT, STRONGEST_FIRST
 
 # The statuses that say how the patient is. A risk, or a relative's finding, changes nothing.
 _ABOUT_THE_PATIENT = (*ASSERTED, ABSENT, ALLERGY)
@@ -34,6 +35,7 @@ class CohortRow:
     unit: str
     patient: Patient = None
     date: Date = None
+    label: str | None = None
 
 
 class Statement(NamedTuple):
@@ -61,8 +63,22 @@ def statements_of(
     for _, own in sorted(by_finding.items()):
         count = sum(map(criteria.counts, own))
         if not criteria.logic.by_latest:
-            own = [min(own, key=lambda x: STRONGEST_FIRST.index(x.evidence.status))]
+            own = [strongest(own)]
         yield from (Statement(x, _row(document, x, count, criteria), number) for x in own)
+
+
+def strongest(mentions: Iterable[FindingMention]) -> FindingMention:
+    return min(mentions, key=lambda x: STRONGEST_FIRST.index(x.evidence.status))
+
+
+def affirmed_statement(
+    number: int, document: Record, finding: int, mentions: list[FindingMention], criteria: Criteria
+) -> Statement:
+    """For a finding that a reviewer has found, whatever the mentions say, and if there is none."""
+    own = [mention for mention in mentions if mention.finding == finding]
+    evidence = strongest(own).evidence if own else Evidence(None, PRESENT, "", 0, 0, 0, 0, 0, 0)
+    mention = FindingMention(finding, evidence._replace(status=PRESENT, cue_start=0, cue_end=0))
+    return Statement(mention, _row(document, mention, 0, criteria), number)
 
 
 def standing(statements: Sequence[Statement], criteria: Criteria) -> list[Statement]:

@@ -1,12 +1,8 @@
-const searchBox = document.getElementById("words");
-const kindMenu = document.getElementById("kind");
-const slider = document.getElementById("least"); // the minimum cosine, in hundredths
-
 function passesFilters(row, query, minimum) {
-  if (!row.textContent.toLowerCase().includes(query)) return false;
+  if (query && !(row.words ??= searchable(`${row.textContent} ${row.dataset.ids ?? ""}`)).includes(query)) return false;
   // Only the rows of changed copies have a kind and a cosine.
   if (!("kind" in row.dataset)) return true;
-  if (kindMenu.value && row.dataset.kind !== kindMenu.value) return false;
+  if (byId("kind").value && row.dataset.kind !== byId("kind").value) return false;
   return Number(row.dataset.step) >= minimum;
 }
 
@@ -17,7 +13,7 @@ function filterLists(query, minimum) {
       row.hidden = !passesFilters(row, query, minimum);
       if (!row.hidden) shown += 1;
     }
-    section.querySelector(".shown").textContent = shown.toLocaleString("en");
+    section.querySelector(".shown").textContent = thousands(shown);
   }
 }
 
@@ -31,16 +27,11 @@ function updateHistogram(minimum) {
     merged += Number(bin.dataset.merged);
     changed += Number(bin.dataset.changed);
   }
-  document.getElementById("reading").textContent =
-    `At ${(minimum / 100).toFixed(2)} or above: ${merged.toLocaleString("en")} duplicates ` +
-    `and ${changed.toLocaleString("en")} changed.`;
+  byId("reading").textContent = `At ${(minimum / 100).toFixed(2)} or above: ${thousands(merged)} duplicates and ${thousands(changed)} changed.`;
 }
 
-function update() {
-  const minimum = Number(slider.value);
-  filterLists(searchBox.value.toLowerCase().trim(), minimum);
+start(() => {
+  const minimum = Number(byId("least").value); // in hundredths
+  filterLists(searchable(byId("words").value), minimum);
   updateHistogram(minimum);
-}
-
-for (const control of [searchBox, kindMenu, slider]) control.addEventListener("input", update);
-update();
+});

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,13 +15,17 @@ from sifted.duplicates.options import MergeOptions
 from sifted.io.files.streams import PathLike
 from sifted.io.records import Records
 from sifted.io.writers.pages import write_page
-from sifted.kernel.arrays import Int64s
+from sifted.kernel.arrays import Int64s, Mask
 from sifted.notes.comparison.order import common_affix_lengths
+from sifted.notes.lexicon import Lexicon
+from sifted.notes.reader import reader_of
 
 _MAX_GROUPS = 500
 _MAX_CHANGES = 2000
 _MAX_DOCUMENTS = 1000
 _MAX_IDS_PER_GROUP = 8
+_MAX_SEARCHED_IDS = 1000  # of a group
+_MAX_HEADING_LENGTH = 60
 _MAX_VARIANTS_PER_GROUP = 3
 _MAX_EXCERPT_WORDS = 80
 _CONTEXT_WORDS = 20  # shown before the first difference
@@ -45,14 +50,19 @@ def write_copies_page(
     """Write the page. Without a reference, pass `records` as `reference` too."""
     if options.merge == "overlap":  # the page then shows overlaps in place of cosines
         result = result._replace(similarity=result.overlap)
+    is_heading = _bare_headings(records)
+    result = _without(result, is_heading)
     duplicates_per_group = np.bincount(result.group[~result.keep], minlength=1)
     kind_counts = Counter(filter(None, result.conflict))
-    document_label, documents = _copied_shares(records, result)
+    quotas = _quotas(kind_counts)
+    document_label, documents = _copied_shares(records, result, is_heading)
     write_page(
         path,
         inputs,
         Path(__file__).parent,
-        total=len(records.texts),
+        total=int((~is_heading).sum()),
+        headings=int(is_heading.sum()),
+        searched_ids=_MAX_SEARCHED_IDS,
         duplicates=int(duplicates_per_group.sum()),
         changed=kind_counts.total(),
         has_reference=reference is not records,
@@ -62,11 +72,37 @@ def write_copies_page(
         bins_per_label=_BINS_PER_LABEL,
         group_count=int(np.count_nonzero(duplicates_per_group)),
         groups=list(_largest_groups(records, reference, result, duplicates_per_group)),
-        kinds=kind_counts.most_common(),
-        changes=list(_closest_changes(records, reference, result, kind_counts)),
+        kinds=[(kind, quotas[kind], count) for kind, count in kind_counts.most_common()],
+        changes=list(_closest_changes(records, reference, result, dict(quotas))),
         document_label=document_label,
         document_count=len(documents),
         documents=documents[:_MAX_DOCUMENTS],
+    )
+
+
+def _bare_headings(records: Records) -> Mask:
+    """Which sentences are only a heading. Every note has those, so they say nothing of copying."""
+    if "start" not in records.places:
+        return np.zeros(len(records.texts), bool)
+    name_of = cache(reader_of(Lexicon(None)).headings.name_of)
+    *_, sections = records.places.values()
+    pairs = zip(records.texts, sections, strict=True)
+    short = (
+        (text.rstrip(", "), own) if len(text) <= _MAX_HEADING_LENGTH else ("", "")
+        for text, own in pairs
+    )
+    return np.array(
+        [text.endswith(":") or (bool(own) and name_of(text) == own) for text, own in short], bool
+    )
+
+
+def _without(result: MatchArrays, rows: Mask) -> MatchArrays:
+    """The result as if those rows had no match."""
+    return result._replace(
+        duplicate_of=np.where(rows, -1, result.duplicate_of),
+        changed_from=np.where(rows, -1, result.changed_from),
+        similarity=np.where(rows, np.nan, result.similarity),
+        conflict=["" if is_out else x for x, is_out in zip(result.conflict, rows, strict=True)],
     )
 
 
@@ -108,16 +144,16 @@ def _largest_groups(
         yield {
             "size": len(rows) + 1,
             "id": reference.ids[representative],
-            "text": text,
+            "text": " ".join(text.split()),
             "ids": [records.ids[row] for row in rows[:_MAX_IDS_PER_GROUP]],
+            "other_ids": [records.ids[row] for row in rows[_MAX_IDS_PER_GROUP:_MAX_SEARCHED_IDS]],
             "variants": variants[:_MAX_VARIANTS_PER_GROUP],
         }
 
 
 def _closest_changes(
-    records: Records, reference: Records, result: MatchArrays, kind_counts: Counter[str]
+    records: Records, reference: Records, result: MatchArrays, quotas: dict[str, int]
 ) -> Iterator[dict[str, Any]]:
-    quotas = _quotas(kind_counts)
     rows = np.flatnonzero(result.changed_from >= 0)
     for row in rows[np.argsort(-result.similarity[rows], kind="stable")].tolist():
         kind = result.conflict[row]
@@ -152,8 +188,10 @@ def _highlight(old: list[str], new: list[str]) -> tuple[_Runs, _Runs]:
     prefix, _ = common_affix_lengths(old, new)
     start = max(prefix - _CONTEXT_WORDS, 0)
     stop = start + _MAX_EXCERPT_WORDS
-    old_plain = [word.lower().strip(".,;") for word in old[start:stop]]
-    new_plain = [word.lower().strip(".,;") for word in new[start:stop]]
+    old_plain = [word.lower().rstrip(".,;") for word in old[start:stop]]
+    new_plain = [word.lower().rstrip(".,;") for word in new[start:stop]]
+    if old_plain == new_plain:  # they differ only in case or in a mark
+        old_plain, new_plain = old[start:stop], new[start:stop]
     blocks = SequenceMatcher(None, old_plain, new_plain, autojunk=False).get_matching_blocks()
     old_unchanged = {block.a + i for block in blocks for i in range(block.size)}
     new_unchanged = {block.b + i for block in blocks for i in range(block.size)}
@@ -171,7 +209,9 @@ def _excerpt(words: list[str], start: int, stop: int, unchanged: set[int]) -> _R
     return [(differs, " ".join(word for _, word in run)) for differs, run in runs]
 
 
-def _copied_shares(records: Records, result: MatchArrays) -> tuple[str, list[dict[str, Any]]]:
+def _copied_shares(
+    records: Records, result: MatchArrays, is_heading: Mask
+) -> tuple[str, list[dict[str, Any]]]:
     """The share of each document's characters that is copied or changed, most copied first.
 
     Without sentences, the values of `within` or the patients take the place of documents. The name
@@ -187,8 +227,8 @@ def _copied_shares(records: Records, result: MatchArrays) -> tuple[str, list[dic
     )
     if not index_of:
         return label, []
-    lengths = np.array([len(text) for text in records.texts])
-    text_counts = np.bincount(documents).tolist()
+    lengths = np.array([len(text) for text in records.texts]) * ~is_heading
+    text_counts = np.bincount(documents, ~is_heading).astype(int).tolist()
     characters = np.maximum(np.bincount(documents, lengths), 1)
     copied = (np.bincount(documents, lengths * ~result.keep) / characters).tolist()
     changed = (np.bincount(documents, lengths * (result.changed_from >= 0)) / characters).tolist()

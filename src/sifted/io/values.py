@@ -133,13 +133,13 @@ def is_accepted(use: object, file_name: str) -> bool:
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
-    """The column names, with underscores added to each that repeats an earlier one."""
-    taken: list[str] = []
+    """The names, with underscores added to each that repeats an earlier one."""
+    taken: dict[str, None] = {}
     for name in names:
         while name in taken:
             name += "_"
-        taken.append(name)
-    return taken
+        taken[name] = None
+    return list(taken)
 
 
 def as_list(values: str | Iterable[str] | None) -> list[str]:

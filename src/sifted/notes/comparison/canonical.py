@@ -106,7 +106,7 @@ class Canonicaliser:
     def _is_named_by_letter(self, raw_words: list[str], position: int, tokens: Tokens) -> bool:
         """A lone capital within a sentence may differ from its small letter: "Rh E", "anti-C".
 
-        It does not after a word such as "vitamin", or as a unit after a number.
+        It does not after a word such as "vitamin", as a unit after a number, or in "E coli".
         """
         word, previous = raw_words[position], raw_words[position - 1] if position else "."
         if not (_ENDS_IN_CAPITAL.search(word) and any(map(str.isalpha, tokens))):
@@ -114,6 +114,8 @@ class Canonicaliser:
         is_suffix = len(word.rstrip(".,;:)")) > 2
         previous = word.rpartition("-")[0] if is_suffix else previous
         is_plain = previous.lower() in self._rules.lettered or previous[-1] in CLAUSE_ENDS
+        following = "".join(raw_words[position + 1 : position + 2]).lower().rstrip(".,;:)")
+        is_plain = is_plain or following in self._rules.species
         return not (is_plain or previous[-1].isdigit() or ABBREVIATION_DOT in tokens)
 
     def _starts_sentence(self, raw_word: str) -> bool:

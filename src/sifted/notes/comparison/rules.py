@@ -80,6 +80,7 @@ class MergeRules:
             sign for sign, unit in self.unit_of.items() if unit in currencies and len(sign) == 1
         }
         self.lettered = lexicon.word_set("lettered")
+        self.species = lexicon.word_set("species")
         self.code_prefixes = self.lettered | lexicon.word_set("code_prefixes")
         self.hyphenated_after_re = tuple(lexicon.words("hyphenated_after_re"))
         self.blood_groups = lexicon.word_set("blood_groups")

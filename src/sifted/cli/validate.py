@@ -1,0 +1,75 @@
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import sifted
+from sifted.cli.findings import FindingOptions
+from sifted.cli.messages import tell
+from sifted.cli.options import (
+    FILES_HELP,
+    DocumentInputOptions,
+    OutputOptions,
+    Workers,
+    input_argument,
+    option_in,
+)
+from sifted.errors import SiftedError, pluralise
+from sifted.io.readers.urls import Input
+from sifted.io.sources import Files
+from sifted.runtime.terminal import print_table
+
+_MAX_PRINTED_DISAGREEMENTS = 20
+_FIGURES = ("ppv", "sensitivity", "specificity")
+_review_option = option_in("Review")
+
+
+def validate(
+    files: Annotated[list[Input], input_argument(f"{FILES_HELP} Or an index.")],
+    labels: Annotated[
+        Path,
+        _review_option("The labels from the cohort's page, or any table of id, finding and label."),
+    ],
+    input_options: DocumentInputOptions,
+    output: OutputOptions,
+    asked: FindingOptions,
+    disagreements: Annotated[
+        Path | None,
+        _review_option("Also write the labels that differ from the rules, with the evidence."),
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """Measure a cohort's PPV, sensitivity and specificity, from a reviewer's labels."""
+    wanted = asked.wanted()
+    if output.path and disagreements and output.path.resolve() == disagreements.resolve():
+        raise SiftedError("--output and --disagreements are the same. Give two files.")
+    other_output = replace(output, path=disagreements)
+    for each in (output, other_output):
+        each.check([*files, *asked.files, input_options.rules, labels])
+    notes, keywords = Files(files, input_options), asked.keywords | input_options.keywords
+    result = sifted.validate(notes, wanted, labels, workers=workers, **keywords)
+
+    if sys.stdout.isatty() and not (output.path or output.as_json):
+        print_table(
+            ["finding", *(f"{x} (95% interval)" for x in _FIGURES), "labels"], map(_cells, result)
+        )
+    else:
+        result.write(output.before(disagreements))
+    if disagreements:
+        result.disagreements.write(other_output)
+    wrong = result.disagreements
+    tell(f"{pluralise(len(wrong), 'disagreement')} between the labels and the rules.")
+    for row in wrong[: 0 if disagreements else _MAX_PRINTED_DISAGREEMENTS]:
+        evidence = (
+            f"{row.status}: {' '.join(row.evidence.split())}" if row.evidence else "no mention"
+        )
+        tell(f"  {row.id}, {row.finding}: labelled {row.label}; {evidence}")
+    if len(wrong) > _MAX_PRINTED_DISAGREEMENTS and not disagreements:
+        tell("  --disagreements FILE writes them all.")
+
+
+def _cells(row: Any) -> list[str]:
+    figures = ((getattr(row, name), getattr(row, f"{name}_interval")) for name in _FIGURES)
+    cells = [f"{x:.1%} ({y[0]:.1%} to {y[1]:.1%})" if y else "unknown" for x, y in figures]
+    labelled = row.true_positives + row.false_positives + row.false_negatives + row.true_negatives
+    return [row.finding, *cells, f"{labelled:,}"]
