@@ -10,11 +10,11 @@ import subprocess
 import sys
 import time
 import warnings
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from collections import Counter, defaultdict
 from difflib import SequenceMatcher
 from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 from common import machine, markdown, parser

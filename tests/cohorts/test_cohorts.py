@@ -8,7 +8,7 @@ from support import records, rows_of
 
 import sifted
 from sifted import SiftedError, SiftedWarning
-from sifted.cohorts import api, scanning
+from sifted.cohorts import scanning, study
 from sifted.runtime import processes
 
 VISITS = [
@@ -95,7 +95,7 @@ def test_bad_input_is_explained(options, message):
 
 def test_workers_give_the_same_rows(monkeypatch):
     monkeypatch.setattr(processes, "_TASK_CHARACTERS", 100)
-    monkeypatch.setattr(api, "worker_count", lambda workers: workers or 2)
+    monkeypatch.setattr(study, "worker_count", lambda workers: workers or 2)
     texts, options = [*TEXTS, "Kein asthma."] * 30, {"rules": {"cues": {"absent": ["kein"]}}}
     alone = sifted.cohort(texts, ["pneumonia", "asthma"], workers=1, **options)
     monkeypatch.setattr(scanning.Scanner, "scan", None)  # in this process only

@@ -216,6 +216,9 @@ byId("finder").addEventListener("submit", (event) => {
   event.preventDefault();
   go({ patient: byId("find").value.trim(), fold: address().fold });
 });
+byId("finder").addEventListener("focusout", ({ relatedTarget }) => {
+  if (!relatedTarget?.closest("#finder")) byId("find").value = shown.notes?.[0].patient ?? "";
+});
 byId("previous").addEventListener("click", () => stepNote(-1));
 byId("next").addEventListener("click", () => stepNote(1));
 byId("next-change").addEventListener("click", () => stepChange(1));

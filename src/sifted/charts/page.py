@@ -20,7 +20,7 @@ from sifted.notes.mentions import MentionReader
 from sifted.notes.vocabulary.concept import DRUG
 
 # A number keeps its sign and its point, so that -4 is replaced whole.
-_WORD_OR_SPACE = re.compile(r"\s+|(?:(?<!\w)[-+−<>≤≥]*\.?(?=\d))?\w+(?:[.,/]\d+)*|.")
+_WORD_OR_SPACE = re.compile(r"\s+|(?:(?<![\w.])[-+−<>≤≥]*\.?(?=\d))?\w+(?:[.,/]\d+)*|.")
 _MAX_COMPARED_PIECES = 600  # a longer sentence is shown as replaced whole
 
 

@@ -69,6 +69,8 @@ function marked(note, mentions, [start, end], finding, isWhole = false) {
 function excerptOf(mention) {
   const { note, sentence, span } = mention;
   const range = [Math.max(sentence[0], span[0] - EXCERPT_CONTEXT), Math.min(sentence[1], span[1] + EXCERPT_CONTEXT)];
+  if (range[0] > sentence[0]) range[0] += note.slice(range[0], span[0]).search(/\s/) + 1;
+  if (range[1] < sentence[1]) range[1] -= note.slice(span[1], range[1]).match(/\s\w*$/)?.[0].length ?? 0;
   return [range[0] > sentence[0] && "…", ...marked(note, [mention], range, mention.finding), range[1] < sentence[1] && "…"];
 }
 
@@ -116,7 +118,7 @@ function caseHeader(item) {
     { id: label, "aria-pressed": String(labelOf(item) === label) },
     () => decide(labelOf(item) === label ? "" : label), `${label[0].toUpperCase()}${label.slice(1)} `, element("kbd", {}, label[0].toUpperCase()),
   ));
-  const steps = element("span", { class: "steps" },
+  const steps = element("span", { class: "steps" }, element("span", { class: "quiet" }, byId("reviewed").textContent.split(":")[0]), " ",
     button({ id: "previous", "aria-label": "Previous" }, () => step(-1), "←"), " ", button({ id: "next", "aria-label": "Next" }, () => step(1), "→"));
   return element("header", {},
     element("a", { id: "back", href: hashOf(fieldsOf()) }, "← The list"),
@@ -155,8 +157,8 @@ function renderReview(fields, isNew) {
   document.querySelector("main").classList.toggle("is-open", "of" in fields);
   const hint = "of" in fields ? `This page has no ${unit} with the id ${fields.id ?? ""} for that finding.` : `Open a ${unit} to review it, or press J.`;
   const back = element("a", { id: "back", href: hashOf(fieldsOf()) }, "← The list");
-  fill(byId("case"), current ? caseParts(current) : [element("p", { class: "quiet" }, hint), back]);
   showProgress();
+  fill(byId("case"), current ? caseParts(current) : [element("p", { class: "quiet" }, hint), back]);
   if (isNew && current) scrollBy(0, byId("panes").getBoundingClientRect().top);
   markCurrent(byId("items"), current && byId(`item-${current.number}`));
   const staysFocused = focus && !focus.startsWith("item-") && byId(focus)?.checkVisibility();
