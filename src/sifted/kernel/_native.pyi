@@ -3,6 +3,10 @@ from typing import TypeAlias
 
 from sifted.kernel.arrays import Array, Int64s, TokenIds
 from sifted.kernel.compiled import KernelSpeller
+from sifted.kernel.note_loops import candidate_names as candidate_names
+from sifted.kernel.note_loops import cut_tokens as cut_tokens
+from sifted.kernel.note_loops import longest_matches as longest_matches
+from sifted.kernel.note_loops import marked_chunks as marked_chunks
 from sifted.kernel.packed import PackedTexts
 from sifted.kernel.precision import FoldedRows
 from sifted.kernel.signs import SignLists, SignQueries

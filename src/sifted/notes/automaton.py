@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
 from typing import Any, Generic, TypeAlias, TypeVar
 
+from sifted.kernel.loops import longest_matches
 from sifted.notes.patterns import Slot
 
 Label = TypeVar("Label")
@@ -25,6 +27,8 @@ _NO_NODES: _Nodes[Any] = frozenset()
 class _State(Generic[Label, Value]):
     """A state of the deterministic automaton: a set of nodes."""
 
+    __slots__ = ("edges", "nodes", "value")
+
     def __init__(self, nodes: _Nodes[Label], value: Value | None) -> None:
         self.nodes = nodes
         self.value = value
@@ -38,6 +42,9 @@ class Automaton(Generic[Label, Value]):
         patterns: Each pattern's slots, with its label.
         combine: Turns the labels of all the patterns that match a phrase into its value.
         fillers: Tokens that may stand anywhere inside a match.
+
+    Attributes:
+        scan: Gives the start, end and value of each match. The leftmost wins, and then the longest.
     """
 
     def __init__(
@@ -47,34 +54,13 @@ class Automaton(Generic[Label, Value]):
         fillers: Collection[str],
     ) -> None:
         self._combine = combine
-        self._fillers = fillers
         self._states: dict[tuple[_Nodes[Label], _Nodes[Label]], _State[Label, Value]] = {}
         starts = frozenset(_compile(slots, label) for slots, label in patterns)
-        self._first_edges = self._edges_of(_State(starts, None), fillers=())
-
-    def scan(self, tokens: Sequence[str]) -> list[tuple[int, int, Value]]:
-        """The start, end and value of each match. The leftmost wins, and then the longest."""
-        first_edges, fillers, count = self._first_edges, self._fillers, len(tokens)
-        matches = []
-        end = 0
-        for start, token in enumerate(tokens):
-            if token not in first_edges or start < end:
-                continue
-            state = first_edges[token]
-            value = state.value
-            end = start + 1
-            for position in range(end, count):
-                edges = self._edges_of(state, fillers) if state.edges is None else state.edges
-                if tokens[position] in edges:
-                    state = edges[tokens[position]]
-                    if state.value is not None:
-                        value = state.value
-                        end = position + 1
-                elif tokens[position] not in fillers:
-                    break
-            if value is not None:
-                matches.append((start, end, value))
-        return matches
+        first_edges = self._edges_of(_State(starts, None), fillers=())
+        edges_of = partial(self._edges_of, fillers=fillers)
+        self.scan: Callable[[Sequence[str]], list[tuple[int, int, Value]]] = partial(
+            longest_matches, first_edges, fillers, edges_of
+        )
 
     def _edges_of(
         self, state: _State[Label, Value], fillers: Collection[str]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import PatternParser
 from sifted.notes.statuses import check_status
-from sifted.notes.tokens import TOKEN, fold
+from sifted.notes.tokens import fold, token_texts
 
 _DECORATION = re.compile(r"\([^()]*\)|[-*_#=\[\].:]")
 _CONJUNCTION = re.compile(r",? and |[/&,]", re.IGNORECASE)
@@ -57,4 +57,4 @@ def is_part_of(wanted: str, section: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def heading_key(heading: str) -> tuple[str, ...]:
-    return tuple(TOKEN.findall(_DECORATION.sub(" ", fold(heading))))
+    return tuple(token_texts(_DECORATION.sub(" ", fold(heading))))

@@ -7,7 +7,7 @@ from itertools import chain, islice, product
 from typing import TypeAlias
 
 from sifted.errors import SiftedError
-from sifted.notes.tokens import END, START, TOKEN, fold
+from sifted.notes.tokens import END, START, fold, token_texts
 
 Phrase: TypeAlias = tuple[str, ...]
 # One position of a pattern: the phrases that may stand there. An empty phrase makes it optional.
@@ -46,7 +46,7 @@ class PatternParser:
         return phrases - {()}
 
     def _parse_slot(self, part: str) -> Slot:
-        return _bounded((tuple(TOKEN.findall(text)) for text in self._expand(part, 0)), part)
+        return _bounded((tuple(token_texts(text)) for text in self._expand(part, 0)), part)
 
     def _expand(self, pattern: str, nesting: int) -> Iterator[str]:
         if nesting > _MAX_NESTING:

@@ -1,20 +1,14 @@
 """The tokens of a sentence. Cues, names and values are all read from these."""
 
-import re
 from bisect import bisect_left, bisect_right
-from itertools import accumulate
 from typing import NamedTuple
+
+from sifted.kernel.loops import cut_tokens
 
 # These stand for the two ends of a sentence, so that patterns can name them.
 START = "\x02"
 END = "\x03"
 
-_LETTERS = r"[^\W_]++(?:[\u0300-\u036f]++[^\W_]*+)*+"  # with any combining accents
-# A dotted abbreviation, a decimal number, a word with its apostrophe, or any other character.
-TOKEN = re.compile(
-    rf"([a-z]\.(?:[a-z]\.)+(?:[a-z]\b)?|\d+(?:[.,]\d+)+|{_LETTERS}(?:'{_LETTERS})?"
-    r"|(?<![\w.])\.\d+|\S)"
-)
 # "İ" is here because its lower case has two characters.
 _FOLDED = str.maketrans("’‘´`‐‑‒–—\u00a0İ", "''''----- i")
 
@@ -52,8 +46,10 @@ class Tokens(NamedTuple):
         return Tokens([*self.texts, mark], [*self.starts, offset], [*self.ends, offset])
 
 
+def token_texts(folded: str) -> list[str]:
+    return cut_tokens(folded, 0)[0]
+
+
 def tokenize(folded: str, offset: int = 0) -> Tokens:
     """The tokens of a folded text that starts at this offset of its note."""
-    parts = TOKEN.split(folded)  # spaces and tokens in turn
-    offsets = list(accumulate(map(len, parts), initial=offset))
-    return Tokens(parts[1::2], offsets[1:-1:2], offsets[2::2])
+    return Tokens(*cut_tokens(folded, offset))

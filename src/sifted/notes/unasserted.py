@@ -15,7 +15,7 @@ from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Context
 from sifted.notes.scopes.rules import Scopes
 from sifted.notes.signs import SIGN_CHARACTERS
 from sifted.notes.statuses import PRESENT, UNASSERTED
-from sifted.notes.tokens import END, START, TOKEN, fold
+from sifted.notes.tokens import END, START, fold, token_texts
 from sifted.runtime.memo import Memo
 
 _HYPHEN_IN_WORD = re.compile(r"(?<=\w)-(?=\w)")
@@ -49,7 +49,7 @@ class UnassertedWordFinder:
 
     def _chunk_has_trigger(self, chunk: str) -> bool:
         folded = fold(chunk)
-        tokens = TOKEN.findall(_HYPHEN_IN_WORD.sub(" ", folded))
+        tokens = token_texts(_HYPHEN_IN_WORD.sub(" ", folded))
         triggers = self._scopes.scanner.unasserting_triggers
         return not (triggers.isdisjoint(tokens) and SIGN_CHARACTERS.isdisjoint(tokens))
 

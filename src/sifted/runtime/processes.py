@@ -1,5 +1,6 @@
 """Apply a function to a stream of texts on all cores, in order and in bounded memory."""
 
+import gc
 import os
 import threading
 import time
@@ -16,12 +17,13 @@ Item = TypeVar("Item")
 Text = TypeVar("Text", bound=Sized)  # a text, or several that belong together
 Result = TypeVar("Result")
 
-# A task is large enough to outweigh sending it, and small enough to keep every worker busy.
-_TASK_CHARACTERS = 500_000
-_TASK_ITEMS = 20_000
-_PENDING_TASKS_PER_WORKER = 3  # this bounds the memory
-# Starting the workers takes about a second, so fewer tasks than this are done in this process.
-_MIN_PARALLEL_TASKS = 16
+# A task is large enough to outweigh sending it, and small enough that none is long waited for.
+_TASK_CHARACTERS = 125_000
+_TASK_ITEMS = 5_000
+_QUEUED_TASKS_PER_WORKER = 2
+_PENDING_TASKS_PER_WORKER = 8  # finished or not. This bounds the memory.
+# A worker takes about a second to start, so none is started for fewer tasks than this.
+_MIN_PARALLEL_TASKS = 12
 _PARENT_CHECK_SECONDS = 0.5
 
 
@@ -34,7 +36,8 @@ def map_texts(
 ) -> Iterator[tuple[list[Item], list[Result]]]:
     """Yield the items in batches, each with the function's results for its texts.
 
-    Only the function and the texts are sent to the workers, so the items need not be picklable.
+    This process is one of the `workers`. It takes a task whenever the others are busy or have yet
+    to start. Only the function and the texts are sent, so the items need not be picklable.
     """
     tasks = _tasks(items, lambda item: length_of(text_of(item)))
     may_start_workers = workers > 1 and not current_process().daemon
@@ -43,18 +46,28 @@ def map_texts(
     tasks = chain((first_tasks.popleft() for _ in range(len(first_tasks))), tasks)
     if is_small:
         for task in tasks:
-            yield task, function(list(map(text_of, task)))
+            yield task, _run(function, list(map(text_of, task)))
         return
 
     # loky, unlike `multiprocessing`, neither forks nor imports the caller's script again.
     from loky import BrokenProcessPool, ProcessPoolExecutor
 
     pending: deque[tuple[list[Item], Future[list[Result]]]] = deque()
-    executor = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(os.getpid(),))
+    executor = ProcessPoolExecutor(workers - 1, initializer=_follow_parent, initargs=(os.getpid(),))
     try:
+        started = None
         for task in tasks:
-            pending.append((task, executor.submit(function, list(map(text_of, task)))))
-            if len(pending) > workers * _PENDING_TASKS_PER_WORKER:
+            texts = list(map(text_of, task))
+            started = started or executor.submit(_run, function, texts[:1])
+            queued = sum(not future.done() for _, future in pending)
+            if _has_started(started) and queued < (workers - 1) * _QUEUED_TASKS_PER_WORKER:
+                pending.append((task, executor.submit(_run, function, texts)))
+            else:
+                pending.append((task, Future()))
+                pending[-1][1].set_result(_run(function, texts))
+            while pending and (
+                pending[0][1].done() or len(pending) > workers * _PENDING_TASKS_PER_WORKER
+            ):
                 done, future = pending.popleft()
                 yield done, future.result()
         for done, future in pending:
@@ -66,6 +79,22 @@ def map_texts(
         ) from None
     finally:
         executor.shutdown(kill_workers=True)
+
+
+def _has_started(trial: Future[list[Result]]) -> bool:
+    """Whether a worker has done its trial task. If that has failed, so does the job."""
+    return trial.done() and trial.result() is not None
+
+
+def _run(function: Callable[[list[Text]], list[Result]], texts: list[Text]) -> list[Result]:
+    """A task makes many small objects and few cycles, so the garbage collector waits until after it."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return function(texts)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _follow_parent(parent: int) -> None:

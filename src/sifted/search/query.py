@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from sifted.embedding.adaptation.senses import score_senses
+from sifted.kernel.note_loops import TOKEN
 from sifted.notes.assertions import ParsedNote, status_of
 from sifted.notes.cues import WORD, Marker
 from sifted.notes.lexicon import stop_words
@@ -17,7 +18,7 @@ from sifted.notes.names.spellings import is_abbreviation
 from sifted.notes.names.text_filter import TextFilter
 from sifted.notes.reader import NoteReader
 from sifted.notes.statuses import ABSENT
-from sifted.notes.tokens import END, START, TOKEN, fold
+from sifted.notes.tokens import END, START, fold
 from sifted.notes.vocabulary.concept import REPORTED_KINDS
 
 # A quoted phrase with an optional sign, or a signed word. A sign before a number is part of it.

@@ -6,6 +6,7 @@
 
 #include "alignment.hpp"
 #include "bpe.hpp"
+#include "note_loops.hpp"
 #include "scanner.hpp"
 #include "signs.hpp"
 #include "treebank.hpp"
@@ -90,6 +91,10 @@ NB_MODULE(_native, module) {
     module.def("pool_ids", pool_ids);
     module.def("match_words", match_words);
     module.def("improve_hits", improve_hits);
+    module.def("cut_tokens", cut_tokens);
+    module.def("marked_chunks", marked_chunks);
+    module.def("longest_matches", longest_matches);
+    module.def("candidate_names", candidate_names);
     module.def("instruction_sets", [] {
         std::vector<std::string> names;
         for (const auto &[name, pool] : instruction_sets()) names.push_back(name);

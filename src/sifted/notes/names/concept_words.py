@@ -43,8 +43,8 @@ class ConceptWordReader(WordReader):
 
     def _guessed_fits(self, word: str) -> dict[int, Closeness]:
         """A misspelling counts if it is near one word only, in any of that word's forms."""
-        near = self._errors.near(word) if word.isalpha() else []
-        if near and word not in self._vocabulary.english_words:
+        is_unknown = word.isalpha() and word not in self._vocabulary.english_words
+        if near := is_unknown and self._errors.near(word):
             is_one_word = self._forms.all_forms(near[0]).issuperset(near)
             if is_one_word and (slips := [x for x in near if is_likely_slip(word, x)]):
                 return {

@@ -1,7 +1,7 @@
 """Find a vocabulary's concepts in a note. The longest name wins."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sifted.kernel.arrays import Mask
@@ -102,13 +102,25 @@ class ConceptFinder(NameFinder):
             if len(group) == 1 and name.is_plain:  # the usual case
                 candidates.append(ConceptMatch(name.concept, name.kind, group[0]))
             else:
-                for rivals in self._by_source(x for x in group if self._has_case(x, context)):
+                for rivals in self._by_source([x for x in group if self._has_case(x, context)]):
                     candidates += self._meant(rivals, context)
         kept = self._overlaps.resolve(candidates, context.sentence.words)
         return [(x.concept, x.match) for x in kept]
 
-    def _by_source(self, matches: Iterable[NameMatch]) -> list[list[NameMatch]]:
+    def _deciding(self, matches: list[NameMatch], only: TextFilter) -> list[NameMatch]:
+        kept = [x for x in matches if only.is_wanted[x.name]]
+        if any(self._names[x.name].kind in (DRUG, MEASUREMENT) for x in kept):
+            return matches
+        count = 0
+        while count < len(kept):  # those that share a word with one that is kept
+            count, taken = len(kept), {position for x in kept for position in x.positions}
+            kept = [x for x in matches if not taken.isdisjoint(x.positions)]
+        return kept
+
+    def _by_source(self, matches: list[NameMatch]) -> list[list[NameMatch]]:
         """For each source, its matches of the closest fit."""
+        if len(matches) < 2:
+            return [matches] if matches else []
         groups: dict[int, list[NameMatch]] = defaultdict(list)
         for match in sorted(matches, key=lambda match: match.fit):
             group = groups[self._names[match.name].source]

@@ -24,12 +24,15 @@ _LABEL_END = re.compile(r"(?: \w+)? ?:")
 _ARTICLE = re.compile(r"a\s+\w")
 _CUES_IN_NAMES = frozenset(("absent", "negative"))
 _PREPOSITIONS = frozenset(("on", "at", "with", "after", "during", "when", "while"))
+_MAX_REMEMBERED, _MAX_REMEMBERED_LENGTH = 20_000, 300  # sentences, and characters of each
 _DEFINED = -1  # the name of a match that a definition gives
 
 
 class NameFinder(ABC):
     def __init__(self, matcher: NameMatcher) -> None:
         self._matcher = matcher
+        # Recent sentences, each with where it stood and its mentions there.
+        self._read: dict[tuple[str, str, TextFilter | None], tuple[int, list[Mention]]] = {}
 
     @abstractmethod
     def _choose(self, matches: list[NameMatch], context: NameContext) -> Chosen:
@@ -48,16 +51,20 @@ class NameFinder(ABC):
         """In order. Only the sentences with these indices, and that pass the filter, are read."""
         text, found = note.text, []
         definitions = self._definitions(text)
-        short_forms = [written for written, targets in definitions.values() if targets]
-        for index in range(len(note.spans)) if sentences is None else sentences:
-            start, end, _ = note.spans[index]
-            own = text[start:end]
-            if only and not (only.passes(own) or any(map(own.__contains__, short_forms))):
-                continue
+        indices = range(len(note.spans)) if sentences is None else sentences
+        if only:
+            passing = set(only.passing(text, note.spans))
+            for written in (written for written, targets in definitions.values() if targets):
+                passing.update(
+                    note.sentence_at(x.start()) for x in re.finditer(re.escape(written), text)
+                )
+            indices = (
+                sorted(passing) if sentences is None else filter(passing.__contains__, indices)
+            )
+        for index in indices:
+            start = note.spans[index][0]
             heading = note.headings[index]
-            tokens = note.tokens(index)
-            context = NameContext(text, self._matcher.reader.words(tokens), heading.name, tokens)
-            mentions = self._mentions(context, definitions)
+            mentions = self._sentence_mentions(note, index, definitions, only)
             if heading.start == start and heading.name:
                 mentions = [
                     x
@@ -67,14 +74,38 @@ class NameFinder(ABC):
             found += mentions
         return found
 
+    def _sentence_mentions(
+        self, note: ParsedNote, index: int, definitions: Definitions, only: TextFilter | None
+    ) -> list[Mention]:
+        """A sentence that comes again under the same heading is read once."""
+        (start, end, _), section = note.spans[index], note.headings[index].name
+        key = note.text[start:end], section, only
+        if not definitions and (known := self._read.get(key)):
+            shift = start - known[0]
+            return [
+                Mention(x, a + shift, b + shift, c + shift, d + shift) for x, a, b, c, d in known[1]
+            ]
+        tokens = note.tokens(index)
+        context = NameContext(note.text, self._matcher.reader.words(tokens), section, tokens)
+        mentions = self._mentions(context, definitions, only)
+        if not definitions and end - start <= _MAX_REMEMBERED_LENGTH:
+            if len(self._read) >= _MAX_REMEMBERED:
+                self._read.clear()
+            self._read[key] = start, mentions
+        return mentions
+
     def _context_of(self, phrase: str) -> NameContext:
         tokens = tokenize(fold(phrase))
         return NameContext(phrase, self._matcher.reader.words(tokens), "", tokens)
 
-    def _mentions(self, context: NameContext, definitions: Definitions) -> list[Mention]:
+    def _mentions(
+        self, context: NameContext, definitions: Definitions, only: TextFilter | None = None
+    ) -> list[Mention]:
         if definitions:
             context = context._replace(sentence=_without_short_forms(context.sentence, definitions))
         matches = self._matcher.matches(context.sentence.words)
+        if only and not definitions:
+            matches = self._deciding(matches, only)
         if not (matches or definitions):
             return []
         matches = [x for x in matches if x.is_contiguous or not _ends_in_article(x, context)]
@@ -83,6 +114,10 @@ class NameFinder(ABC):
             chosen = _with_definitions(chosen, context, definitions)
         mentions = [_mention(target, match, context.sentence) for target, match in chosen]
         return sorted(set(mentions), key=_reading_order) if len(mentions) > 1 else mentions
+
+    def _deciding(self, matches: list[NameMatch], only: TextFilter) -> list[NameMatch]:
+        """The matches on which it depends whether the wanted ones count, and with what value."""
+        return matches
 
     def _definitions(self, text: str) -> Definitions:
         """A long form that ends in a name is a kind of that thing, so its short form is too."""

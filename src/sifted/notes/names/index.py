@@ -88,10 +88,16 @@ class NameIndex:
             self._branches[word] = self._unpacked(word)
         return self._branches[word]
 
-    def rarest_words(self, is_wanted: Mask) -> set[int]:
-        """The ids of words of which every wanted name has one. The mask is by name."""
+    def words_among(self, is_wanted: Mask) -> tuple[set[int], set[int]]:
+        """The ids of the wanted names' rarest words, and of their three rarest. The mask is by name."""
         rows = np.flatnonzero(is_wanted[self._arrays["spelling_names"]])
-        return set((np.searchsorted(self._arrays["branch_offsets"], rows, "right") - 1).tolist())
+        ids, offsets = take_lists(
+            self._arrays["spelling_words"], self._arrays["spelling_offsets"], rows
+        )
+        owners = np.repeat(np.arange(len(rows)), np.diff(offsets))
+        ids = ids[np.lexsort((ids, owners))]
+        ranks = np.arange(len(ids)) - offsets[owners]
+        return set(ids[ranks == 0].tolist()), set(ids[ranks < 3].tolist())
 
     def _unpacked(self, word: int) -> Branch:
         arrays = self._arrays

@@ -1,9 +1,9 @@
 """Find every name of an index in a sentence."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
+from sifted.kernel.loops import candidate_names
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.index import Spelling
 from sifted.notes.names.phrases import PhraseGrammar
@@ -51,29 +51,20 @@ class NameMatcher:
             for position, word in enumerate(words)
             for spelling, fit in word.names
         ]
-        texts = [word.text for word in words]
         for first in range(0, max(len(words) - _OVERLAP_WORDS, 1), _PART_WORDS):
             last = min(first + _PART_WORDS + _OVERLAP_WORDS, len(words))
-            found += self._phrases(words, texts, range(first, last))
-        return [match for match in found if not self._has_excluding_prefix(words, match)]
+            if candidates := candidate_names(words, first, last):
+                found += self._phrases(words, candidates)
+        prefixes = self._excluding_prefixes  # "pre-diabetes" is no diabetes
+        return [
+            x for x in found if not (x.positions[0] and words[x.positions[0] - 1].text in prefixes)
+        ]
 
-    def _phrases(self, words: list[NoteWord], texts: list[str], part: range) -> Iterator[NameMatch]:
-        own = words[part.start : part.stop]
-        present = set(chain.from_iterable([word.fits for word in own]))
-        candidates = {
-            spelling: None
-            for word in own
-            for branch in word.branches
-            for second in branch.keys() & present
-            for spelling in branch[second]
-            if present.issuperset(spelling.words)
-        }
-        if not candidates:
-            return
-        wanted = {id for spelling in candidates for id in spelling.words}
-        positions = {id: [x for x in part if id in words[x].fits] for id in wanted}
-        for spelling in candidates:
-            *modifiers, heads = map(positions.__getitem__, spelling.words)
+    def _phrases(
+        self, words: list[NoteWord], candidates: list[tuple[Spelling, list[list[int]]]]
+    ) -> Iterator[NameMatch]:
+        texts = [word.text for word in words]
+        for spelling, (*modifiers, heads) in candidates:
             for head in heads:
                 placed: Sequence[int] | None = range(head - len(modifiers), head)
                 if not all(map(list.__contains__, modifiers, placed or ())):
@@ -81,11 +72,6 @@ class NameMatcher:
                     placed = self._grammar.place(modifiers, texts, head) if is_free else None
                 if placed and (match := _match(spelling, [*placed, head], words)):
                     yield match
-
-    def _has_excluding_prefix(self, words: list[NoteWord], match: NameMatch) -> bool:
-        """As "pre-diabetes" has, which is no diabetes."""
-        first = match.positions[0]
-        return first > 0 and words[first - 1].text in self._excluding_prefixes
 
 
 def _match(spelling: Spelling, placed: list[int], words: list[NoteWord]) -> NameMatch | None:

@@ -31,6 +31,10 @@ class OverlapRules:
             for position in candidate.match.positions:
                 at.setdefault(position, []).append(candidate)
 
+        is_apart = len(at) == sum([len(x.match.positions) for x in candidates])
+        if is_apart and all([x.match.is_contiguous for x in candidates]):  # the usual case
+            return [x for x in candidates if not self._is_salt(x, at, words)]
+
         def rivals(own: ConceptMatch) -> list[ConceptMatch]:
             return [x for position in own.match.positions for x in at[position] if x is not own]
 
@@ -42,10 +46,12 @@ class OverlapRules:
         return [
             candidate
             for candidate in candidates
-            if candidate not in unreal
+            if not (unreal and candidate in unreal)
             and not self._is_salt(candidate, at, words)
             and not any(
-                self._hides(x, candidate, words) for x in rivals(candidate) if x not in unreal
+                self._hides(x, candidate, words)
+                for x in rivals(candidate)
+                if not (unreal and x in unreal)
             )
         ]
 

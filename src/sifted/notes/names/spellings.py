@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from enum import IntEnum
 
 from sifted.notes.lexicon import Lexicon
-from sifted.notes.tokens import TOKEN, fold
+from sifted.notes.tokens import fold, token_texts
 
 JOINERS = frozenset("-_'")  # these tokens are no words, so "air-space" is "air space"
 LETTERS_OR_DIGITS = re.compile(r"\d+|\D+")
@@ -42,7 +42,7 @@ def plain_word(token: str) -> str:
 
 
 def words_of(name: str) -> list[str]:
-    return [plain_word(token) for token in TOKEN.findall(fold(name)) if token not in JOINERS]
+    return [plain_word(token) for token in token_texts(fold(name)) if token not in JOINERS]
 
 
 def is_abbreviation(name: str) -> bool:

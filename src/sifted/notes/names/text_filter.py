@@ -1,68 +1,114 @@
-"""Tell, without tokenizing it, that a text has none of some names."""
+"""Tell, without tokenizing it, where a text may have one of some names."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from sifted.kernel.arrays import Mask
+from sifted.kernel.loops import marked_chunks
 from sifted.notes.lexicon import stop_words
 from sifted.notes.lost_breaks import with_lost_spaces
 from sifted.notes.names.spellings import Freedom
 from sifted.notes.names.words import NoteWord, WordReader
-from sifted.notes.tokens import TOKEN, fold
+from sifted.notes.tokens import fold, token_texts
 from sifted.runtime.memo import Memo
 
-_WHOLE_NAME = -1  # among the ids of a chunk that is a wanted name by itself
+
+class _Chunk(NamedTuple):
+    """What lies between two spaces, if it has a word of a wanted name."""
+
+    length: int
+    ids: set[int]  # of those words
+    is_name: bool  # whether it is a wanted name by itself
+    longer_names: list[tuple[int, ...]]  # the words of those whose rarest word it has
 
 
 class TextFilter:
-    """A text passes if it has all the words of a wanted name. A chunk is what lies between spaces.
+    """A text passes if it has the three rarest words of a wanted name.
 
-    Args:
+    Attributes:
         is_wanted: For each name of the reader's index, whether it is wanted.
     """
 
     def __init__(self, reader: WordReader, is_wanted: Mask) -> None:
         self._reader = reader
-        self._is_wanted = is_wanted
-        self._rarest = reader.index.rarest_words(is_wanted)
+        self.is_wanted = is_wanted
+        self._rarest, self._words = reader.index.words_among(is_wanted)
         self._stop_words = frozenset(stop_words())
-        self._ids = Memo(self._ids_of_chunk).__getitem__
-        self._keys = Memo(self._keys_of_chunk).__getitem__
+        self._chunks = Memo(self._chunk)
         self._longer_names = Memo(self._longer_names_of)
+        self._last: tuple[str, list[int], list[_Chunk]] = "", [], []
 
     def passes(self, text: str) -> bool:
-        chunks = text.split()
-        keys = set(chain.from_iterable(filter(None, map(self._keys, chunks))))
-        if not keys or _WHOLE_NAME in keys:
-            return bool(keys)
-        has_all = set(chain.from_iterable(map(self._ids, chunks))).issuperset
-        return any(any(map(has_all, self._longer_names[key])) for key in keys)
+        return _have_name(self._marked(text)[1])
 
-    def _keys_of_chunk(self, chunk: str) -> tuple[int, ...]:
-        """Its words that are the rarest of a longer wanted name, or else `_WHOLE_NAME`."""
-        ids = self._rarest.intersection(self._ids(chunk))
-        if ids and any(self._is_name(word, chunk) for word in self._words_of(chunk)):
-            return (_WHOLE_NAME,)
-        return tuple(id for id in ids if self._longer_names[id])
+    def passing(self, text: str, spans: Sequence[tuple[int, int, object]]) -> list[int]:
+        """The indices of the text's sentences that pass."""
+        starts, chunks = self._marked(text)
+        sentence_ends = [span[1] for span in spans]
+        # A chunk may reach into later sentences: "fever.,PLAN:,Rest."
+        near = {
+            index
+            for start, chunk in zip(starts, chunks, strict=True)
+            if chunk.is_name or chunk.longer_names
+            for index in range(
+                bisect_right(sentence_ends, start),
+                min(bisect_left(sentence_ends, start + chunk.length) + 1, len(spans)),
+            )
+        }
+        return [
+            index
+            for index in sorted(near)
+            for start, end, _ in [spans[index]]
+            if _have_name(
+                chunks[max(bisect_right(starts, start) - 1, 0) : bisect_left(starts, end)]
+            )
+        ]
+
+    def _marked(self, text: str) -> tuple[list[int], list[_Chunk]]:
+        """A note is asked about twice: as a whole, and by sentence."""
+        last = self._last
+        if last[0] is not text:
+            last = self._last = (text, *marked_chunks(text, self._chunks))
+        return last[1], last[2]
+
+    def _chunk(self, chunk: str) -> _Chunk | None:
+        words = self._words_of(chunk)
+        ids = self._words.intersection(chain.from_iterable([word.fits for word in words]))
+        if not ids:
+            return None
+        keys = ids & self._rarest
+        is_name = bool(keys) and any(self._is_name(word, chunk) for word in words)
+        return _Chunk(
+            len(chunk), ids, is_name, [name for id in keys for name in self._longer_names[id]]
+        )
 
     def _is_name(self, word: NoteWord, chunk: str) -> bool:
         is_function_word = word.text in self._stop_words and word.text.upper() not in chunk
         return any(
-            self._is_wanted[spelling.name]
+            self.is_wanted[spelling.name]
             and not (is_function_word and spelling.freedom == Freedom.NONE)  # "all" is not "ALL"
             for spelling, _ in word.names
         )
 
-    def _ids_of_chunk(self, chunk: str) -> tuple[int, ...]:
-        return tuple(id for word in self._words_of(chunk) for id in word.fits)
-
-    def _words_of(self, chunk: str) -> Iterator[NoteWord]:
-        if not chunk.islower() and (spaced := with_lost_spaces(chunk)) != chunk:
+    def _words_of(self, chunk: str) -> list[NoteWord]:
+        if not chunk[1:].islower() and (spaced := with_lost_spaces(chunk)) != chunk:
             chunk = f"{chunk} {spaced}"
-        for word in map(self._reader.word, TOKEN.findall(fold(chunk))):
-            yield word
-            yield from (piece for piece, _, _ in word.pieces or ())
+        words = list(map(self._reader.word, token_texts(fold(chunk))))
+        return words + [piece for word in words if word.pieces for piece, _, _ in word.pieces]
 
     def _longer_names_of(self, rarest: int) -> list[tuple[int, ...]]:
         spellings = chain.from_iterable(self._reader.index.branch(rarest).by_second_word.values())
-        return [spelling.words for spelling in spellings if self._is_wanted[spelling.name]]
+        return [
+            tuple(filter(self._words.__contains__, x.words))
+            for x in spellings
+            if self.is_wanted[x.name]
+        ]
+
+
+def _have_name(chunks: list[_Chunk]) -> bool:
+    if any([chunk.is_name for chunk in chunks]):
+        return True
+    names = [name for chunk in chunks for name in chunk.longer_names]
+    return bool(names) and any(map(set().union(*[x.ids for x in chunks]).issuperset, names))

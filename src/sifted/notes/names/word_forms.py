@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable
 from functools import lru_cache
 
 from sifted.notes.lexicon import Lexicon
@@ -21,12 +21,28 @@ class _Endings:
             for ending in group:
                 others[ending].update(group)
         self._others = dict(others)
-        self._longest = max(map(len, others), default=0)
+        # For each last letter, the lengths of the endings that a word may have.
+        self._lengths = {
+            last: sorted({len(x) for x in others if x[-1:] in (last, "")})
+            for last in {"", *(x[-1:] for x in others)}
+        }
 
-    def exchanged(self, word: str) -> Iterator[str]:
-        for cut in range(max(len(word) - self._longest, _MIN_STEM), len(word) + 1):
-            if word[cut:] in self._others:
-                yield from map(word[:cut].__add__, self._others[word[cut:]])
+    def exchanged(self, word: str, stems: Container[str] | None) -> list[str]:
+        return [
+            word[:cut] + other
+            for cut in self.cuts(word)
+            if stems is None or word[:cut] in stems
+            for other in self._others[word[cut:]]
+        ]
+
+    def cuts(self, word: str) -> list[int]:
+        """Where a known ending starts."""
+        lengths = self._lengths.get(word[-1:], self._lengths[""])
+        return [
+            cut
+            for x in lengths
+            if (cut := len(word) - x) >= _MIN_STEM and word[cut:] in self._others
+        ]
 
 
 class WordForms:
@@ -49,7 +65,13 @@ class WordForms:
                 for word in (head, *others):
                     self._equivalents[word].update((head, *others))
 
-    def inflected(self, word: str) -> set[str]:
+    def stems(self, words: Iterable[str]) -> set[str]:
+        """Given these, `inflected` and `derived` may skip the forms that are none of the words."""
+        endings = (self._plural_endings, self._endings)
+        known = (*words, *self._equivalents)
+        return {word[:cut] for word in known for own in endings for cut in own.cuts(word)}
+
+    def inflected(self, word: str, stems: Container[str] | None = None) -> set[str]:
         """The word in the singular and the plural, in American and British spelling."""
         spellings = {word}
         for part in self._respelled_part.findall(word):
@@ -58,23 +80,25 @@ class WordForms:
         for own in spellings:
             if len(own) >= _MIN_PLURAL_STEM and own.isalpha():
                 forms.add(own + ("es" if own.endswith(("s", "x", "sh", "ch")) else "s"))
-                forms.update(self._plural_endings.exchanged(own))
+                forms.update(self._plural_endings.exchanged(own, stems))
                 if len(own) > _MIN_PLURAL_STEM and own[-1] == "s" and own[-2] not in "sui":
                     forms.add(own[:-2] if own.endswith(("sses", "shes")) else own[:-1])
         return forms
 
-    def derived(self, word: str) -> set[str]:
+    def derived(self, word: str, stems: Container[str] | None = None) -> set[str]:
         """Its other parts of speech: "edematous" for "edema"."""
         if not word.isalpha() or word in self.underived or word.removesuffix("s") in self.underived:
             return set()
         spellings = {word}
         for part in self._respelled_part.findall(word):
             spellings.update(word.replace(part, other) for other in self._spellings[part])
-        forms = {form for own in spellings for form in self._endings.exchanged(own)}
+        forms = {form for own in spellings for form in self._endings.exchanged(own, stems)}
         return {x for x in forms - self.underived if x.removesuffix("s") not in self.underived}
 
     def equivalent(self, inflected: set[str]) -> set[str]:
         """What may stand for a word within a longer name: "renal" for "kidney"."""
+        if self._equivalents.keys().isdisjoint(inflected):
+            return set()
         others = (self._equivalents[word] for word in inflected if word in self._equivalents)
         return {form for words in others for word in words for form in self.inflected(word)}
 

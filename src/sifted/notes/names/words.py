@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.index import NameIndex, Spelling
 from sifted.notes.names.spellings import JOINERS, LETTERS_OR_DIGITS, Freedom, plain_word
-from sifted.notes.names.word_forms import word_forms_of
+from sifted.notes.names.word_forms import WordForms, word_forms_of
 from sifted.notes.tokens import Tokens
 from sifted.runtime.memo import Memo
 
@@ -44,21 +44,20 @@ def allows(freedom: Freedom, fit: Closeness) -> bool:
     return fit <= _LOOSEST[freedom] or (fit == Closeness.MISSPELT and freedom != Freedom.NONE)
 
 
-@dataclass(frozen=True, slots=True)
-class NoteWord:
-    """A word of a note.
+class NoteWord(NamedTuple):
+    """A word of a note. The kernel reads `fits` and `branches` by their positions.
 
     Attributes:
         fits: The id of each word of the index that it can stand for, and how well.
-        names: The names of one word that it is, each with its fit.
         branches: The longer names whose rarest word it is, by their second rarest.
+        names: The names of one word that it is, each with its fit.
         pieces: If it is several words or none, each of them with its start and end in the token.
     """
 
     text: str
     fits: dict[int, Closeness]
-    names: tuple[tuple[Spelling, Closeness], ...] = ()
     branches: tuple[dict[int, list[Spelling]], ...] = ()
+    names: tuple[tuple[Spelling, Closeness], ...] = ()
     pieces: tuple[tuple["NoteWord", int, int], ...] | None = None
 
 
@@ -72,6 +71,7 @@ class WordReader:
     def __init__(self, index: NameIndex, lexicon: Lexicon) -> None:
         self.index = index
         self._forms = word_forms_of(lexicon)
+        self._stems = _stems_of(index, self._forms)
         self._excluding_prefixes = lexicon.word_set("excluding_prefixes")
         self._cue_prefixes = tuple(
             x for cues in lexicon.groups("prefix_cues").values() for x in cues
@@ -109,18 +109,19 @@ class WordReader:
         names = tuple(self._names(text, fits))
         fits = self._broader_fits(names) | fits
         branches = (self.index.branch(id).by_second_word for id in fits)
-        return NoteWord(text, fits, names, tuple(filter(None, branches)))
+        return NoteWord(text, fits, tuple(filter(None, branches)), names)
 
     def _fits(self, word: str) -> dict[int, Closeness]:
-        ids, inflected = self.index.ids, self._forms.inflected(word)
+        ids, forms = self.index.ids, self._forms
+        inflected = forms.inflected(word, self._stems)
         closest_last = (
-            (self._forms.derived(word), Closeness.DERIVED),
-            (self._forms.equivalent(inflected), Closeness.EQUIVALENT),
+            (forms.derived(word, self._stems), Closeness.DERIVED),
+            (forms.equivalent(inflected), Closeness.EQUIVALENT),
             (inflected, Closeness.INFLECTED),
-            ((word, *([word[:-1]] if _may_be_short_plural(word) else ())), Closeness.INFLECTED),
+            ((word[:-1],) if _may_be_short_plural(word) else (), Closeness.INFLECTED),
             ((word,), Closeness.SAME),
         )
-        return {ids[form]: fit for forms, fit in closest_last for form in forms if form in ids}
+        return {ids[form]: fit for own, fit in closest_last for form in own if form in ids}
 
     def _names(self, word: str, fits: dict[int, Closeness]) -> Iterator[tuple[Spelling, Closeness]]:
         for id, fit in fits.items():
@@ -179,7 +180,7 @@ class WordReader:
         pieces, start = [], 0
         for position, part in enumerate(parts):
             word = self.word(part)
-            own = word if position == named else replace(word, names=())
+            own = word if position == named else word._replace(names=())
             pieces.append((own, start, start + len(part)))
             start += len(part)
         return tuple(pieces)
@@ -188,3 +189,8 @@ class WordReader:
 def _may_be_short_plural(word: str) -> bool:
     """As "MIs" and "UTIs" are, which have no regular ending."""
     return 2 < len(word) <= 5 and word[-1] == "s"
+
+
+@lru_cache(maxsize=4)
+def _stems_of(index: NameIndex, forms: WordForms) -> set[str]:
+    return forms.stems(index.words)

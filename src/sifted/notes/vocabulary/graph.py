@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -63,13 +64,13 @@ class Vocabulary:
         return (Concept(*json.loads(line)) for line in self._lines[first:last])
 
     def source_of(self, concept: int) -> int:
-        return int(np.searchsorted(self.arrays["source_offsets"], concept, "right")) - 1
+        return bisect_right(self.arrays["source_offsets"].data, concept) - 1
 
     def name(self, number: int) -> tuple[int, str]:
         """A name's concept, and the name as it is written."""
-        offsets = self.arrays["name_offsets"]
-        concept = int(np.searchsorted(offsets, number, "right")) - 1
-        return concept, self.concept(concept).names[number - int(offsets[concept])]
+        offsets = self.arrays["name_offsets"].data
+        concept = bisect_right(offsets, number) - 1
+        return concept, self.concept(concept).names[number - offsets[concept]]
 
     def names_among(self, is_wanted: Mask) -> Mask:
         """Turn a mask by concept into one by name."""
@@ -82,8 +83,8 @@ class Vocabulary:
         return self._linked("child", concept)
 
     def _linked(self, relation: str, concept: int) -> list[int]:
-        first, last = self.arrays[f"{relation}_offsets"][concept : concept + 2]
-        return list(dict.fromkeys(self.arrays[f"{relation}_numbers"][first:last].tolist()))
+        first, last = self.arrays[f"{relation}_offsets"].data[concept : concept + 2]
+        return list(dict.fromkeys(self.arrays[f"{relation}_numbers"].data[first:last]))
 
     def below(self, concepts: Iterable[int]) -> Mask:
         """Which concepts are among these or below one. The graph may have cycles."""
@@ -111,7 +112,8 @@ class Vocabulary:
         return full.get(code) or short.get(code, [])
 
     def _concept(self, number: int) -> Concept:
-        return Concept(*json.loads(self._lines[number]))
+        start, end = self._lines.offsets.data[number : number + 2]
+        return Concept(*json.loads(self._lines.data[start:end].tobytes()))
 
     def _above(self, concept: int) -> frozenset[int]:
         """The concept and all that it is below."""
