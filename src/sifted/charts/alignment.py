@@ -299,16 +299,12 @@ def _is_resplit(old: list[Line], new: list[Line]) -> bool:
 def _shared_words(old: list[Line], new: list[Line]) -> Floats:
     """For each pair, the Dice coefficient of their weighted words."""
     old_weights, new_weights = ([line.weights for line in lines] for lines in (old, new))
-    postings: dict[str, tuple[list[int], list[float]]] = defaultdict(lambda: ([], []))
-    for i, own in enumerate(old_weights):
-        for word, weight in own.items():
-            postings[word][0].append(i)
-            postings[word][1].append(weight)
-    shared = np.zeros((len(old), len(new)))
-    for j, own in enumerate(new_weights):
-        for word in own.keys() & postings.keys():
-            indices, weights = postings[word]
-            shared[indices, j] += np.minimum(weights, own[word])
+    words = list(set().union(*old_weights).intersection(set().union(*new_weights)))
+    old_rows, new_rows = (
+        np.array([[own.get(word, 0.0) for word in words] for own in weights])
+        for weights in (old_weights, new_weights)
+    )
+    shared = np.array([np.minimum(old_rows, row).sum(axis=1) for row in new_rows]).T
     totals = np.add.outer(*([sum(x.values()) for x in own] for own in (old_weights, new_weights)))
     dice: Floats = 2 * shared / np.maximum(totals, 1e-9)
     return dice
@@ -331,5 +327,5 @@ def _is_same_item(old: Line, new: Line, is_alone_in_place: bool) -> bool:
 
 def _subject_drug(line: Line) -> int | None:
     """The drug that it names first, by whatever name."""
-    concepts = (x.concept for x in line.wording.mentions[:1] if x.concept is not None)
+    concepts = line.wording.concepts[:1]
     return next((x for x in concepts if line.line_words.vocabulary.concept(x).kind == DRUG), None)

@@ -21,7 +21,7 @@ COPIED, CHANGED, RESTORED, NEW, REMOVED = CHANGES = (
 
 _AFTER_FIELD = re.compile(r":|\.{4}")  # a colon, or a row of dots
 _RULE_MARKS = "=-_* \r\n"
-_CACHED_SENTENCES = 20_000
+_CACHED_SENTENCES, _CACHED_WORDINGS = 20_000, 2000
 _COMMON_WORD_WEIGHT = 0.3
 _NUMBER_WEIGHT = 0.5
 
@@ -52,7 +52,7 @@ class LineWords:
         self.reporting = lexicon.word_set("reporting_words")
         self.state_lists = lexicon.word_set("state_lists")
         self.body = lru_cache(_CACHED_SENTENCES)(partial(Body, self))
-        self.wording = lru_cache(_CACHED_SENTENCES)(wordings.read)
+        self.wording = lru_cache(_CACHED_WORDINGS)(partial(Wording, wordings))
 
     def weight(self, word: str) -> float:
         if is_number(word):

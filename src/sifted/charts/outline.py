@@ -109,4 +109,4 @@ def _is_no_item(line: Line) -> bool:
     is_plain = line.body[0].isupper() and line_words.vocabulary.english_words.issuperset(others)
     if not is_plain or starts_phrase or line.own.field:
         return False
-    return not line.wording.mentions and not any(map(line_words.concepts_named, line.own.names))
+    return not line.wording.concepts and not any(map(line_words.concepts_named, line.own.names))

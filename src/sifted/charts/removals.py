@@ -129,6 +129,8 @@ def _states(line: Line, gone: Line, fact: Evidence, *, is_loose: bool = False) -
     if not is_loose and any(x in sides and x not in line.own.words for x in gone.own.words):
         return False
     above = vocabulary.above
+    if not (is_loose or any(fact.concept in above(x) for x in line.wording.concepts)):
+        return False
     for other in line.wording.mentions:
         if other.concept is None or _stance(other, line) != _stance(fact, gone):
             continue

@@ -1,5 +1,6 @@
 """The `sifted` command. Each subcommand has a module that parses, calls the library and prints."""
 
+import gc
 import os
 import signal
 import sys
@@ -18,6 +19,7 @@ from sifted.cli.messages import tell
 from sifted.cli.options import expand_option_groups
 from sifted.errors import warn
 from sifted.io.files.atomic import STOP_SIGNALS
+from sifted.runtime.garbage import collect_seldom
 
 # Each command is the function of its name, in the module of its name.
 _COMMAND_GROUPS = {
@@ -95,7 +97,10 @@ def main() -> None:
     # Redirected output is UTF-8 whatever the locale. A terminal keeps its own encoding.
     encoding = None if sys.stdout.isatty() else "utf-8"
     sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    collect_seldom()
+    status = run(sys.argv[1:])
+    gc.freeze()  # or the exit would spend up to a second on freeing the caches
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -62,6 +62,8 @@ def id_of(value: object) -> Any:
 
 def patient_of(value: object) -> Any:
     """As `id_of`, and text is tidied too: " 8.0" is "8". None if it, or a part, is missing."""
+    if value is None:
+        return None
     if isinstance(value, tuple):
         parts = tuple(map(patient_of, value))
         return None if None in parts else parts

@@ -68,7 +68,7 @@ def longest_matches(
 
 
 def candidate_names(
-    words: Sequence[tuple[Any, ...]], first: int, last: int, /
+    words: list[Any], first: int, last: int, /
 ) -> list[tuple[Any, list[list[int]]]]:
     """Each longer name whose words are all in `words[first:last]`, with the positions of each.
 
@@ -82,8 +82,8 @@ def candidate_names(
         spelling: None
         for word in words[first:last]
         for branch in word[2]
-        for second in positions
-        for spelling in branch.get(second, ())
+        for second in sorted(branch.keys() & positions.keys())
+        for spelling in branch[second]
         if all(id in positions for id in spelling[1])
     }
     return [(spelling, [positions[id] for id in spelling[1]]) for spelling in spellings]

@@ -85,6 +85,7 @@ class ParsedNote:
         self._parents: list[int] | None = None
         self._starts = [span[0] for span in self.spans]
         self._tokens: dict[int, Tokens] = {}
+        self._inherited: dict[tuple[str, int], frozenset[str]] = {}  # by section and parent
         self.reader = reader
         # A cue introduces a list only from before a colon, or from a line of its own.
         self._may_have_list_cues = ":" in text or not text.isprintable()
@@ -120,11 +121,15 @@ class ParsedNote:
 
     def inherited_statuses(self, index: int) -> frozenset[str]:
         """The statuses that a sentence gets from its section and the lines that introduce it."""
-        statuses = frozenset(self.reader.headings.statuses.get(self.headings[index].name, ()))
-        statuses -= {ALLERGY}  # which depends on the kind of concept
-        if not self._may_have_list_cues or self.parents[index] == NO_PARENT:
-            return statuses
-        return statuses.union(self._cues_of_ancestors(index, Context([START], [], [END])))
+        parent = self.parents[index] if self._may_have_list_cues else NO_PARENT
+        key = self.headings[index].name, parent
+        if key not in self._inherited:
+            # An allergy depends on the kind of concept.
+            statuses = frozenset(self.reader.headings.statuses.get(key[0], ())) - {ALLERGY}
+            if parent != NO_PARENT:
+                statuses = statuses.union(self._cues_of_ancestors(index, Context([START], [], [END])))
+            self._inherited[key] = statuses
+        return self._inherited[key]
 
     def inherits_one_of(self, statuses: frozenset[str], index: int) -> bool:
         return not statuses.isdisjoint(self.inherited_statuses(index))
@@ -168,9 +173,8 @@ class ParsedNote:
                 cues = {x: cue for x, cue in cues.items() if x in (SOMEONE_ELSE, HYPOTHETICAL)}
             cues |= {status: _offsets(before, tokens) for status, tokens in own.items()}
         for reading in reversed(readings):
-            for status, tokens in scopes.backward.cues(
-                context._replace(after=reading.texts)
-            ).items():
+            own_context = context if reading is outer else context._replace(after=reading.texts)
+            for status, tokens in scopes.backward.cues(own_context).items():
                 cues[status] = _offsets(reading, tokens)
         if kind == HABIT and self.reader.past_habits.intersection(span[:1]):
             is_perfect = not _PERFECT.isdisjoint(before.texts[-2:])  # "has smoked since"
@@ -193,9 +197,8 @@ class ParsedNote:
             index, start, first, last = self._across_sentences(start, end)
             first, last = max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER)
             tokens = self._tokenized(index, first, last)
-        before = tokens.within(max(first, start - _REACH_BEFORE), start).after_mark(START, start)
-        after = tokens.within(end, min(last, end + _REACH_AFTER)).before_mark(END, end)
-        return index, start, before, tokens.within(start, end).texts[:2], after
+        reach = max(first, start - _REACH_BEFORE), min(last, end + _REACH_AFTER)
+        return index, start, *tokens.around(start, end, *reach)
 
     def _inherited_cues(self, index: int, start: int, context: Context, kind: str) -> Cues:
         """From the section, from the lines that introduce the sentence, and from its pronoun."""

@@ -1,6 +1,5 @@
 """Apply a function to a stream of texts on all cores, in order and in bounded memory."""
 
-import gc
 import os
 import threading
 import time
@@ -12,6 +11,7 @@ from multiprocessing import current_process
 from typing import TypeVar
 
 from sifted.errors import SiftedError
+from sifted.runtime.garbage import collect_seldom, collector_paused
 
 Item = TypeVar("Item")
 Text = TypeVar("Text", bound=Sized)  # a text, or several that belong together
@@ -87,14 +87,8 @@ def _has_started(trial: Future[list[Result]]) -> bool:
 
 
 def _run(function: Callable[[list[Text]], list[Result]], texts: list[Text]) -> list[Result]:
-    """A task makes many small objects and few cycles, so the garbage collector waits until after it."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
+    with collector_paused():
         return function(texts)
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _follow_parent(parent: int) -> None:
@@ -105,6 +99,7 @@ def _follow_parent(parent: int) -> None:
             time.sleep(_PARENT_CHECK_SECONDS)
         os._exit(1)
 
+    collect_seldom()
     if os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
 

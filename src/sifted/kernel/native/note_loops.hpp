@@ -2,6 +2,8 @@
 // GIL. kernel/note_loops.py is the reference implementation, and says what each does.
 #pragma once
 
+#include <bitset>
+
 #include "arguments.hpp"
 
 namespace sifted {
@@ -143,51 +145,92 @@ template <class Type> Type field_of(nb::handle tuple, size_t position) {
     return nb::cast<Type>(nb::handle(PyTuple_GET_ITEM(tuple.ptr(), position)));
 }
 
-inline nb::list candidate_names(nb::handle given, size_t first, size_t last) {
-    constexpr size_t FITS = 1, BRANCHES = 2, SPELLING_WORDS = 1;
-    struct Occurrence {
-        int64_t id;
-        size_t position;
-    };
-    std::vector<Occurrence> occurrences;
-    std::vector<nb::object> distinct_ids, branches;
-    const auto has = [&](int64_t id) {
-        return std::ranges::any_of(occurrences, [id](auto own) { return own.id == id; });
-    };
-    for (size_t position = first; position < last; ++position) {
-        const nb::object word = given[nb::int_(position)];
-        for (auto [key, fit] : field_of<nb::dict>(word, FITS)) {
-            const auto id = nb::cast<int64_t>(key, false);
-            if (!has(id)) distinct_ids.push_back(nb::borrow(key));
-            occurrences.push_back({id, position});
-        }
-        for (nb::handle branch : field_of<nb::tuple>(word, BRANCHES))
-            branches.push_back(nb::borrow(branch));
+// The words of the index that some words of a note can stand for, and where.
+class Occurrences {
+  public:
+    void add(nb::handle id, size_t position) { all_.push_back({number_of(id), position, nb::borrow(id)}); }
+
+    // Call this after the last `add`.
+    void sort() {
+        std::ranges::stable_sort(all_, {}, &Occurrence::id);
+        for (const Occurrence &own : all_) may_have_.set(own.id % may_have_.size());
     }
+
+    bool has(nb::handle given) const {
+        const size_t id = number_of(given);
+        return may_have_[id % may_have_.size()] && !range_of(id).empty();
+    }
+
+    nb::list positions(nb::handle id) const {
+        nb::list found;
+        for (const Occurrence &own : range_of(number_of(id))) found.append(own.position);
+        return found;
+    }
+
+    // A dict's values for these ids, in the order of the ids. It walks whichever is shorter.
+    std::vector<nb::object> values_in(const nb::dict &by_id) const {
+        std::vector<std::pair<size_t, nb::object>> found;
+        if (by_id.size() < 2 * all_.size()) {
+            for (auto [id, value] : by_id)
+                if (has(id)) found.emplace_back(number_of(id), nb::borrow(value));
+            std::ranges::sort(found, {}, &decltype(found)::value_type::first);
+        } else {
+            for (const Occurrence &own : all_)
+                if (nb::object value = value_in(by_id, own.object); value.is_valid())
+                    found.emplace_back(own.id, std::move(value));
+        }
+        std::vector<nb::object> values;
+        for (auto &[id, value] : found) values.push_back(std::move(value));
+        return values;
+    }
+
+  private:
+    struct Occurrence {
+        size_t id, position;
+        nb::object object;  // the id, as a key
+    };
+
+    static size_t number_of(nb::handle id) {
+        const Py_ssize_t number = PyLong_AsSsize_t(id.ptr());
+        if (number == -1 && PyErr_Occurred()) throw nb::python_error();
+        return size_t(number);
+    }
+
+    std::span<const Occurrence> range_of(size_t id) const {
+        const auto [first, last] = std::ranges::equal_range(all_, id, {}, &Occurrence::id);
+        return {first, last};
+    }
+
+    std::vector<Occurrence> all_;
+    std::bitset<2048> may_have_;
+};
+
+inline nb::list candidate_names(const nb::list &words, size_t first, size_t last) {
+    constexpr size_t FITS = 1, BRANCHES = 2, SPELLING_WORDS = 1;
+    check(first <= last && last <= words.size(), "the range is beyond the words");
+    Occurrences present;
+    std::vector<nb::dict> branches;
+    for (size_t position = first; position < last; ++position) {
+        for (auto [id, fit] : field_of<nb::dict>(words[position], FITS)) present.add(id, position);
+        for (nb::handle branch : field_of<nb::tuple>(words[position], BRANCHES))
+            branches.push_back(nb::cast<nb::dict>(branch));
+    }
+    present.sort();
 
     nb::list candidates;
     nb::set seen;
-    for (const nb::object &branch : branches)
-        for (const nb::object &second : distinct_ids) {
-            const nb::object spellings = value_in(branch, second);
-            if (!spellings.is_valid()) continue;
+    for (const nb::dict &branch : branches)
+        for (const nb::object &spellings : present.values_in(branch))
             for (nb::handle spelling : spellings) {
                 const auto ids = field_of<nb::tuple>(spelling, SPELLING_WORDS);
                 bool has_all = true;
-                for (nb::handle id : ids) has_all = has_all && has(nb::cast<int64_t>(id));
+                for (nb::handle id : ids) has_all = has_all && present.has(id);
                 if (!has_all || seen.contains(spelling)) continue;
                 seen.add(spelling);
-                nb::list all_positions;
-                for (nb::handle word : ids) {
-                    nb::list positions;
-                    const auto id = nb::cast<int64_t>(word);
-                    for (const Occurrence &own : occurrences)
-                        if (own.id == id) positions.append(own.position);
-                    all_positions.append(positions);
-                }
-                candidates.append(nb::make_tuple(spelling, all_positions));
+                nb::list positions;
+                for (nb::handle id : ids) positions.append(present.positions(id));
+                candidates.append(nb::make_tuple(spelling, positions));
             }
-        }
     return candidates;
 }
 

@@ -90,6 +90,8 @@ class Canonicaliser:
         """Each raw word's tokens. Capitals mean nothing among other capitals, as in a heading."""
         all_tokens = list(map(self.tokens_of, raw_words))
         for i, tokens in enumerate(all_tokens):
+            if raw_words[i].islower() and len(tokens) == 1 and tokens[0] != ABBREVIATION_DOT:
+                continue
             if not is_all_capitals and self._is_named_by_letter(raw_words, i, tokens):
                 last = max(at for at, token in enumerate(tokens) if token.isalpha())
                 all_tokens[i] = (*tokens[:last], tokens[last].upper(), *tokens[last + 1 :])

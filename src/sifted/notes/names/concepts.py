@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+import numpy as np
+
 from sifted.kernel.arrays import Mask
 from sifted.notes.abbreviations import uses_built_in_abbreviations
 from sifted.notes.assertions import ParsedNote
@@ -23,6 +25,7 @@ from sifted.notes.vocabulary.graph import Vocabulary
 from sifted.runtime.memo import Memo
 
 _MAX_ABBREVIATION_LENGTH = 5
+_MAX_INSPECTED_CONCEPTS = 2000
 _VALUE_REACH = 80  # characters on each side of a name
 
 
@@ -56,7 +59,11 @@ class ConceptFinder(NameFinder):
 
     def filter_for(self, is_wanted: Mask) -> TextFilter:
         """A filter that every text with one of these concepts passes."""
-        return TextFilter(self._matcher.reader, self.vocabulary.names_among(is_wanted))
+        words, wanted = self._chooser.function_words, np.flatnonzero(is_wanted)
+        if len(wanted) <= _MAX_INSPECTED_CONCEPTS:
+            kinds = {self.vocabulary.concept(x).kind for x in wanted.tolist()}
+            words |= self._chooser.units if kinds == {CONDITION} else set()
+        return TextFilter(self._matcher.reader, self.vocabulary.names_among(is_wanted), words)
 
     def named(
         self, phrase: str, *, kinds: Collection[str] = KINDS, if_unambiguous: bool = False
@@ -131,6 +138,9 @@ class ConceptFinder(NameFinder):
     def _has_case(self, match: NameMatch, context: NameContext) -> bool:
         name = self._names[match.name]
         if name.is_abbreviation:
+            written = context.written(match.positions[0], match.positions[-1])
+            if name.kind == CONDITION and not written.isupper() and written.lower() in self._chooser.units:
+                return False  # "mm" is no myeloma
             certainty = self._chooser.certainty(name.text, match, context)
             return not name.is_turned_off and certainty != Certainty.NOT_MEANT
         words = context.sentence.words

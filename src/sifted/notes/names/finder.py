@@ -108,7 +108,7 @@ class NameFinder(ABC):
             matches = self._deciding(matches, only)
         if not (matches or definitions):
             return []
-        matches = [x for x in matches if x.is_contiguous or not _ends_in_article(x, context)]
+        matches = [x for x in matches if len(x.positions) == 1 or not _ends_in_article(x, context)]
         chosen = self._choose(matches, context)
         if definitions:
             chosen = _with_definitions(chosen, context, definitions)
@@ -148,9 +148,11 @@ def _mention(target: int, match: NameMatch, sentence: SentenceWords) -> Mention:
     )
     whole_start = sentence.starts[first - 1] if has_prefix else start  # "nonsmoker"
     gaps = last - first + 1 - len(match.positions)
+    if not gaps:
+        return Mention(target, whole_start, end, start, end)
     own = [sentence.words[position].text for position in match.positions]
     has_own_cue = not _CUES_IN_NAMES.isdisjoint(own)  # "reflexes are absent" asserts their absence
-    if not gaps or has_own_cue or (gaps == 1 and sentence.words[first + 1].text == "of"):
+    if has_own_cue or (gaps == 1 and sentence.words[first + 1].text == "of"):
         return Mention(target, whole_start, end, start, end)
     # The status of "pain or dyspnea on exertion" is that of its pain.
     heads = (
@@ -166,7 +168,8 @@ def _reading_order(mention: Mention) -> tuple[int, ...]:
 
 def _ends_in_article(match: NameMatch, context: NameContext) -> bool:
     """As does "vitamin C and a multivitamin", which is no mention of vitamin A."""
-    return _ARTICLE.match(context.text, context.sentence.starts[match.positions[-1]]) is not None
+    start = context.sentence.starts[match.positions[-1]]
+    return _ARTICLE.match(context.text, start) is not None and not match.is_contiguous
 
 
 def _without_short_forms(sentence: SentenceWords, definitions: Definitions) -> SentenceWords:

@@ -49,6 +49,7 @@ class NameMatcher:
         found = [
             NameMatch(spelling.name, (position,), position, fit)
             for position, word in enumerate(words)
+            if word.names
             for spelling, fit in word.names
         ]
         for first in range(0, max(len(words) - _OVERLAP_WORDS, 1), _PART_WORDS):

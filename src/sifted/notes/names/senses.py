@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from sifted.notes.lexicon import Lexicon, stop_words
@@ -16,6 +17,7 @@ SenseScorer: TypeAlias = Callable[[list[str], list[str], list[str]], list[float]
 _NOT_A_LETTER = re.compile(r"[\W_]")
 _VOWEL = re.compile("[aeiou]")
 _EVERYDAY_RANK = 4000  # among English words
+_FUNCTION_WORD_RANK = 300
 _CONTEXT_WORDS = 12  # on each side
 _NEAR_WORDS = 6
 _USUAL_SENSE_BONUS = 0.06  # which decides where the context says little
@@ -57,11 +59,13 @@ class SenseChooser:
         self._stop_words = frozenset(stop_words())
         self._uninformative = self._stop_words.union(lexicon.words("uninformative_words"))
         self._ranks = common_words
+        # These are abbreviations only in capitals.
+        self.function_words = self._stop_words.union(islice(common_words, _FUNCTION_WORD_RANK))
         self._ordinary = self._stop_words.union(
             lexicon.words("ordinary_words"), lexicon.words("other_in_lower_case")
         )
         self._diagnosis_words = lexicon.word_set("diagnosis_words")
-        self._units = frozenset(lexicon.heads("units"))
+        self.units = frozenset(lexicon.heads("units"))
 
     def is_ordinary(self, word: str) -> bool:
         return word in self._ordinary or (len(word) > 2 and word in self._ranks)
@@ -81,7 +85,7 @@ class SenseChooser:
                 return Certainty.NOT_MEANT
             written = written[:-1]
         previous = words[first - 1].text if first else " "
-        if word in self._units and (previous[-1].isdigit() or previous in ("/", "per")):
+        if word in self.units and (previous[-1].isdigit() or previous in ("/", "per")):
             return Certainty.NOT_MEANT
         if written.isupper() and self.is_everyday(word) and context.written(0, -1).isupper():
             return Certainty.DOUBTFUL  # capitals are no evidence in a line of capitals
@@ -91,7 +95,7 @@ class SenseChooser:
             return Certainty.DOUBTFUL  # within a sentence, "Tia" is a person
         if written == own or (len(own) > 2 and (written.isupper() or not self.is_ordinary(word))):
             return Certainty.SURE
-        if word in self._stop_words or (len(own) <= 2 and word in self._ordinary):
+        if word in self.function_words or (len(own) <= 2 and word in self._ordinary):
             return Certainty.DOUBTFUL if written.isupper() else Certainty.NOT_MEANT
         has_no_other_reading = len(own) == 2 and not _VOWEL.search(word) and not written.istitle()
         return Certainty.SURE if has_no_other_reading else Certainty.DOUBTFUL

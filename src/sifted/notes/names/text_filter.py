@@ -3,16 +3,19 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import NamedTuple
 
 from sifted.kernel.arrays import Mask
 from sifted.kernel.loops import marked_chunks
-from sifted.notes.lexicon import stop_words
 from sifted.notes.lost_breaks import with_lost_spaces
 from sifted.notes.names.spellings import Freedom
 from sifted.notes.names.words import NoteWord, WordReader
 from sifted.notes.tokens import fold, token_texts
 from sifted.runtime.memo import Memo
+
+_START, _END = itemgetter(0), itemgetter(1)  # of a span
+_MARKS = '.,;:"'
 
 
 class _Chunk(NamedTuple):
@@ -27,15 +30,16 @@ class _Chunk(NamedTuple):
 class TextFilter:
     """A text passes if it has the three rarest words of a wanted name.
 
-    Attributes:
+    Args:
         is_wanted: For each name of the reader's index, whether it is wanted.
+        only_in_capitals: The words that are no wanted abbreviation in any other case.
     """
 
-    def __init__(self, reader: WordReader, is_wanted: Mask) -> None:
+    def __init__(self, reader: WordReader, is_wanted: Mask, only_in_capitals: frozenset[str]) -> None:
         self._reader = reader
         self.is_wanted = is_wanted
         self._rarest, self._words = reader.index.words_among(is_wanted)
-        self._stop_words = frozenset(stop_words())
+        self._only_in_capitals = only_in_capitals
         self._chunks = Memo(self._chunk)
         self._longer_names = Memo(self._longer_names_of)
         self._last: tuple[str, list[int], list[_Chunk]] = "", [], []
@@ -46,24 +50,18 @@ class TextFilter:
     def passing(self, text: str, spans: Sequence[tuple[int, int, object]]) -> list[int]:
         """The indices of the text's sentences that pass."""
         starts, chunks = self._marked(text)
-        sentence_ends = [span[1] for span in spans]
-        # A chunk may reach into later sentences: "fever.,PLAN:,Rest."
+        ends = [start + chunk.length for start, chunk in zip(starts, chunks, strict=True)]
+        # A chunk may lie in several sentences: "fever.,PLAN:,Rest."
         near = {
             index
-            for start, chunk in zip(starts, chunks, strict=True)
+            for start, end, chunk in zip(starts, ends, chunks, strict=True)
             if chunk.is_name or chunk.longer_names
-            for index in range(
-                bisect_right(sentence_ends, start),
-                min(bisect_left(sentence_ends, start + chunk.length) + 1, len(spans)),
-            )
+            for index in range(bisect_right(spans, start, key=_END), bisect_left(spans, end, key=_START))
         }
         return [
             index
             for index in sorted(near)
-            for start, end, _ in [spans[index]]
-            if _have_name(
-                chunks[max(bisect_right(starts, start) - 1, 0) : bisect_left(starts, end)]
-            )
+            if _have_name(chunks[bisect_right(ends, spans[index][0]) : bisect_left(starts, spans[index][1])])
         ]
 
     def _marked(self, text: str) -> tuple[list[int], list[_Chunk]]:
@@ -74,6 +72,10 @@ class TextFilter:
         return last[1], last[2]
 
     def _chunk(self, chunk: str) -> _Chunk | None:
+        plain = chunk.strip(_MARKS)
+        if plain != chunk and plain.isalpha() and len(plain) > 2:  # "fever," is as "fever" is
+            own = self._chunks[plain]
+            return own and _Chunk(len(chunk), *own[1:])
         words = self._words_of(chunk)
         ids = self._words.intersection(chain.from_iterable([word.fits for word in words]))
         if not ids:
@@ -85,10 +87,10 @@ class TextFilter:
         )
 
     def _is_name(self, word: NoteWord, chunk: str) -> bool:
-        is_function_word = word.text in self._stop_words and word.text.upper() not in chunk
+        is_other_word = word.text in self._only_in_capitals and word.text.upper() not in chunk
         return any(
             self.is_wanted[spelling.name]
-            and not (is_function_word and spelling.freedom == Freedom.NONE)  # "all" is not "ALL"
+            and not (is_other_word and spelling.freedom == Freedom.NONE)  # "all" is not "ALL"
             for spelling, _ in word.names
         )
 
