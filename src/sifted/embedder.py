@@ -33,7 +33,7 @@ from sifted.io.files.streams import PathLike
 from sifted.kernel import available_threads, kernel_for
 from sifted.kernel.arrays import Array, Float32s
 from sifted.kernel.batches import Batch, Texts, aligned_pairs, as_sequence, check_aligned
-from sifted.kernel.precision import checked_precision
+from sifted.kernel.precision import AUTOMATIC, checked_precision
 from sifted.kernel.tokenizers import tokenizer_phrases
 from sifted.notes.lexicon import Lexicon, Rules
 from sifted.notes.vocabulary.loading import Vocabularies
@@ -68,6 +68,7 @@ class Embedder:
             built-in one, for "auto" on the default table. Give files as to `cohort`, or False.
         dimensions: Fewer than the table's own, for shorter vectors.
         precision: Of the table: "float32", or "float16" or "int8", which are smaller and faster.
+            By default, "auto" takes int8 where its error is negligible, and other methods float32.
         lowercase: Whether text is put in lower case.
         threads: How many threads encode and count. By default, one for each processor.
 
@@ -93,7 +94,7 @@ class Embedder:
         frequencies: Frequencies | None = None,
         vocabulary: Vocabularies | bool = None,
         dimensions: int | None = None,
-        precision: str = "float32",
+        precision: str | None = None,
         lowercase: bool = True,
         threads: int | None = None,
         **unknown: Never,
@@ -113,7 +114,8 @@ class Embedder:
             "frequencies": frequencies,
         }
         settings = usable_settings(method, given)
-        precision = checked_precision(precision)
+        default_precision = AUTOMATIC if method == "auto" else "float32"
+        precision = default_precision if precision is None else checked_precision(precision)
         table = load_table(vectors, lowercase=bool(lowercase))
         if vocabulary is None:
             vocabulary = method == "auto" and table.name == DEFAULT_TABLE

@@ -59,7 +59,7 @@ class ChartComparer:
     @cached_property
     def _model(self) -> Embedder:
         """An unfitted model makes each chart's result independent of the other patients."""
-        return self._plan.model or Embedder(vocabulary=False)
+        return self._plan.model or Embedder(vocabulary=False, precision="float32")
 
     def compare(self, texts: Sequence[str]) -> list[ComparedNote]:
         chart = []

@@ -231,7 +231,8 @@ class EmbedderOptions:
         int | None, model_option("Reduce the vectors to this many dimensions.")
     ] = None
     precision: Annotated[
-        str | None, model_option("The table's precision: float32, float16 or int8.")
+        str | None,
+        model_option("The table's precision: float32, float16 or int8. By default, int8 for auto."),
     ] = None
     keep_case: KeepCase = False
     threads: Threads = None

@@ -7,7 +7,7 @@ import numpy as np
 from sifted.kernel import word_numbers
 from sifted.kernel.arrays import Int64s
 from sifted.kernel.numbering import running_sum, take_lists
-from sifted.notes.comparison.copies import FINGERPRINT_RANGE, stable_hash
+from sifted.notes.comparison.copies import FINGERPRINT_RANGE, rough_hash_of_letters, stable_hash
 from sifted.notes.comparison.difference import Comparer
 
 _TEXTS_PER_BATCH = 16_384
@@ -57,5 +57,7 @@ class WordHashes:
 
 
 def _hashes_of(word: str, comparer: Comparer) -> tuple[int, int]:
+    if comparer.is_plain(word):  # as most are
+        return rough_hash_of_letters(word), stable_hash(word)
     plain = comparer.plain_word(word)
     return comparer.rough_hash(word), stable_hash(plain) if plain else 0

@@ -59,7 +59,7 @@ class SiftedVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         frequencies: Frequencies | None = None,
         vocabulary: Vocabularies | bool = None,
         dimensions: int | None = None,
-        precision: str = "float32",
+        precision: str | None = None,
         lowercase: bool = True,
         threads: int | None = None,
     ) -> None:

@@ -9,6 +9,7 @@ from sifted.errors import SiftedError, suggest_choices, warn
 from sifted.kernel.arrays import Array, Float32s, TokenIds, aligned_zeros, row_blocks
 
 PRECISIONS = ("float32", "float16", "int8")
+AUTOMATIC = "auto"  # int8 where its error is negligible, and otherwise float32
 # The NumPy type for each value of `encode`'s `dtype`. Binary output packs eight bits into a byte.
 OUTPUT_DTYPES = {name: np.dtype(name) for name in PRECISIONS} | {"binary": np.dtype(np.uint8)}
 
@@ -21,6 +22,10 @@ _MIN_MAGNITUDE = 1e-25
 # int8 gets a warning if more than this fraction of the rows span fewer than this many steps.
 _MAX_COARSE_ROW_FRACTION = 0.05
 _MIN_STEPS_PER_ROW = 8
+# Its error is negligible if no more rows than this are so coarse, and they are wide enough for the
+# errors of their cells to cancel. A cosine is then off by about 0.0005.
+_NEGLIGIBLE_ROW_FRACTION = 0.01
+_MIN_WIDTH_FOR_INT8 = 128
 
 
 class FoldedRows(NamedTuple):
@@ -47,6 +52,13 @@ def quantise_table(precision: str, table: Float32s) -> FoldedRows:
     if precision == "float32":
         return FoldedRows(table)
     magnitudes = np.maximum(table.max(axis=1), -table.min(axis=1))
+    if precision == AUTOMATIC:
+        if (
+            table.shape[1] < _MIN_WIDTH_FOR_INT8
+            or _coarse_fraction(magnitudes) > _NEGLIGIBLE_ROW_FRACTION
+        ):
+            return FoldedRows(table)
+        precision = "int8"
     if precision == "float16":
         scales = _float16_scales(magnitudes)
         step = 1.0
@@ -65,13 +77,23 @@ def _float16_scales(magnitudes: Float32s) -> Array:
     return scales
 
 
+def _int8_step(magnitudes: Float32s) -> float:
+    return float(
+        magnitudes.max().clip(_MIN_MAGNITUDE) / np.float32(_MAX_INT8_CELL * _MAX_INT8_SCALE)
+    )
+
+
+def _coarse_fraction(magnitudes: Float32s) -> float:
+    return float(
+        np.mean((magnitudes > 0) & (magnitudes < _MIN_STEPS_PER_ROW * _int8_step(magnitudes)))
+    )
+
+
 def _int8_scales_and_step(magnitudes: Float32s) -> tuple[Array, float]:
-    largest = magnitudes.max().clip(_MIN_MAGNITUDE)
-    step = float(largest / np.float32(_MAX_INT8_CELL * _MAX_INT8_SCALE))
+    step = _int8_step(magnitudes)
     # The margin stops a rounding error from raising a scale to the next integer.
     scales = np.ceil(magnitudes / (_MAX_INT8_CELL * step) - 1e-3)
-    is_coarse = (magnitudes > 0) & (magnitudes < _MIN_STEPS_PER_ROW * step)
-    if np.mean(is_coarse) > _MAX_COARSE_ROW_FRACTION:
+    if _coarse_fraction(magnitudes) > _MAX_COARSE_ROW_FRACTION:
         warn("This table's rows differ too much in length for int8. Use float16.")
     return scales.clip(1, _MAX_INT8_SCALE).astype(np.uint8), step
 

@@ -127,7 +127,9 @@ class ParsedNote:
             # An allergy depends on the kind of concept.
             statuses = frozenset(self.reader.headings.statuses.get(key[0], ())) - {ALLERGY}
             if parent != NO_PARENT:
-                statuses = statuses.union(self._cues_of_ancestors(index, Context([START], [], [END])))
+                statuses = statuses.union(
+                    self._cues_of_ancestors(index, Context([START], [], [END]))
+                )
             self._inherited[key] = statuses
         return self._inherited[key]
 

@@ -37,18 +37,26 @@ class Tokens(NamedTuple):
             texts[0], starts[0] = texts[0][start - starts[0] :], start
         return Tokens(texts, starts, ends)
 
-    def around(self, start: int, end: int, first: int, last: int) -> tuple["Tokens", list[str], "Tokens"]:
+    def around(
+        self, start: int, end: int, first: int, last: int
+    ) -> tuple["Tokens", list[str], "Tokens"]:
         """From `START` and `first` to a span, the span's first two words, and on to `last` and `END`."""
         texts, starts, ends = self
         a, b = bisect_left(starts, start), bisect_left(ends, end) + 1
         is_whole = a < b <= len(texts) and (starts[a], ends[b - 1]) == (start, end)
-        if is_whole and first <= starts[0] and ends[-1] <= last:  # the usual case, which cuts no token
+        if (
+            is_whole and first <= starts[0] and ends[-1] <= last
+        ):  # the usual case, which cuts no token
             opening, closing = starts[0], ends[-1]
             before = Tokens([START, *texts[:a]], [opening, *starts[:a]], [opening, *ends[:a]])
             after = Tokens([*texts[b:], END], [*starts[b:], closing], [*ends[b:], closing])
             return before, texts[a : min(a + 2, b)], after
         before = self.within(first, start).after_mark(START, start)
-        return before, self.within(start, end).texts[:2], self.within(end, last).before_mark(END, end)
+        return (
+            before,
+            self.within(start, end).texts[:2],
+            self.within(end, last).before_mark(END, end),
+        )
 
     def after_mark(self, mark: str, default_offset: int) -> "Tokens":
         offset = self.starts[0] if self.starts else default_offset

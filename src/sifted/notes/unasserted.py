@@ -8,6 +8,7 @@ its result serves to choose candidates, and never as a status.
 import re
 from itertools import pairwise
 
+from sifted.kernel.loops import marked_chunks
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.cues import PHRASE, WORD, Marker
 from sifted.notes.reader import NoteReader
@@ -29,7 +30,7 @@ class UnassertedWordFinder:
 
     def may_have_cue(self, text: str) -> bool:
         """If not, only a heading or a list can keep the text from asserting a word."""
-        return any(map(self._has_trigger.__getitem__, text.split()))
+        return bool(marked_chunks(text, self._has_trigger)[0])
 
     def words(self, note: ParsedNote, index: int) -> list[str]:
         """The words of sentence `index` that are absent, hypothetical or someone else's."""
@@ -49,7 +50,7 @@ class UnassertedWordFinder:
 
     def _chunk_has_trigger(self, chunk: str) -> bool:
         folded = fold(chunk)
-        tokens = token_texts(_HYPHEN_IN_WORD.sub(" ", folded))
+        tokens = token_texts(_HYPHEN_IN_WORD.sub(" ", folded) if "-" in folded else folded)
         triggers = self._scopes.scanner.unasserting_triggers
         return not (triggers.isdisjoint(tokens) and SIGN_CHARACTERS.isdisjoint(tokens))
 

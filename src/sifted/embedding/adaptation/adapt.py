@@ -97,7 +97,7 @@ def _starting_setup(state: ModelState, words: list[str]) -> Setup:
         ngrams = replace(ngrams, rows=linear.fold(ngrams.rows) * np.float32(weight))
     folded = replace(table, vectors=fit.folded.to_float32(), ngrams=ngrams, nested=False)
     stops = state.setup.background.stops
-    setup = Setup(folded, "mean", {}, Background(stops), state.setup.precision)
+    setup = Setup(folded, "mean", {}, Background(stops), state.fit.folded.cells.dtype.name)
     word_vectors = state.word_vectors()
     setup = with_rows(setup, dict(zip(words, word_vectors.weighted(words), strict=True)))
     setup = replace(

@@ -90,7 +90,9 @@ def extended_fit(fit: Fit, setup: Setup) -> Fit:
         return fit
     correction = fit.correction
     rows = [fit.folded.to_float32(), correction.fold_unknown(vectors[old_size:])]
-    folded = quantise_table(setup.precision, np.concatenate(rows, out=aligned_zeros(vectors.shape)))
+    folded = quantise_table(
+        fit.folded.cells.dtype.name, np.concatenate(rows, out=aligned_zeros(vectors.shape))
+    )
     if correction.weights is not None:
         weights = padded(correction.weights, added, correction.weights.max())
         correction = replace(correction, weights=weights)

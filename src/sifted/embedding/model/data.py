@@ -63,7 +63,7 @@ def describe(setup: Setup, fit: Fit) -> dict[str, Any]:
         "vectors": table.name,
         "vocabulary": table.vectors.shape[0],
         "dimensions": table.vectors.shape[1],
-        "precision": setup.precision,
+        "precision": fit.folded.cells.dtype.name if fit else setup.precision,
         "tokenizer": table.tokenizer.kind,
         "lowercase": table.tokenizer.lowercase,
         "method": setup.method,

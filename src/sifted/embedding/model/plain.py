@@ -18,7 +18,7 @@ from sifted.embedding.vectors import Table
 from sifted.embedding.vectors.ngrams import Ngrams
 from sifted.io.files.manifest import Manifest, SavedFormat
 from sifted.kernel.arrays import Array
-from sifted.kernel.precision import PRECISIONS, FoldedRows
+from sifted.kernel.precision import AUTOMATIC, PRECISIONS, FoldedRows
 from sifted.kernel.tokenizers import (
     SubwordTokenizer,
     TermTokenizer,
@@ -97,7 +97,11 @@ def setup_from(plain: PlainModel) -> Setup:
     tokenizer = _tokenizer_from(plain)
     vectors = arrays["vectors"] if folded is None else arrays.get("vectors", folded)
     precision = manifest["precision"] if folded is None else folded.dtype.name
-    if vectors.ndim != 2 or len(vectors) != tokenizer.size or precision not in PRECISIONS:
+    if (
+        vectors.ndim != 2
+        or len(vectors) != tokenizer.size
+        or precision not in (*PRECISIONS, AUTOMATIC)
+    ):
         raise ValueError("its table does not match its tokenizer")
     if manifest["method"] not in METHODS:
         raise ValueError("its method is unknown")

@@ -109,12 +109,23 @@ class Database(FilterFields):
             for slot, (key, (id, document, text, metadata, *rest)) in enumerate(keyed, first_slot)
         )
         connection.executemany("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", text_rows)
-        field_rows = (
-            (name, value, key, number)
-            for key, entry in keyed
-            for name, value, number in field_values(entry.metadata)
+        # A document's sentences share most values, so each value is sent once for a run of keys.
+        single, shared = [], []
+        for name in {name: None for entry in entries for name in entry.metadata}:
+            key = last_key + 1
+            for _, run in groupby([entry.metadata.get(name) for entry in entries], id):
+                value, *repeats = run
+                for own_name, text, number in field_values({name: value}):
+                    if repeats:
+                        shared.append((own_name, text, number, key, key + len(repeats)))
+                    else:
+                        single.append((own_name, text, key, number))
+                key += 1 + len(repeats)
+        connection.executemany("INSERT OR IGNORE INTO fields VALUES (?, ?, ?, ?)", single)
+        connection.executemany(
+            "INSERT OR IGNORE INTO fields SELECT ?, ?, key, ? FROM texts WHERE key BETWEEN ? AND ?",
+            shared,
         )
-        connection.executemany("INSERT OR IGNORE INTO fields VALUES (?, ?, ?, ?)", field_rows)
 
     def insert_whole_texts(self, documents: Iterable[Entry]) -> None:
         rows = ((document.id, document.text) for document in documents)

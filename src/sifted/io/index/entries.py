@@ -66,6 +66,9 @@ class Entry(NamedTuple):
 def field_values(metadata: Mapping[str, Any]) -> Iterator[tuple[str, str, float | None]]:
     """Yield (name, value as text, value as a number or None). A list yields one for each item."""
     for name, value in metadata.items():
+        if type(value) is int and abs(value) < 2**53:  # as each sentence's offsets are
+            yield storable(name), str(value), value
+            continue
         for item in value if isinstance(value, list) else [value]:
             is_nan = item != item
             if item is not None and not is_nan and item != "":

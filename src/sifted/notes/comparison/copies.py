@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 from hashlib import blake2b
 from itertools import islice
 
@@ -35,6 +34,9 @@ class CopyDetector:
         self.rules = rules
         self.canonicaliser = Canonicaliser(rules)
         self._without_rough_hash = _REWRITTEN_WORDS.union(rules.ignored, rules.numbers, ["and"])
+        self._named = self._without_rough_hash.union(
+            rules.unit_of, rules.ordinals, rules.spellings, rules.glossary
+        )
         self._word_hash = Memo(self._hash_of_word).__getitem__
         self._raw_word_hash = Memo(self._hash_of_raw_word).__getitem__
 
@@ -77,7 +79,17 @@ class CopyDetector:
                 letters += rules.ordinals[word][-2:]
             elif not (token[0] == " " or word in self._without_rough_hash or is_number(word)):
                 letters += word
-        return sum(map(_rough_letter_hash, letters)) % FINGERPRINT_RANGE
+        return rough_hash_of_letters(letters)
+
+    def is_plain(self, word: str) -> bool:
+        """Whether a word in lower case is one that no rule rewrites."""
+        return (
+            word.isascii()
+            and word.isalpha()
+            and len(word) > 2
+            and word not in self._named
+            and not word.startswith("non")
+        )
 
     def _hash_of_raw_word(self, raw_word: str) -> int:
         tokens = self.canonicaliser.tokens_of(raw_word.lower())
@@ -142,11 +154,13 @@ def stable_hash(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=7).digest())
 
 
-@cache
-def _letter_hash(letter: str) -> int:
+def rough_hash_of_letters(letters: str) -> int:
+    return sum(map(_rough_letter_hash, letters)) % FINGERPRINT_RANGE
+
+
+def _hash_of_letter(letter: str) -> int:
     return stable_hash(letter) if letter.isalpha() and letter != "a" else 0  # "a" is an article too
 
 
-@cache
-def _rough_letter_hash(letter: str) -> int:
-    return 0 if letter in "iv" else _letter_hash(letter)
+_letter_hash = Memo(_hash_of_letter).__getitem__
+_rough_letter_hash = Memo[str, int](lambda x: 0 if x in "iv" else _letter_hash(x)).__getitem__

@@ -139,7 +139,11 @@ class ConceptFinder(NameFinder):
         name = self._names[match.name]
         if name.is_abbreviation:
             written = context.written(match.positions[0], match.positions[-1])
-            if name.kind == CONDITION and not written.isupper() and written.lower() in self._chooser.units:
+            if (
+                name.kind == CONDITION
+                and not written.isupper()
+                and written.lower() in self._chooser.units
+            ):
                 return False  # "mm" is no myeloma
             certainty = self._chooser.certainty(name.text, match, context)
             return not name.is_turned_off and certainty != Certainty.NOT_MEANT

@@ -76,7 +76,9 @@ class PhraseFinder(NameFinder):
         index = NameIndex(compile_names(self._spellings))
         reader = WordReader(index, lexicon)
         super().__init__(NameMatcher(reader, lexicon))
-        self.filter = TextFilter(reader, np.ones(len(self._phrases), bool), self._chooser.function_words)
+        self.filter = TextFilter(
+            reader, np.ones(len(self._phrases), bool), self._chooser.function_words
+        )
 
     def __len__(self) -> int:
         return len(self._phrases)

@@ -35,7 +35,9 @@ class TextFilter:
         only_in_capitals: The words that are no wanted abbreviation in any other case.
     """
 
-    def __init__(self, reader: WordReader, is_wanted: Mask, only_in_capitals: frozenset[str]) -> None:
+    def __init__(
+        self, reader: WordReader, is_wanted: Mask, only_in_capitals: frozenset[str]
+    ) -> None:
         self._reader = reader
         self.is_wanted = is_wanted
         self._rarest, self._words = reader.index.words_among(is_wanted)
@@ -56,12 +58,16 @@ class TextFilter:
             index
             for start, end, chunk in zip(starts, ends, chunks, strict=True)
             if chunk.is_name or chunk.longer_names
-            for index in range(bisect_right(spans, start, key=_END), bisect_left(spans, end, key=_START))
+            for index in range(
+                bisect_right(spans, start, key=_END), bisect_left(spans, end, key=_START)
+            )
         }
         return [
             index
             for index in sorted(near)
-            if _have_name(chunks[bisect_right(ends, spans[index][0]) : bisect_left(starts, spans[index][1])])
+            if _have_name(
+                chunks[bisect_right(ends, spans[index][0]) : bisect_left(starts, spans[index][1])]
+            )
         ]
 
     def _marked(self, text: str) -> tuple[list[int], list[_Chunk]]:

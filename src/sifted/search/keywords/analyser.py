@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from sifted.kernel.loops import marked_chunks
 from sifted.notes.stems import stem
 from sifted.runtime.memo import Memo
 
@@ -71,12 +72,12 @@ def pieces_in(text: str) -> Iterator[tuple[int, int, Word]]:
 
 def parts_of(text: str) -> str:
     """The parts of all the words, in order and separated by spaces."""
-    return " ".join(map(_parts_by_chunk.__getitem__, text.split()))
+    return " ".join(marked_chunks(text, _parts_by_chunk)[1])
 
 
 def extra_terms_of(text: str) -> str:
     """The joined terms and acronyms of all the words, separated by spaces."""
-    return " ".join(filter(None, map(_extra_terms_by_chunk.__getitem__, text.split())))
+    return " ".join(marked_chunks(text, _extra_terms_by_chunk)[1])
 
 
 def run_together(text: str) -> str:
@@ -128,17 +129,24 @@ def _without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
 
 
+def _words_of_chunk(chunk: str) -> list[Word]:
+    plain = chunk.strip(".,:;")
+    if plain.isascii() and plain.isalpha():  # as most are
+        return [_words[plain]]
+    return [word for _, _, word in words_in(chunk)]
+
+
 def _parts_of_chunk(chunk: str) -> str:
-    return " ".join(part for _, _, word in words_in(chunk) for part in word.parts)
+    return " ".join([part for word in _words_of_chunk(chunk) for part in word.parts])
 
 
 def _extra_terms_of_chunk(chunk: str) -> str:
-    terms = (term for _, _, word in words_in(chunk) for term in (*word.joined, word.acronym))
+    terms = [term for word in _words_of_chunk(chunk) for term in (*word.joined, word.acronym)]
     return " ".join(filter(None, terms))
 
 
 def _spelling_of_chunk(chunk: str) -> str:
-    return "".join(word.spelling for _, _, word in words_in(chunk))
+    return "".join(word.spelling for word in _words_of_chunk(chunk))
 
 
 _shapes = Memo(_shape_of)
