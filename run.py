@@ -1,7 +1,7 @@
 """Install sifted into .venv and run a task there. This needs only Python 3.11+ and a compiler.
 
 python3 run.py example               a short tour on a synthetic ward
-python3 run.py test [OPTION...]      run the tests; options go to pytest
+python3 run.py test [OPTION...]      run the tests on all cores; options go to pytest
 python3 run.py install [EXTRA...]    only install, with extras from pyproject.toml
 """
 
@@ -57,7 +57,8 @@ def main() -> None:
         run_python("examples/tour.py")
     elif task == "test":
         install("test")
-        run_python("-m", "pytest", *arguments)
+        os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # each core runs tests
+        run_python("-m", "pytest", "-n", "auto", "--dist", "loadfile", *arguments)
     elif task == "install":
         install(*arguments)
     else:

@@ -14,7 +14,9 @@ from contextlib import redirect_stderr
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-NOTES, PAIRS = (str(ROOT / f"examples/synthetic-{name}.csv") for name in ("notes", "pairs"))
+NOTES, PAIRS, WARD = (
+    str(ROOT / f"examples/synthetic-{name}.csv") for name in ("notes", "pairs", "ward")
+)
 LETTER_PDF = """%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
 2 0 obj <</Type/Pages/Kids[3 0 R]/Count 1>> endobj
@@ -50,6 +52,20 @@ def main(kernel, *extras):
         ["compare", PAIRS, "--model", "model", "-o", "scored.xlsx"],
         ["dedupe", NOTES, "-o", "copies.csv", "--report", "copies.html"],
         ["index", NOTES, "-o", "index"],
+        ["mentions", NOTES, "-o", "mentions.csv"],
+        ["cohort", NOTES, "--find", "antibiotic", "-o", "cohort.csv", "--report", "review.html"],
+        [
+            "changes",
+            WARD,
+            "--within",
+            "patient",
+            "--order",
+            "date",
+            "-o",
+            "c.csv",
+            "--report",
+            "c.html",
+        ],
     ):
         assert run(command) == 0
     sqlite3.connect("notes.db").execute("CREATE TABLE notes AS SELECT 'A fever.' AS text")

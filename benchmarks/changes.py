@@ -114,7 +114,7 @@ def tally(charts, rows):
 
 
 def restated(charts, rows):
-    """The number of missed removals, and of those whose concepts all stand elsewhere in the note."""
+    """The number of missed removals, and of those whose concepts are all still in the note."""
 
     def names(text):
         return {(x.name, x.status == "absent") for x in sifted.mentions([text], workers=1)}

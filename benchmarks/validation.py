@@ -22,7 +22,7 @@ def finding_row(reports, finding):
         0
     ]
     sizes = whole.found, whole.left_out, whole.no_mention
-    review = sifted.cohort(texts, [finding], sample=SAMPLE)._study.review  # to scan only once
+    review = sifted.cohort(texts, [finding], sample=SAMPLE)._study.review  # noqa: SLF001 (to scan once)
     estimates = []
     for seed in range(REVIEWS):
         drawn = Counter(

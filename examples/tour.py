@@ -11,15 +11,19 @@ import sifted
 WARD = Path(__file__).with_name("synthetic-ward.csv")
 
 
-def show_cohort(notes):
-    print("\nWho has pneumonia?")
-    found = sifted.cohort(notes["text"], ["pneumonia"], by=notes["patient"])
-    for row in found:
-        print(f"  {row.patient}  {row.status:<12}  {row.first_evidence}")
-    print("Left out:")
-    statuses = ["absent", "someone else"]
-    for row in sifted.cohort(notes["text"], ["pneumonia"], by=notes["patient"], status=statuses):
-        print(f"  {row.patient}  {row.status:<12}  {row.first_evidence}")
+def show_cohorts(notes):
+    for question, finding in (
+        ("Who has dyspnea? (a synonym)", "dyspnea"),
+        ("Who takes an antibiotic? (a drug class)", "antibiotic"),
+        ("Who takes over 60 mg of Lasix? (a brand and a value)", "Lasix > 60 mg"),
+        (
+            "Who has pneumonia? (not C, with no evidence of it, nor D, whose mother had it)",
+            "pneumonia",
+        ),
+    ):
+        print(f"\n{question}")
+        for row in sifted.cohort(notes["text"], [finding], by=notes["patient"]):
+            print(f"  {row.patient}  {row.status:<8}  {row.first_evidence}")
 
 
 def show_changes(notes):
@@ -31,7 +35,7 @@ def show_changes(notes):
 
 
 def show_search(notes):
-    print('\nSearch for "fever". Denials come last.')
+    print('\nSearch for "fever". What a note asserts comes first.')
     with (
         tempfile.TemporaryDirectory() as folder,
         sifted.Index.create(folder, notes["text"], ids=notes["id"]) as index,
@@ -53,7 +57,7 @@ def main():
         rows = list(csv.DictReader(file))
     notes = {name: [row[name] for row in rows] for name in rows[0]}
     print(f"{len(rows)} synthetic notes on {len(set(notes['patient']))} patients, in {WARD.name}")
-    show_cohort(notes)
+    show_cohorts(notes)
     show_changes(notes)
     show_search(notes)
     write_chart(Path("build"))

@@ -13,6 +13,7 @@ from support import EXAMPLES, MINILM, ROOT, SHORTHAND, WORDS, write_glove
 import sifted
 from sifted.cli import run
 from sifted.embedding.vectors import load_table
+from sifted.runtime import processes
 
 settings.register_profile(
     "seeded",
@@ -132,3 +133,11 @@ def postgres():
         pytest.skip("needs PostgreSQL's server programs")
     with postgres_server() as url:
         yield url
+
+
+@pytest.fixture
+def only_workers(monkeypatch):
+    """Small inputs go to worker processes too, and this process takes no task from them."""
+    monkeypatch.setattr(processes, "_TASK_CHARACTERS", 100)
+    monkeypatch.setattr(processes, "_QUEUED_TASKS_PER_WORKER", 1000)
+    monkeypatch.setattr(processes, "_has_started", lambda trial: True)

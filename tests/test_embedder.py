@@ -225,3 +225,11 @@ def test_int8_warns_if_row_lengths_differ_too_much(vectors):
     uneven = WORDS, vectors * np.where(np.arange(len(WORDS)) == 9, 1e5, 1)[:, None]
     with pytest.warns(SiftedWarning, match="Use float16"):
         Embedder(uneven, "mean", precision="int8").encode("the")
+
+
+def test_auto_takes_int8_only_where_its_error_is_negligible(default_table, glove, notes, corpus):
+    quantised, exact = (Embedder(default_table, precision=x).fit(notes) for x in (None, "float32"))
+    others = Embedder(default_table, "sif").fit(notes), Embedder(glove).fit(corpus)
+    assert [x.info()["precision"] for x in (quantised, *others)] == ["int8", "float32", "float32"]
+    errors = quantised.compare(notes, notes[::-1]) - exact.compare(notes, notes[::-1])
+    assert 0 < abs(errors).max() < 0.003

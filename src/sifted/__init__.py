@@ -1,4 +1,4 @@
-"""Fast sentence embeddings by linear algebra, fitted to your own text.
+"""Cohorts, chart changes and copies in clinical notes, and fast sentence embeddings.
 
 The names in `__all__` are the public interface, and the modules below are private. `__init__.pyi`
 lists those names. Each is imported at its first use, so that a process starts quickly.

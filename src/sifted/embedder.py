@@ -199,7 +199,7 @@ class Embedder:
             seed: Of the sample, the crops and the held-out texts.
 
         >>> import sifted
-        >>> pairs = [("heart attack", "myocardial infarction"), ("stroke", "cerebral infarct")]
+        >>> pairs = [("the blue team", "cardiac surgery"), ("the red team", "kidney transplants")]
         >>> model = sifted.Embedder()
         >>> before = model.compare(*pairs[0])
         >>> bool(model.adapt(pairs=pairs).compare(*pairs[0]) > before + 0.2)
@@ -374,8 +374,8 @@ class Embedder:
 
         >>> import sifted
         >>> rows = sifted.Embedder().explain("chest pain", "chest discomfort")
-        >>> {row["word"]: row["match"] for row in rows}["pain"]
-        'discomfort'
+        >>> {row["word"]: row["match"] for row in rows}["chest pain"]
+        'chest discomfort'
         """
         state = self._state
         return _pairs([left], [right], state).matches(state.pooling, pair=0)

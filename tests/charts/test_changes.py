@@ -225,7 +225,8 @@ def test_a_report_with_the_same_heading_removes_nothing():
 def test_reports_that_share_only_their_layout_are_not_compared():
     def report(side, result, story):
         header = "Hospital: General\nDepartment: Pathology\nType: Final"
-        return f"{header}\nHistory:\n{story * 6}\nDiagnosis:\n{side} breast biopsy\nEstrogen receptor {result}"
+        diagnosis = f"{side} breast biopsy\nEstrogen receptor {result}"
+        return f"{header}\nHistory:\n{story * 6}\nDiagnosis:\n{diagnosis}"
 
     first = " ".join(f"A firm lump was felt in week {x} of the year. " for x in range(6))
     second = " ".join(f"Screening found calcification number {x} last spring. " for x in range(9))

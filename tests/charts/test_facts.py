@@ -89,3 +89,12 @@ def test_the_command_writes_them(cli):
         ("2025-01-01", "started"),
         ("2025-02-01", "stopped"),
     ]
+
+
+def test_workers_give_the_same_rows_and_facts(request):
+    notes = [f"Medications:\nWarfarin {dose} mg daily\nZinc" for dose in (5, 2, 2)] * 40
+    patients = [row // 3 for row in range(len(notes))]
+    alone = sifted.changes(notes, within=patients, workers=1)
+    request.getfixturevalue("only_workers")
+    shared = sifted.changes(notes, within=patients, workers=2)
+    assert (shared, shared.condensed, shared.facts) == (alone, alone.condensed, alone.facts)

@@ -88,7 +88,7 @@ def test_a_model_with_changed_bytes_is_refused(cli, glove):
 def test_compare_explain_lists_matched_and_unmatched_words(cli):
     Path("pairs.tsv").write_text("Severe chest pain today.\tChest discomfort on a bicycle.\n")
     (row,) = records(cli("compare pairs.tsv --explain --json").out)
-    assert row["matched"].startswith("chest, pain ~ discomfort (0.")
+    assert row["matched"].startswith("chest pain ~ chest discomfort (")
     assert "bicycle" in row["unmatched"].split(", ")
 
 
@@ -140,7 +140,7 @@ def test_fit_then_info_then_fit_further(cli, model, notes):
     assert Path("spectrum.png").read_bytes().startswith(b"\x89PNG")
     cli("fit", PAIRS, "--model model -o model")
     (info,) = records(cli("info model --json").out)
-    assert (info["texts"], info["method"], info["format_version"]) == (48 + 80, "auto", 2)
+    assert (info["texts"], info["method"], info["format_version"]) == (48 + 80, "auto", 3)
 
 
 @pytest.mark.parametrize("method", ["mean", "usif", "abtt", "conceptor"])

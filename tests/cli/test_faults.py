@@ -110,11 +110,14 @@ import os, sys, time
 from sifted.errors import SiftedError
 from sifted.runtime import processes
 processes._TASK_ITEMS = 1
+parent = os.getpid()
 def work(texts):
-    print(os.getpid(), flush=True)
-    time.sleep(600)
+    if os.getpid() != parent:
+        print(os.getpid(), flush=True)
+    time.sleep(0.05 if os.getpid() == parent else 600)
+    return texts
 try:
-    list(processes.map_texts(work, ["a"] * 40, str, 2))
+    list(processes.map_texts(work, ["a"] * 4000, str, 2))
 except SiftedError as error:
     sys.exit(str(error))
 """

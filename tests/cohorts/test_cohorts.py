@@ -9,7 +9,6 @@ from support import records, rows_of
 import sifted
 from sifted import SiftedError, SiftedWarning
 from sifted.cohorts import scanning, study
-from sifted.runtime import processes
 
 VISITS = [
     ("a", "p1", "2025-03-01", "Possible pneumonia.\nImpression: Pneumonia, worse."),
@@ -93,8 +92,7 @@ def test_bad_input_is_explained(options, message):
         sifted.cohort(TEXTS, **{"findings": "pneumonia"} | options)
 
 
-def test_workers_give_the_same_rows(monkeypatch):
-    monkeypatch.setattr(processes, "_TASK_CHARACTERS", 100)
+def test_workers_give_the_same_rows(monkeypatch, only_workers):
     monkeypatch.setattr(study, "worker_count", lambda workers: workers or 2)
     texts, options = [*TEXTS, "Kein asthma."] * 30, {"rules": {"cues": {"absent": ["kein"]}}}
     alone = sifted.cohort(texts, ["pneumonia", "asthma"], workers=1, **options)

@@ -119,7 +119,7 @@ def test_patients_are_labelled_and_counted():
     ("labels", "message"),
     [
         ([{"id": 0, "label": "maybe so"}], "Write yes, no or unsure"),
-        (labels_of([0], [0]), "two different labels"),
+        (labels_of([0], [0]), "different labels"),
         (labels_of(["x"], []), "1 id that no document has"),
         ([{"id": 0, "finding": "cough", "label": "yes"}], "Its findings are 'cough'"),
         ([{"note": 0, "label": "yes"}], "no column named id"),

@@ -27,7 +27,7 @@ def test_totals_highlights_and_filters(cli, visit):
     headings = int(page.inner_text("#headings").split()[0])
     assert int(page.inner_text("#total")) + headings == totals["texts"]
     with Path("out.csv").open(encoding="utf-8") as file:
-        copies = [x for x in csv.DictReader(file) if x["keep"] == "false" and x["text"][-1] != ":"]
+        copies = [x for x in csv.DictReader(file) if x["keep"] == "false" and x["text"][-1] == "."]
     assert f"{len(copies)} duplicates and {totals['changed']} changed" in page.inner_text(
         "#reading"
     )

@@ -100,3 +100,29 @@ def test_mentions(case):
     assert all(row.mentions == 1 for row in rows)
     statuses = "".join(row.status for row in sifted.cohort([text], [finding], status="all"))
     assert statuses == WITH_VOCABULARY.get(text, expected.rpartition(": ")[2])
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Resume all medications after chemotherapy for her relapse.", set()),
+        ("Relapsed ALL, on chemotherapy.", {"acute lymphoblastic leukemia"}),
+        ("The marrow biopsy core is a few mm long.", set()),
+    ],
+)
+def test_a_function_word_or_a_unit_is_an_abbreviation_only_in_capitals(text, names):
+    assert {row.concept for row in sifted.cohort([text], ["cancer"])} == names
+    assert {x.name for x in sifted.mentions([text]) if x.code.startswith("C9")} == names
+
+
+def test_a_repeated_sentence_has_its_own_offsets_section_and_definitions():
+    notes = [
+        "Has MS.",
+        "Well. Has MS.",
+        "Family history:\nHas MS.",
+        "Mitral stenosis (MS) is seen. Has MS.",
+    ]
+    rows = [x for x in sifted.mentions(notes) if x.evidence == "Has MS."]
+    assert [notes[x.id][x.start : x.end] for x in rows] == ["MS"] * 4
+    assert [x.status for x in rows] == ["present", "present", "someone else", "present"]
+    assert [x.name == "mitral stenosis" for x in rows] == [False, False, False, True]

@@ -10,7 +10,8 @@ VALUES = """
 EF 30-35%. | ejection fraction 30-35 %
 A1c of 8.2 | hemoglobin A1c 8.2 %
 Na/K 134/4.1 | sodium 134 mmol/L; potassium 4.1 mmol/L
-BP 150/90 | blood pressure 150 mmHg; systolic blood pressure 150 mmHg; diastolic blood pressure 90 mmHg
+BP 150/90 | blood pressure 150 mmHg; systolic blood pressure 150 mmHg; \
+diastolic blood pressure 90 mmHg
 Cr 1.1 -> 2.3 | creatinine 2.3 mg/dL
 Potassium (ref 3.5-5.0) 5.9 | potassium 5.9 mmol/L
 Potassium (3.5-5.0): 5.9 | potassium 5.9 mmol/L

@@ -25,6 +25,8 @@ def test_released_calls_still_work(module):
         assert name in current
         if parameters is None:
             continue
+        # CHANGELOG.md has the upgrade step for this default.
+        parameters = [x for x in parameters if x[0] != "precision"]
         positional = [x for x in parameters if x[1] != "KEYWORD_ONLY"]
         assert current[name][: len(positional)] == positional, name
         defaults, defaults_now = ({x[0]: x[2] for x in xs} for xs in (parameters, current[name]))

@@ -15,7 +15,6 @@ from sifted.io.index.migration import guessed_document
 from sifted.notes.assertions import ParsedNote
 from sifted.notes.reader import reader_for
 from sifted.notes.unasserted import UnassertedWordFinder
-from sifted.runtime import processes
 
 NOTES = {
     "denied": "No chest pain.",
@@ -166,14 +165,14 @@ def test_an_index_keeps_its_rules_and_reads_its_texts_again_for_new_ones(model, 
         assert sifted.cohort(index, "Fieber") == []
 
 
-def test_workers_build_the_same_index(model, tmp_path, monkeypatch):
+def test_workers_build_the_same_index(model, tmp_path, request):
     def hits(name):
         with Index.create(tmp_path / name, texts, sentences=True, model=model) as index:
             return index.search("chest pain", 500)
 
     texts = list(NOTES.values()) * 10
     alone = hits("alone")
-    monkeypatch.setattr(processes, "_TASK_CHARACTERS", 100)
+    request.getfixturevalue("only_workers")
     assert hits("workers") == alone
 
 

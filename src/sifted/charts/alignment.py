@@ -135,7 +135,7 @@ class Alignment:
                     yield line, candidates
 
     def _pair_rewordings(self, old: Sequence[Line], new: Sequence[Line]) -> None:
-        """Pair the lines that state one fact in other words: "Lasix BID", "furosemide twice daily"."""
+        """Pair the lines that state one fact in other words, such as a brand and its generic."""
         old, new = self._unpaired(old, new)
         if not (old and new):
             return

@@ -89,9 +89,9 @@ class Changes(RowList[Change]):
             for note, (lines, _, condensed) in zip(chart.notes, compared, strict=True):
                 self._kept_characters += len(condensed)
                 self._counts.update(line.change for line in lines)
-                for *fields, origin in lines:
-                    source = ids[origin[0]] if origin else None
-                    yield Change(note.id, *fields, source, patient, note.date)  # type: ignore[call-arg]
+                for line in lines:
+                    source = ids[line.origin[0]] if line.origin else None
+                    yield Change(note.id, *line[:-1], source, patient, note.date)
 
     def _compared_charts(self) -> Iterator[tuple[Chart, list[ComparedNote]]]:
         compare, workers = partial(compare_charts, plan=self._plan), self._workers
@@ -191,7 +191,7 @@ def changes(
             have only administrative words.
         model: Its vectors help to find the sentence that another replaces. By default, the
             default table, unfitted. With a model, one process does all the work.
-        vocabulary: As `cohort` takes it. It tells the same fact in other words, and names the facts.
+        vocabulary: As `cohort` takes it. It names the facts, whatever their wording.
         rules: A TOML file or a dict that extends or replaces the word lists.
         workers: The most processes to use. By default, one for each processor.
         output: A file to write the rows to as they are found. The result then holds no rows.

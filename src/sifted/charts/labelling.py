@@ -106,9 +106,9 @@ class _Chart:
             set() if refers_back else replaced_notes(section, old, new, successors, unrelated)
         )
         for line in new:
-            if line.before and line.change == CHANGED and line.before.note not in replaced:
-                if line in alignment.doubtful or line.before.note in unrelated:
-                    alignment.unpair(line)
+            source = line.before.note if line.before and line.change == CHANGED else None
+            if source not in replaced and (line in alignment.doubtful or source in unrelated):
+                alignment.unpair(line)
         for line in new:
             self._label(line, replaced)
         if refers_back:

@@ -106,7 +106,7 @@ def _sentences(
     for line in note.lines:
         gap = text[end : line.start].replace("\r\n", "\n")
         shown = line.text or " ".join(line.before.split())
-        sentence = [
+        sentence: list[Any] = [
             gap,
             line.change,
             shown,

@@ -24,14 +24,14 @@ class Content:
     """A note's sentences, by which it is seen to be made from another."""
 
     def __init__(self, lines: Iterable[Line]) -> None:
-        self._lengths: Counter[tuple[str, ...]] = Counter()
+        self.lengths: Counter[tuple[str, ...]] = Counter()
         for line in lines:  # a copy may have other values
-            self._lengths[tuple(line.own.names)] += len(line.own.words)
-        self._words = self._lengths.total()
+            self.lengths[tuple(line.own.names)] += len(line.own.words)
+        self.words = self.lengths.total()
 
     def is_unrelated_to(self, other: "Content") -> bool:
-        shorter = min(self._words, other._words)
-        copied = (self._lengths & other._lengths).total()
+        shorter = min(self.words, other.words)
+        copied = (self.lengths & other.lengths).total()
         return shorter >= _MIN_WORDS_TO_TELL and copied < _MIN_COPIED_SHARE * shorter
 
 
@@ -95,7 +95,7 @@ def is_still_stated(gone: Line, note: Sequence[Line]) -> bool:
     lost = [fact for fact in facts if not any(_states(line, gone, fact) for line in lines)]
     if not lost:
         return True
-    # A story is retold with other details. It is still told if its section has one of its conditions.
+    # A story is retold with other details. It is still told if its section has a condition of it.
     concept = gone.line_words.vocabulary.concept
     kinds = {x: concept(x.concept).kind for x in facts if x.concept is not None}
     told = [x for x in kinds if kinds[x] == CONDITION and _stance(x, gone) == PRESENT]

@@ -79,7 +79,9 @@ def build_app(first_argument: str = "") -> typer.Typer:
 def _sifted(
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
-    """Fast sentence embeddings, fitted to your own text."""
+    """Find cohorts, chart changes and copies in clinical notes, with fast sentence embeddings
+    fitted to your own text. It needs no labels and no GPU, and no data leaves the machine.
+    """
     if version:
         print(f"sifted {sifted.__version__}")
         raise typer.Exit

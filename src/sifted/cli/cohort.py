@@ -40,7 +40,7 @@ def cohort(
     sample: Annotated[
         int | None,
         _review_option(
-            "With --report: review this many for each finding, drawn at random, to measure accuracy."
+            "With --report: review this many of each finding, drawn at random, for `validate`."
         ),
     ] = None,
     seed: Annotated[int, _review_option("Another number draws another sample.")] = 0,
@@ -125,6 +125,6 @@ def cohort(
         tell(hint)
     if sample:
         tell(
-            f"Open {report}, mark each of its {len(result.sample):,}, and download the labels. Then "
+            f"Open {report}, label its {len(result.sample):,} items, and download the labels. Then "
             "give these notes and findings to `sifted validate`, with --labels."
         )

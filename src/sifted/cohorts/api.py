@@ -46,7 +46,7 @@ class Cohort(RowList[Any]):
         members: For each finding, the number of its rows.
         flow: A row for each `criterion`, with how many documents or patients are `left` after it.
         documents: How many documents were read.
-        sample: A row for each document or patient that was drawn, and finding, with an empty `label`.
+        sample: A row for each document or patient drawn for a finding, with an empty `label`.
     """
 
     def __init__(
@@ -80,7 +80,7 @@ class Cohort(RowList[Any]):
         return (hint_for(criteria, finding) for finding in sorted(self._selection.unmentioned))
 
     def report(self, path: PathLike) -> None:
-        """Write a web page on which to review the cohort, or its sample. It quotes the notes whole."""
+        """Write a web page to review the cohort, or its sample. It quotes the notes whole."""
         write_cohort_page(Path(path).expanduser(), self._study, self._drawn)
 
 

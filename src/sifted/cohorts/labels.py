@@ -69,8 +69,8 @@ class Labels:
             patients = names.first_named(columns, [*map(names.normalise_name, by), *names.PATIENT])
             if patients is not None and at["id"] is not None and at["unit"] is None:
                 raise SiftedError(
-                    f"{self._name} has the columns id and {columns[patients]}, so its labels may be "
-                    "of documents or of patients. Remove the column id, or else leave out --by."
+                    f"{self._name} has the columns id and {columns[patients]}, so its labels may "
+                    "be of documents or of patients. Remove the column id, or leave out --by."
                 )
             at["id"] = patients if at["id"] is None else at["id"]
         for name in ("id", "label", *["finding"] * needs_finding):
@@ -96,7 +96,7 @@ class Labels:
             )
         if self.by_name.setdefault(name, {}).setdefault(number, label) != label:
             raise SiftedError(
-                f"{self._name} has two different labels for {quoted(name)} and {finding!r}. Keep one."
+                f"{self._name} has different labels for {quoted(name)} and {finding!r}. Keep one."
             )
         if row.get("group"):
             self.groups[name, number] = row["group"]
@@ -110,13 +110,14 @@ class Labels:
     def check_ids(self) -> None:
         if shared := [name for name, count in self._seen.items() if count > 1]:
             raise SiftedError(
-                f"Several {self._unit}s have the id {quoted(shared[0])}, so its label is ambiguous. "
-                "Name a column of unique ids with --id-column."
+                f"Several {self._unit}s have the id {quoted(shared[0])}, so its label is "
+                "ambiguous. Name a column of unique ids with --id-column."
             )
         if unknown := [name for name in self.by_name if name not in self._seen]:
             message = (
-                f"{self._name} has {pluralise(len(unknown), 'id')} that no {self._unit} has, such as "
-                f"{quoted(unknown[0])}. Give the notes, --id-column, --by and --where of the review."
+                f"{self._name} has {pluralise(len(unknown), 'id')} that no {self._unit} has, "
+                f"such as {quoted(unknown[0])}. Give the notes, --id-column, --by and --where of "
+                "the review."
             )
             if not self._seen:
                 raise SiftedError(message)

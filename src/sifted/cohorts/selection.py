@@ -66,7 +66,7 @@ class Selection:
         self._review = review
         self.labels: Labels | None = None
         self.id_by_date: dict[Any, Any] = {}
-        # For each labelled case, its findings' labels, and a statement of each that is labelled yes.
+        # For each labelled case, its findings' labels, and a statement for each yes.
         self._labelled: dict[Hashable, tuple[dict[int, str], dict[int, Statement]]] = {}
         wanted = criteria.names[: criteria.wanted]
         self.documents = 0

@@ -45,7 +45,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Disagreement:
+class DisputedCase:
     """A document or patient whose label is not what the rules say, with its strongest mention."""
 
     id: str
@@ -94,7 +94,7 @@ class Validation(RowList[Accuracy]):
                 warn(f"{name}: {message}")
         study.load_notes({key for key, _, _ in wrong})
         rows = (_disagreement(review.cases[key], x, findings[x], label) for key, x, label in wrong)
-        self.disagreements = RowList(Disagreement, rows, inputs)
+        self.disagreements = RowList(DisputedCase, rows, inputs)
 
 
 def _accuracy_row(name: str, strata: list[Stratum], unsure: int) -> Accuracy:
@@ -133,7 +133,7 @@ def _unknown_figures(row: Accuracy, strata: list[Stratum], unit: str) -> Iterato
             yield f"{figure} cannot be known, as no label is {label}."
 
 
-def _disagreement(case: Case, finding: int, name: str, label: str) -> Disagreement:
+def _disagreement(case: Case, finding: int, name: str, label: str) -> DisputedCase:
     texts = {x: note.text for note, own in case.notes for x in own if x.finding == finding}
     status = evidence = cue = ""
     if texts:
@@ -144,7 +144,7 @@ def _disagreement(case: Case, finding: int, name: str, label: str) -> Disagreeme
             text[own.start : own.end],
             text[own.cue_start : own.cue_end],
         )
-    return Disagreement(case.name, name, label, case.group(finding), status, evidence, cue)
+    return DisputedCase(case.name, name, label, case.group(finding), status, evidence, cue)
 
 
 def validate(
@@ -178,8 +178,8 @@ def validate(
         exact, vocabulary, rules, workers: The same.
 
     Returns:
-        A list with a row for each finding: `ppv`, `sensitivity` and `specificity`, each with its 95%
-        `_interval`, and the counts. A figure that the labels cannot give is None, with a warning.
+        A list with a row for each finding: `ppv`, `sensitivity` and `specificity`, each with its
+        95% `_interval`, and the counts. One that the labels cannot give is None, with a warning.
         The list's `disagreements` has the labels that differ from the rules, with the evidence.
 
     >>> import sifted

@@ -21,7 +21,7 @@ class InputRows(Rows):
     """The rows at these positions. A column that a file lacks is empty there.
 
     The input is read again, and its texts must still have the `hashes` that the job saw. With
-    `texts`, each chosen row in turn gets a new text. It goes into the first of several text columns.
+    `texts`, each chosen row in turn gets a new text. Of several text columns, the first gets it.
     """
 
     def __init__(

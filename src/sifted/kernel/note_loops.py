@@ -27,7 +27,7 @@ def cut_tokens(text: str, offset: int, /) -> tuple[list[str], list[int], list[in
     return parts[1::2], offsets[1:-1:2], offsets[2::2]
 
 
-def marked_chunks(text: str, marks: Mapping[str, Value], /) -> tuple[list[int], list[Value]]:
+def marked_chunks(text: str, marks: Mapping[str, Value | None], /) -> tuple[list[int], list[Value]]:
     """The start and the mark of each chunk between spaces whose mark is true."""
     found = [(chunk.start(), mark) for chunk in _CHUNK.finditer(text) if (mark := marks[chunk[0]])]
     return [start for start, _ in found], [mark for _, mark in found]

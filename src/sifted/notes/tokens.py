@@ -40,7 +40,7 @@ class Tokens(NamedTuple):
     def around(
         self, start: int, end: int, first: int, last: int
     ) -> tuple["Tokens", list[str], "Tokens"]:
-        """From `START` and `first` to a span, the span's first two words, and on to `last` and `END`."""
+        """The tokens from `first` to a span, its first two, and those to `last`, with the marks."""
         texts, starts, ends = self
         a, b = bisect_left(starts, start), bisect_left(ends, end) + 1
         is_whole = a < b <= len(texts) and (starts[a], ends[b - 1]) == (start, end)

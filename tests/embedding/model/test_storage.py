@@ -157,7 +157,7 @@ def test_a_wrong_manifest_gives_a_clear_error(folder, change, message):
 
 
 @pytest.mark.parametrize(
-    "name", ["1-words-tuned", "1-wordpiece-usif", "1-ngrams", "2-terms", "2-int8"]
+    "name", ["1-words-tuned", "1-wordpiece-usif", "1-ngrams", "2-terms", "2-int8", "3-phrases"]
 )
 def test_models_of_every_format_version_load_and_give_the_saved_results(name):
     expected = json.loads((SAVED / f"{name}.json").read_text(encoding="utf-8"))

@@ -17,13 +17,14 @@ class Spool(Generic[Batch]):
     def __init__(self, batches: Iterable[Batch] = (), folder: Path | None = None) -> None:
         self._offsets: list[int] = []
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (it lives as long as this)
-        weakref.finalize(self, self._file.close)
+        weakref.finalize(self, self._file.raw.close)  # without trying a failed write again
         for batch in batches:
             self.append(batch)
 
     def append(self, batch: Batch) -> None:
         self._offsets.append(self._file.seek(0, os.SEEK_END))
         pickle.dump(batch, self._file, pickle.HIGHEST_PROTOCOL)
+        self._file.flush()
 
     def __len__(self) -> int:
         return len(self._offsets)

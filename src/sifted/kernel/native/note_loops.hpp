@@ -148,7 +148,9 @@ template <class Type> Type field_of(nb::handle tuple, size_t position) {
 // The words of the index that some words of a note can stand for, and where.
 class Occurrences {
   public:
-    void add(nb::handle id, size_t position) { all_.push_back({number_of(id), position, nb::borrow(id)}); }
+    void add(nb::handle id, size_t position) {
+        all_.push_back({number_of(id), position, nb::borrow(id)});
+    }
 
     // Call this after the last `add`.
     void sort() {

@@ -116,8 +116,10 @@ class Phrases {
             Edge &edge = edges_[node];
             edge.from = from, edge.id = id;
             if (size == 3) first_triples_.set(hash >> (64 - TRIPLE_BITS));
-            if (size < phrase.size()) edge.goes_on = true;
-            else edge.ends = true, edge.row = row;
+            if (size < phrase.size())
+                edge.goes_on = true;
+            else
+                edge.ends = true, edge.row = row;
         }
         if (phrase.size() == 1) flags_[phrase[0]] |= IS_PHRASE;
         if (phrase.size() == 2) pairs_.set(hash >> (64 - PAIR_BITS));

@@ -99,7 +99,7 @@ class TermTokenizer:
 
     @cached_property
     def _replacer(self) -> PhraseReplacer | None:
-        return self.phrases and PhraseReplacer(self.phrases)
+        return PhraseReplacer(self.phrases) if self.phrases else None
 
     def without_terms(self, text: str) -> str:
         return " ".join(ordinary for ordinary, _ in self._segments(text))

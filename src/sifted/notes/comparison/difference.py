@@ -62,8 +62,8 @@ class Comparer(CopyDetector):
             passages = list(self._differing_passages(old_words, new_words))
             if passages:
                 kinds = [self._kind_of_passage(*passage) for passage in passages]
-                first, *others = sorted(set(kinds), key=KINDS.index)
-                facts = tuple(kind for kind in others if kind in FACT_KINDS)
+                first, *rest = sorted(set(kinds), key=KINDS.index)
+                facts = tuple(kind for kind in rest if kind in FACT_KINDS)
                 return Difference(first, _format_passages(passages, kinds), facts)
         kind = None
         positions = _substituted_positions(old_words, new_words)

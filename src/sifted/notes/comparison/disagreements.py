@@ -54,9 +54,8 @@ class DisagreementFinder:
             for j, other in right_concepts if x.concept is not None else ():
                 are_related[i, j] = other in above(x.concept) or x.concept in above(other)
         # Siblings are near each other, but not the same thing.
-        are_concepts = np.outer(
-            *([x.concept is not None for x in own.units] for own in (left, right))
-        )
+        rows, columns = ([x.concept is not None for x in own.units] for own in (left, right))
+        are_concepts = np.outer(rows, columns)
         matches = np.where(are_concepts, are_related * np.maximum(cosines, 1 - 3 * _TIE), cosines)
         # The cues are for clinical statements, and mislead in others.
         is_clinical = any(unit.concept is not None for unit in (*left.units, *right.units))

@@ -39,7 +39,8 @@ class UnitReader:
         sentences = range(len(note.spans))
         unasserted = {x for index in sentences for x in self._unasserted.words(note, index)}
         pieces: list[str | MeaningUnit] = []
-        cues, end = set(), 0
+        cues: set[str] = set()
+        end = 0
         for mention, quantity in self._mentions.mentions(note):
             concept = self.vocabulary.concept(mention.target)
             before, written = text[end : mention.start], text[mention.start : mention.end]

@@ -52,7 +52,7 @@ class WordingReader:
 
 
 class Wording:
-    """A sentence's concepts. What they say, and its standard words, are read when they are needed."""
+    """A sentence's concepts. Their statuses, and its standard words, are read when needed."""
 
     def __init__(self, reader: WordingReader, sentence: str) -> None:
         self._reader = reader

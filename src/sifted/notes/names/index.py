@@ -89,7 +89,7 @@ class NameIndex:
         return self._branches[word]
 
     def words_among(self, is_wanted: Mask) -> tuple[set[int], set[int]]:
-        """The ids of the wanted names' rarest words, and of their three rarest. The mask is by name."""
+        """The ids of the wanted names' rarest words, and of their three rarest words."""
         rows = np.flatnonzero(is_wanted[self._arrays["spelling_names"]])
         ids, offsets = take_lists(
             self._arrays["spelling_words"], self._arrays["spelling_offsets"], rows

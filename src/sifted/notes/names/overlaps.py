@@ -32,7 +32,7 @@ class OverlapRules:
                 at.setdefault(position, []).append(candidate)
 
         is_apart = len(at) == sum([len(x.match.positions) for x in candidates])
-        if is_apart and all([x.match.is_contiguous for x in candidates]):  # the usual case
+        if is_apart and all(x.match.is_contiguous for x in candidates):  # the usual case
             return [x for x in candidates if not self._is_salt(x, at, words)]
 
         def rivals(own: ConceptMatch) -> list[ConceptMatch]:

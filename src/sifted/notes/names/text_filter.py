@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from sifted.kernel.arrays import Mask
@@ -15,6 +15,7 @@ from sifted.notes.tokens import fold, token_texts
 from sifted.runtime.memo import Memo
 
 _START, _END = itemgetter(0), itemgetter(1)  # of a span
+_IS_NAME = attrgetter("is_name")
 _MARKS = '.,;:"'
 
 
@@ -116,7 +117,7 @@ class TextFilter:
 
 
 def _have_name(chunks: list[_Chunk]) -> bool:
-    if any([chunk.is_name for chunk in chunks]):
+    if any(map(_IS_NAME, chunks)):
         return True
     names = [name for chunk in chunks for name in chunk.longer_names]
     return bool(names) and any(map(set().union(*[x.ids for x in chunks]).issuperset, names))
