@@ -1,4 +1,4 @@
-"""The note reader and cohorts beside medspaCy's defaults: accuracy, speed and scaling.
+"""The note reader and cohorts beside medspaCy's defaults: accuracy, and memory.
 
 The rules were developed on the even rows of each labelled set, and the odd rows are reported.
 """
@@ -6,9 +6,8 @@ The rules were developed on the even rows of each labelled set, and the odd rows
 import json
 import re
 import subprocess
-import time
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from tempfile import TemporaryDirectory
 
 from common import (
@@ -119,28 +118,6 @@ def bioscope(rows):
     return items, gold
 
 
-def speed_rows(name, texts, peer_count, findings, peer, rounds):
-    """The peer reads every n-th text, as it would take minutes on all of them."""
-    sample = texts[:: len(texts) // peer_count]
-    share = sum(map(len, sample)) / sum(map(len, texts))
-    seconds = {"cohort": [], "sentences": [], "peer": []}
-    for _ in range(rounds):
-        seconds["peer"].append(peer("find", sample, findings)["seconds"] / share)
-        start = time.perf_counter()
-        sifted.cohort(texts, findings, workers=1)
-        seconds["cohort"].append(time.perf_counter() - start)
-        start = time.perf_counter()
-        sum(len(sifted.Note(text).sentences) for text in texts)
-        seconds["sentences"].append(time.perf_counter() - start)
-    cohort, sentences, theirs = map(median, seconds.values())
-    for work, own in (
-        ("`cohort`", cohort),
-        ("`Note.sentences`, then `cohort`", cohort + sentences),
-    ):
-        rates = (f"{len(texts) / own:,.0f}", f"{len(texts) / theirs:,.1f}")
-        yield [name, work, *rates, f"{theirs / own:.0f}"]
-
-
 def scaling_rows(notes, findings):
     """Whole processes. The memory is that of the largest one."""
     options = [part for finding in findings for part in ("--find", finding)]
@@ -155,7 +132,7 @@ def scaling_rows(notes, findings):
             megabytes = sum(map(len, texts)) / 1e6
             return [name, f"{megabytes:.0f}", workers, f"{seconds:.1f}", f"{peak:.0f}"]
 
-        for times, workers in ((5, 1), (50, 1), (50, 2)):
+        for times, workers in ((5, 2), (25, 2)):
             yield run(f"MTSamples, {times} times", notes * times, workers)
         for size in (1_000_000, 10_000_000):
             yield run("one note with no full stop", [(unstopped * 2)[:size]], 1)
@@ -165,7 +142,7 @@ def main():
     options = parser(__doc__)
     options.add_argument("--medspacy", required=True, help="a Python that has medspaCy")
     options.add_argument("--split", choices=["development", "test"], default="test")
-    options.add_argument("--rounds", type=int, default=5, help="0 measures only accuracy")
+    options.add_argument("--accuracy-only", action="store_true")
     arguments = options.parse_args()
     data, peer = arguments.data, Peer(arguments.medspacy)
     split = slice(arguments.split == "test", None, 2)
@@ -181,14 +158,8 @@ def main():
         *assertion_rows("BioScope words", *bioscope(abstracts[:BIOSCOPE_SENTENCES]), peer),
     ]
     print(markdown(["F1", "positives", "sifted", "medspaCy"], rows), end="\n\n")
-    if not arguments.rounds:
+    if arguments.accuracy_only:
         return
-    texts = [report["text"] for report in reports]
-    rows = [
-        *speed_rows("Open-i", texts, 200, findings, peer, arguments.rounds),
-        *speed_rows("MTSamples", notes, 25, findings, peer, arguments.rounds),
-    ]
-    print(markdown(["notes a second", "work", "sifted", "medspaCy", "ratio"], rows), end="\n\n")
     names = ["`sifted cohort` on", "MB", "processes", "seconds", "peak resident MB"]
     print(markdown(names, scaling_rows(notes, findings)), end="\n\n")
     print(f"{machine('sifted')}, medspaCy {peer('version')}")

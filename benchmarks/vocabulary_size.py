@@ -1,14 +1,12 @@
-"""What a large vocabulary, or many findings, cost in time and memory."""
+"""What a large vocabulary costs in time and memory."""
 
 import os
 import random
 import time
-from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
-from common import machine, markdown, measure_process, parser, race, read_json_lines, write_lines
+from common import machine, markdown, measure_process, parser, read_json_lines, write_lines
 
 import sifted
 from sifted.notes.vocabulary import loading
@@ -57,9 +55,10 @@ def loading_row(title, path, notes):
     start = time.perf_counter()
     loading.load_vocabulary(path).index  # noqa: B018
     cells.append(f"{time.perf_counter() - start:.2f}")
-    call = partial(sifted.mentions, notes, path, workers=1)
-    call()
-    return [*cells, f"{1000 * median(race({'': lambda: call}, 3)['']) / len(notes):.1f}"]
+    sifted.mentions(notes[::2], path, workers=1)
+    start = time.perf_counter()
+    sifted.mentions(notes[1::2], path, workers=1)  # others, as a repeated sentence is read once
+    return [*cells, f"{2000 * (time.perf_counter() - start) / len(notes):.1f}"]
 
 
 def main():
@@ -75,13 +74,6 @@ def main():
         rows.append(loading_row("2 million generated names", athena, notes[::8]))
         first, later = ("first run, s", "peak MB"), ("later run, s", "peak MB")
         print(markdown(["vocabulary", *first, *later, "loading, s", "ms a note"], rows), end="\n\n")
-
-        conditions = [x.name for x in loading.load_vocabulary().concepts() if x.kind == "condition"]
-        findings = {1: ["pneumonia"], 1000: random.Random(0).sample(conditions, 1000)}
-        calls = {n: partial(sifted.cohort, notes, x, workers=1) for n, x in findings.items()}
-        seconds = race({n: lambda call=call: call for n, call in calls.items()}, 3)
-        rows = [[f"{n:,}", f"{median(own):.2f}"] for n, own in seconds.items()]
-        print(markdown(["findings", "seconds for MTSamples"], rows), end="\n\n")
     print(machine("sifted"))
 
 

@@ -332,8 +332,8 @@ class Embedder:
 
         It blends the cosine with how well the words of each text are matched in the other. A model
         with a vocabulary matches concepts whole, and lowers the score of clinical statements that
-        differ in a status, drug, side, direction or value. It runs from 0 to 1, or after `tune` on
-        the scale of the scores given there.
+        differ in a status, drug, side, direction or value. It runs from about 0 to 1, or after
+        `tune` on the scale of the scores given there.
 
         Args:
             left: Texts, or one str that is compared with every text of the other side.

@@ -24,7 +24,7 @@ def test_a_drug_is_followed_through_its_names_and_silence_is_no_event():
     facts = sifted.changes(notes, within=["p"] * 5, order=dates).facts
     assert [(x.date, x.event, x.value, x.before) for x in facts] == [
         (dates[0], "started", 20, ""),
-        (dates[3], "dose changed", 40, "20 mg"),
+        (dates[3], "dose changed", 40, "20 mg daily"),
         (dates[4], "stopped", None, ""),
     ]
     assert {(x.patient, x.name, x.kind) for x in facts} == {("p", "furosemide", "drug")}
@@ -43,6 +43,7 @@ def test_a_condition_is_asserted_once_and_may_be_denied_and_return():
     "later",
     [
         "No melanoma.",
+        "Skin: no cancer.",
         "No new breast cancer.",
         "Her mother had no breast cancer.",
         "Previously treated breast cancer.",
@@ -51,7 +52,9 @@ def test_a_condition_is_asserted_once_and_may_be_denied_and_return():
     ],
 )
 def test_what_leaves_a_condition_as_it_was(later):
-    assert course("Breast cancer.", later) == [(0, "asserted", "breast cancer")]
+    assert course("Breast cancer. The cancer is small.", later) == [
+        (0, "asserted", "breast cancer")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -98,3 +101,51 @@ def test_workers_give_the_same_rows_and_facts(request):
     request.getfixturevalue("only_workers")
     shared = sifted.changes(notes, within=patients, workers=2)
     assert (shared, shared.condensed, shared.facts) == (alone, alone.condensed, alone.facts)
+
+
+@pytest.mark.parametrize(
+    ("later", "events"),
+    [
+        ("STOP taking these medications:\nLipitor 40 mg", ["stopped"]),
+        ("STOP taking these medications\nLipitor 40 mg", ["stopped"]),
+        ("STOP taking these medications\nZantac\nCONTINUE taking these medications\nLipitor", []),
+        ("Advised not to stop Lipitor.", []),
+        ("Will stop Lipitor if the myalgia recurs.", []),
+        ("Stop Lipitor, and call if worse.", ["stopped"]),
+        ("Replace Lipitor with rosuvastatin.", ["stopped"]),
+        ("Switch Lipitor 40 mg to Crestor.", ["stopped"]),
+        ("Lipitor changed to pravastatin.", ["stopped"]),
+        ("Do not switch Lipitor to Crestor.", []),
+        ("Consider switching Lipitor to Crestor.", []),
+        ("Switch to Lipitor with aspirin.", []),
+        ("Do not increase Lipitor.", []),
+        ("Change Lipitor to 80 mg.", ["dose changed"]),
+        ("Lipitor 40 mg BID.", ["dose changed"]),
+        ("Lipitor 40 mg weekly.", ["dose changed"]),
+        ("Lipitor 0.04 g once a day.", []),
+        ("Lipitor 40 mg, metformin 500 mg BID.", []),
+    ],
+)
+def test_what_a_later_note_does_to_a_drug(later, events):
+    found = course("Lipitor 40 mg daily.", later)
+    assert [event for id, event, name in found if id and name == "atorvastatin"] == events
+
+
+def test_a_dose_may_change_in_the_note_that_first_lists_it():
+    note = "Medications:\nmetformin 500 mg BID\n\nPlan: Increase metformin to 1000 mg twice daily."
+    facts = sifted.changes([note, "Medications:\nmetformin 1000 mg twice daily"]).facts
+    assert [(x.id, x.event, x.value, x.frequency) for x in facts] == [
+        (0, "started", 500, "twice daily"),
+        (0, "dose changed", 1000, "twice daily"),
+    ]
+
+
+def test_a_broader_name_is_not_dated_by_the_end_of_a_narrower_one():
+    notes = [
+        f"Has dyspnea. On anticoagulation with warfarin. {x}"
+        for x in ("Reports orthopnea.", "No orthopnea. Hold warfarin.")
+    ]
+    assert [x[1:] for x in course(*notes) if x[0]] == [
+        ("denied", "orthopnea"),
+        ("stopped", "warfarin"),
+    ]

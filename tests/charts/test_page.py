@@ -83,6 +83,8 @@ def test_the_overview_finds_a_drug_by_any_name_and_leads_to_its_sentence(cli, vi
     rows = page.locator("#changes a")
     assert (rows.count(), page.inner_text("#changes-count")) == (8, "8 changes")
     assert "2 changed, 2 restored, 2 new, 2 removed" in page.inner_text("#totals")
+    page.fill("#words", "coumadin")
+    assert rows.count() == 4
     page.fill("#words", "anticoagulant")
     page.select_option("#section", "medications")
     assert rows.count() == 4
@@ -109,6 +111,7 @@ def test_a_key_steps_through_the_changes_and_facts_lead_to_theirs(cli, visit):
     warfarin = page.locator("#facts tr", has_text="warfarin").locator("a")
     assert warfarin.all_inner_texts() == ["started 5 mg", "→ 2 mg", "→ 5 mg"]
     assert f"{page.locator('#facts td a').count()} events" in page.inner_text("#facts h2")
+    assert "2025-02-01 warfarin dose changed 2 mg" in " ".join(printed_sheets(page)[0].split())
     warfarin.nth(1).click()
     assert page.inner_text(".target ins") == "2"
 

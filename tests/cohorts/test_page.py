@@ -116,7 +116,7 @@ def test_labels_by_mouse_and_from_a_spreadsheet(cli, visit):
     assert page.get_attribute("#unsure", "aria-pressed") == "true"
     page.click("#unsure")
     assert page.inner_text("#reviewed") == "0 of 3 reviewed"
-    Path("l.csv").write_text("Finding;ID;Label\r\nCough;2;No\r\ncough;9;yes\r\n")
+    Path("l.csv").write_text("Finding;ID;Label\r\nCough;2;N\r\ncough;9;yes\r\n")
     page.set_input_files("#file", "l.csv")
     page.wait_for_selector("text=Loaded 1 label. Skipped 1 row")
     page.fill("#words", "y")  # and so is no label

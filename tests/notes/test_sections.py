@@ -79,3 +79,8 @@ def test_a_users_own_section_column_keeps_its_name(model, tmp_path):
 def test_problems_marked_with_a_hash_stay_in_their_section():
     note = Note("Brief Hospital Course:\n# Sepsis: improved\n# Anemia\nTransfused.")
     assert {sentence.section for sentence in note.sentences} == {"hospital course"}
+
+
+def test_an_unknown_heading_ends_another_that_is_set_like_it():
+    note = sifted.Note("Right knee:\nEffusion present.\nLeft knee:\nNo effusion.")
+    assert [x.section for x in note.sentences] == ["right knee"] * 2 + ["left knee"] * 2

@@ -171,6 +171,12 @@ function factRow(name, columns) {
   return element("tr", {}, element("th", { scope: "row" }, name), cells);
 }
 
+// Paper has no room for a column for each note.
+function printedFacts(note) {
+  const events = note.facts.map((x) => [x.name, x.event !== "measured" && x.event, x.value].filter(Boolean).join(" "));
+  return element("li", {}, element("b", {}, note.name), ` ${events.join("; ")}`);
+}
+
 function renderFacts(isNew) {
   const columns = shown.notes.filter((note) => note.facts.length);
   const facts = columns.flatMap((note) => note.facts);
@@ -183,7 +189,8 @@ function renderFacts(isNew) {
   const count = element("span", { class: "quiet" }, ` ${counted(facts.length, "event")}. A line goes on until a note says otherwise.`);
   fill(byId("facts"), [
     element("header", {}, element("h2", {}, `${shown.notes[0].patient} · facts`, count)),
-    facts.length > 0 && element("div", { class: "scrolls" }, element("table", {}, head, element("tbody", {}, rows))),
+    facts.length > 0 && element("div", { class: "scrolls screen-only" }, element("table", {}, head, element("tbody", {}, rows))),
+    element("ol", { class: "links print-only" }, columns.map(printedFacts)),
   ]);
   if (isNew) scrollTo(0, 0);
 }

@@ -39,10 +39,9 @@ def write_chart_page(
     def drugs_in(text: str) -> str:
         """The names and classes of its drugs, for a search."""
         named = (x.concept for x in reader.read(text) if x.concept is not None)
-        drugs = (x for x in named if vocabulary.concept(x).kind == DRUG)
-        return "|".join(
-            sorted({vocabulary.concept(x).name for drug in drugs for x in vocabulary.above(drug)})
-        )
+        drugs = [x for x in named if vocabulary.concept(x).kind == DRUG]
+        names = {vocabulary.concept(x).name for drug in drugs for x in vocabulary.above(drug)}
+        return "|".join(sorted(names.union(*(vocabulary.concept(x).synonyms for x in drugs))))
 
     later = Counter(x.change for own in charts for note in own.notes[1:] for x in note.lines)
     write_page(
@@ -79,7 +78,7 @@ def _notes(
                 "name": (concept := reader.vocabulary.concept(event.concept)).name,
                 "kind": concept.kind,
                 "event": event.name,
-                "value": value_text(event.evidence.quantity) if event.evidence.quantity else "",
+                "value": f"{value_text(event.evidence.quantity)} {event.frequency}".strip(),
                 "sentence": locate(position, event.evidence.mention_start)[1],
             }
             for event in own.events[position]

@@ -123,6 +123,8 @@ def cohort(
             tell(f"  {step.left:>{width},}  {step.criterion}")
     for hint in islice(result.hints(), _MAX_HINTS):
         tell(hint)
+    if labels:
+        tell("The labels added {added:,} and removed {removed:,}.".format(**result.overruled))
     if sample:
         tell(
             f"Open {report}, label its {len(result.sample):,} items, and download the labels. Then "

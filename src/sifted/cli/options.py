@@ -15,6 +15,7 @@ from sifted.embedding.model.storage import verify
 from sifted.errors import SiftedError
 from sifted.io.corpus import Corpus
 from sifted.io.files.privacy import private_as
+from sifted.io.index.state import DEFAULT_VOCABULARY
 from sifted.io.readers.columns import corpus_columns
 from sifted.io.readers.inputs import FORMATS, ReadOptions, open_tables
 from sifted.io.readers.texts import ColumnTexts
@@ -232,7 +233,9 @@ class EmbedderOptions:
     ] = None
     precision: Annotated[
         str | None,
-        model_option("The table's precision: float32, float16 or int8. By default, int8 for auto."),
+        model_option(
+            "The table's precision: float32, float16 or int8. auto takes int8 where it can."
+        ),
     ] = None
     keep_case: KeepCase = False
     threads: Threads = None
@@ -338,6 +341,8 @@ def expand_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(**values: Any) -> None:
         given = (values.get(name) or () for name in _PRIVATE_INPUTS)
         inputs = [x for value in given for x in (value if isinstance(value, Sequence) else [value])]
+        named = values.get("vocabulary") or ()
+        inputs += [x for x in named if x not in (DEFAULT_VOCABULARY, _NO_VOCABULARY)]
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
         with private_as(inputs):

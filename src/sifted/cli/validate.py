@@ -17,10 +17,8 @@ from sifted.cli.options import (
 from sifted.errors import SiftedError, pluralise
 from sifted.io.readers.urls import Input
 from sifted.io.sources import Files
-from sifted.runtime.terminal import print_table
 
 _MAX_PRINTED_DISAGREEMENTS = 20
-_FIGURES = ("ppv", "sensitivity", "specificity")
 _review_option = option_in("Review")
 
 
@@ -49,12 +47,11 @@ def validate(
     notes, keywords = Files(files, input_options), asked.keywords | input_options.keywords
     result = sifted.validate(notes, wanted, labels, workers=workers, **keywords)
 
-    if sys.stdout.isatty() and not (output.path or output.as_json):
-        print_table(
-            ["finding", *(f"{x} (95% interval)" for x in _FIGURES), "labels"], map(_cells, result)
-        )
-    else:
+    if output.path or output.as_json or not sys.stdout.isatty():  # a terminal needs no columns
         result.write(output.before(disagreements))
+    for row in result:
+        tell(_in_words(row))
+    tell("Intervals are 95%. Each group's labels are weighted by its size.")
     if disagreements:
         result.disagreements.write(other_output)
     wrong = result.disagreements
@@ -68,8 +65,11 @@ def validate(
         tell("  --disagreements FILE writes them all.")
 
 
-def _cells(row: Any) -> list[str]:
-    figures = ((getattr(row, name), getattr(row, f"{name}_interval")) for name in _FIGURES)
-    cells = [f"{x:.1%} ({y[0]:.1%} to {y[1]:.1%})" if y else "unknown" for x, y in figures]
+def _in_words(row: Any) -> str:
+    figures = []
+    for name in ("PPV", "sensitivity", "specificity"):
+        value, interval = getattr(row, name.lower()), getattr(row, f"{name.lower()}_interval")
+        shown = f"{value:.1%} ({interval[0]:.1%} to {interval[1]:.1%})" if interval else "unknown"
+        figures.append(f"{name} {shown}")
     labelled = row.true_positives + row.false_positives + row.false_negatives + row.true_negatives
-    return [row.finding, *cells, f"{labelled:,}"]
+    return f"{row.finding}: {', '.join(figures)}, from {pluralise(labelled, 'label')}."

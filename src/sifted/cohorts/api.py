@@ -46,6 +46,7 @@ class Cohort(RowList[Any]):
         members: For each finding, the number of its rows.
         flow: A row for each `criterion`, with how many documents or patients are `left` after it.
         documents: How many documents were read.
+        overruled: How many findings the labels have `added`, and `removed`.
         sample: A row for each document or patient drawn for a finding, with an empty `label`.
     """
 
@@ -63,7 +64,7 @@ class Cohort(RowList[Any]):
         )
         self._collect(study.rows(), output)
         self.summary, self.members = selection.mentions, selection.members
-        self.documents = selection.documents
+        self.documents, self.overruled = selection.documents, selection.overruled
         self.flow = RowList(FlowStep, selection.flow())
         self._drawn: list[tuple[Hashable, int]] | None = None
         self.sample = RowList(SampleRow, inputs=study.inputs)

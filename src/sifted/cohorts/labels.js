@@ -1,6 +1,9 @@
 // A reviewer's labels. The browser stores only ids, the findings' numbers and the labels.
 
 const LABELS = ["yes", "no", "unsure"];
+const SPELLINGS = new Map(Object.entries({ // as in labels.py
+  yes: "yes", y: "yes", true: "yes", 1: "yes", no: "no", n: "no", false: "no", 0: "no", unsure: "unsure", "?": "unsure",
+}));
 const FORMULA = /^\s*[-=+@]/; // which a spreadsheet would run
 
 class LabelStore {

@@ -117,7 +117,7 @@ class Labels:
             message = (
                 f"{self._name} has {pluralise(len(unknown), 'id')} that no {self._unit} has, "
                 f"such as {quoted(unknown[0])}. Give the notes, --id-column, --by and --where of "
-                "the review."
+                "the review. If a spreadsheet has dropped leading zeros, import the ids as text."
             )
             if not self._seen:
                 raise SiftedError(message)

@@ -206,8 +206,9 @@ function loadLabels(text) {
   const labelled = rows.filter((row) => row.label);
   for (const row of labelled) {
     const key = `${findings.findIndex((name) => searchable(name) === searchable(row.finding))} ${row.id}`;
-    const label = row.label.toLowerCase();
-    if (firstOfKey.has(key) && LABELS.includes(label) && (row.unit || unit) === unit) changes[key] = label;
+    const label = SPELLINGS.get(row.label.toLowerCase());
+    if (!firstOfKey.has(key) || !label || (row.unit || unit) !== unit) continue;
+    if ((changes[key] ??= label) !== label) return tell(`Nothing was loaded. The file has different labels for ${row.id} and ${row.finding}. Keep one.`);
   }
   const replaced = Object.keys(changes).filter((key) => (store.labels[key] ?? changes[key]) !== changes[key]).length;
   if (replaced && !confirm(`The file has other labels for ${counted(replaced, "item")}. Replace those on this page?`)) return;

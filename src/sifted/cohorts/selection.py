@@ -58,6 +58,7 @@ class Selection:
         members: For each wanted finding, the number of its rows.
         unmentioned: The findings, wanted or excluding, of which there has been no mention.
         labels: A reviewer's decisions, which overrule the rules. Set them before reading.
+        overruled: How many findings the labels have added, and removed.
         id_by_date: Dates that show the format of their column, each with a document that has it.
     """
 
@@ -65,6 +66,7 @@ class Selection:
         self.criteria = criteria
         self._review = review
         self.labels: Labels | None = None
+        self.overruled = {"added": 0, "removed": 0}
         self.id_by_date: dict[Any, Any] = {}
         # For each labelled case, its findings' labels, and a statement for each yes.
         self._labelled: dict[Hashable, tuple[dict[int, str], dict[int, Statement]]] = {}
@@ -127,6 +129,8 @@ class Selection:
         self, key: Hashable, held: dict[int, list[Statement]]
     ) -> dict[int, list[Statement]]:
         labels, affirmed = self._labelled.pop(key)
+        self.overruled["added"] += len(affirmed.keys() - held.keys())
+        self.overruled["removed"] += sum(labels.get(finding) == NO for finding in held)
         held = {finding: [statement] for finding, statement in affirmed.items()} | held
         return {
             finding: [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from sifted.notes.cues import HABIT, LINKED, SUBJECT, UNKNOWN_KIND
-from sifted.notes.lists import NO_PARENT
+from sifted.notes.lists import MAX_CUE_LENGTH, NO_PARENT
 from sifted.notes.reader import NoteReader
 from sifted.notes.scopes.brackets import (
     bracket_groups,
@@ -15,6 +15,7 @@ from sifted.notes.scopes.brackets import (
     without_groups,
 )
 from sifted.notes.scopes.context import Context
+from sifted.notes.scopes.switches import is_conditional
 from sifted.notes.signs import with_signs
 from sifted.notes.statuses import (
     ABSENT,
@@ -39,7 +40,6 @@ _REACH_AFTER = 300
 _TAB_BETWEEN_CELLS = re.compile(r"(?<=[\w)])\t")
 _PERFECT = frozenset(("has", "have"))
 _MAX_ANCESTORS = 4
-_MAX_BARE_CUE_LENGTH = 25  # characters
 
 
 @dataclass(frozen=True)
@@ -178,6 +178,8 @@ class ParsedNote:
             own_context = context if reading is outer else context._replace(after=reading.texts)
             for status, tokens in scopes.backward.cues(own_context).items():
                 cues[status] = _offsets(reading, tokens)
+        if kind == DRUG:
+            self._settle_ending(cues, before, outer)
         if kind == HABIT and self.reader.past_habits.intersection(span[:1]):
             is_perfect = not _PERFECT.isdisjoint(before.texts[-2:])  # "has smoked since"
             cues |= {} if is_perfect else {PAST: cues.get(PAST, (start, end))}
@@ -188,6 +190,17 @@ class ParsedNote:
         if heading.name == "social history" and ":" in after.texts[:3] and len(before.texts) == 1:
             cues |= self._answer_to_label(after)
         return _reconciled(cues, end) if cues else cues
+
+    def _settle_ending(self, cues: Cues, before: Tokens, after: Tokens) -> None:
+        """A switch ends a drug. One that is denied, or a stop that is conditional, leaves it."""
+        verb = self.reader.switches.verb(before.texts, after.texts)
+        if verb is not None and not (
+            cues.pop(ABSENT, None) or cues.keys() & {HYPOTHETICAL, POSSIBLE}
+        ):
+            tokens = before if verb < 0 else after
+            cues[ENDED] = tokens.starts[verb], tokens.ends[verb]
+        if ENDED in cues and is_conditional(after.texts):
+            del cues[ENDED]
 
     def _tokens_around(self, start: int, end: int) -> tuple[int, int, Tokens, list[str], Tokens]:
         """A span's sentence and its start there; and the tokens before it, in it and after it."""
@@ -273,7 +286,7 @@ class ParsedNote:
             if heading.start == start and self.reader.headings.canonical(self.text[start:end]):
                 break  # its section has given what it has to give
             has_colon = self.text[end - 1] == ":"
-            if not has_colon and end - start > _MAX_BARE_CUE_LENGTH:
+            if not has_colon and end - start > MAX_CUE_LENGTH:
                 continue
             line = self.tokens(index).within(max(start, end - _REACH_BEFORE), end)
             line = line.after_mark(START, start)
@@ -282,8 +295,12 @@ class ParsedNote:
             for status, tokens in (
                 self.reader.scopes_for(kind).forward.cues(context._replace(before=joined)).items()
             ):
-                if tokens[1] == len(own) or (has_colon and tokens[1] < len(own)):
-                    cues.setdefault(status, _offsets(line, tokens))
+                if (
+                    tokens[1] <= len(own)
+                    if has_colon
+                    else tokens[0] < len(own) <= tokens[1] <= len(own) + 1
+                ):
+                    cues.setdefault(status, _offsets(line, (tokens[0], min(tokens[1], len(own)))))
         return cues
 
 

@@ -11,7 +11,7 @@ from sifted.notes.sections import Heading
 from sifted.notes.sentences import Span
 
 NO_PARENT = -1
-_MAX_CUE_LENGTH = 25  # characters
+MAX_CUE_LENGTH = 40  # characters
 _MAX_DEPTH = 20
 
 
@@ -49,6 +49,8 @@ class ParentFinder:
     def __init__(self, lexicon: Lexicon, scanner: CueScanner) -> None:
         self._scanner = scanner
         self._bare_answers = lexicon.word_set("answers") - lexicon.word_set("prose_words")
+        self._list_verbs = lexicon.word_set("drug_list_verbs")
+        self._list_words = lexicon.word_set("drug_list_words")
         verbs = "|".join(map(re.escape, lexicon.words("instructions"))) or "(?!)"
         self._instruction = re.compile(rf"(?:{verbs})\b", re.IGNORECASE)
 
@@ -72,7 +74,7 @@ class ParentFinder:
             is_heading = bool(heading.name) and heading.start == start
             introduces = text[end - 1] == ":" or (is_heading and not heading.is_inline)
             if layout or starts_section:
-                if not introduces and end - start <= _MAX_CUE_LENGTH:
+                if not introduces and end - start <= MAX_CUE_LENGTH:
                     introduces = self._is_bare_cue(text[start:end])
                 parent = _open(open_lines, _OpenLine(index, layout or Layout(), introduces))
             else:
@@ -104,6 +106,12 @@ class ParentFinder:
         if line.endswith(".") or line.lower() in self._bare_answers:
             return False
         words = heading_key(line)
+        if (
+            len(words) > 2
+            and words[0] in self._list_verbs
+            and self._list_words.issuperset(words[1:])
+        ):
+            return True  # "STOP taking these medications"
         markers = self._scanner.scan(words)
         return (
             len(markers) == 1 and markers[0][:2] == (0, len(words)) and bool(markers[0][2].forward)

@@ -11,6 +11,7 @@ from sifted.notes.lists import ParentFinder
 from sifted.notes.patterns import PatternParser
 from sifted.notes.pronouns import Pronouns
 from sifted.notes.scopes.rules import Scopes
+from sifted.notes.scopes.switches import Switches
 from sifted.notes.sections import SectionFinder
 from sifted.notes.sentences import SentenceSplitter
 from sifted.runtime.memo import Memo
@@ -24,6 +25,7 @@ class NoteReader:
         self._scopes_by_classes: dict[tuple[str, ...], Scopes] = {}
         self.scopes_for = Memo(self._scopes_for).__getitem__
         self.scopes = self.scopes_for("")
+        self.switches = Switches(lexicon)
         self.pronouns = Pronouns(lexicon)
         self.negating_suffixes = lexicon.word_set("negating_suffixes")
         self.privatives = lexicon.word_set("privative_words")

@@ -227,7 +227,10 @@ class SectionFinder:
             return not (self._is_body_part(heading.name) or kind_of(heading.name))  # "Today:"
         if heading.is_upper != current.is_upper:
             return is_spaced and not current.is_upper
-        return current.is_inline or (is_spaced and not heading.is_inline)
+        is_known = self._headings.canonical(
+            current.name
+        )  # "Left knee:" is no part of "Right knee:"
+        return current.is_inline or (not heading.is_inline and (is_spaced or not is_known))
 
     def _names_someone_else(self, value: str) -> bool:
         markers = self._scanner.scan(heading_key(value[:_MAX_LINE_LENGTH]))

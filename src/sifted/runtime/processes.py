@@ -75,7 +75,7 @@ def map_texts(
     except BrokenProcessPool:
         raise SiftedError(
             "A worker process was killed, most likely for lack of memory. Try again with fewer: "
-            "--workers 1 for cohort, or --threads 1."
+            "--workers 1, or --threads 1 for index and dedupe."
         ) from None
     finally:
         executor.shutdown(kill_workers=True)

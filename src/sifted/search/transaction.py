@@ -78,6 +78,8 @@ class Transaction:
                     write_table(vocabulary.concepts(number), draft)
                     names[-1] = f"vocabulary-{content_hash(draft)}.jsonl.gz"
                     publish(draft, self._folder / names[-1])
+        with private_as(filter(None, vocabulary.sources)):  # it may be licensed
+            restrict(self._folder)
         self.state = replace(self.state, vocabulary=names)
 
     def derive_keywords(self, slots: Sequence[int]) -> None:

@@ -158,3 +158,11 @@ def test_a_reference_and_a_file_of_findings_are_inputs_too(tmp_path, monkeypatch
     for rows, name in results:
         with pytest.raises(SiftedError, match="also an input"):
             rows.write(tmp_path / name)
+
+
+def test_a_private_vocabulary_closes_the_index_and_the_model_that_hold_it(cli, glove):
+    Path("v.csv").write_text("code,name\n1,tennis elbow\n")
+    Path("v.csv").chmod(0o600)
+    sifted.Index.create("out", ["tennis"], model=sifted.Embedder(glove), vocabulary="v.csv").close()
+    cli("fit", NOTES, "--vectors", glove, "--vocabulary v.csv -o out-model")
+    assert modes() == {0}

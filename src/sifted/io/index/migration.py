@@ -1,4 +1,4 @@
-"""Everything that knows of an index's earlier formats. docs/search.md describes them."""
+"""Everything that knows of an index's earlier formats. docs/formats.md describes them."""
 
 import sqlite3
 from collections.abc import Callable

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -26,6 +27,7 @@ from sifted.runtime.cache import cache_folder
 Vocabularies: TypeAlias = PathLike | Iterable[PathLike] | Vocabulary | None
 Sources: TypeAlias = tuple[Path | None, ...]  # None is the built-in one
 
+_MAX_UNUSED_SECONDS = 90 * 24 * 3600
 BUILT_IN_FOLDER = Path(__file__).with_name("data")
 
 
@@ -99,6 +101,9 @@ def cached_arrays(
             write_tensors(draft, arrays)
         for stale in set(path.parent.glob(f"{prefix}-*")) - {path}:
             stale.unlink()
+        for other in path.parent.iterdir():  # such as that of another version or environment
+            if time.time() - other.stat().st_atime > _MAX_UNUSED_SECONDS:
+                other.unlink()
     return arrays
 
 

@@ -1,0 +1,38 @@
+"""What follows a drug may decide whether it has ended: another drug, or a condition."""
+
+from sifted.notes.lexicon import Lexicon
+from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Words, names_drug
+
+_MAX_NAME_WORDS = 3
+_MODALS = frozenset(("could", "may", "might", "can"))
+_CLAUSE_ENDS = frozenset((",", ";", "and", "but", "then"))
+
+
+class Switches:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._verbs = lexicon.word_set("switching_verbs")
+        self._links = lexicon.word_set("switching_links")
+
+    def verb(self, before: Words, after: Words) -> int | None:
+        """Where a verb replaces this drug by another: in `before` if negative, else in `after`."""
+        near = {-2: before[-2:-1], -1: before[-1:], 0: after[:1], 1: after[1:2]}
+        verb = next((at for at, word in near.items() if self._verbs.intersection(word)), None)
+        if verb is None or (verb < 0 and before[-1] in self._links):  # "switch to Jardiance"
+            return None
+        if not _MODALS.isdisjoint(before[-MAX_PHRASE_TOKENS:]):
+            return None
+        rest = _rest_of_clause(after)
+        link = next((at for at, word in enumerate(rest) if word in self._links), None)
+        return (
+            verb if link is not None and names_drug(after[link + 1 :][:_MAX_NAME_WORDS]) else None
+        )
+
+
+def is_conditional(after: Words) -> bool:
+    """As is "stop warfarin if she bleeds", which stops nothing yet."""
+    return "if" in _rest_of_clause(after)
+
+
+def _rest_of_clause(after: Words) -> Words:
+    near = after[:MAX_PHRASE_TOKENS]
+    return near[: next((at for at, word in enumerate(near) if word in _CLAUSE_ENDS), len(near))]
