@@ -71,6 +71,21 @@ def quantise_table(precision: str, table: Float32s) -> FoldedRows:
     return FoldedRows(cells, scales, step)
 
 
+def with_more_rows(folded: FoldedRows, added: Float32s) -> FoldedRows:
+    """The old rows keep their values, unless an int8 table needs a larger step for a new one."""
+    precision, shape = folded.cells.dtype.name, (len(folded.cells) + len(added), added.shape[1])
+    scales = np.ceil(np.abs(added).max(axis=1) / (_MAX_INT8_CELL * folded.step)).clip(1)
+    if precision != "int8" or folded.scales is None or scales.max() > _MAX_INT8_SCALE:
+        rows = np.concatenate([folded.to_float32(), added], out=aligned_zeros(shape))
+        return quantise_table(precision, rows)
+    cells = np.rint(added / (scales[:, None] * np.float32(folded.step))).astype(np.int8)
+    return FoldedRows(
+        np.concatenate([folded.cells, cells], out=aligned_zeros(shape, precision)),
+        np.append(folded.scales, scales.astype(np.uint8)),
+        folded.step,
+    )
+
+
 def _float16_scales(magnitudes: Float32s) -> Array:
     _, exponents = np.frexp(magnitudes.clip(_MIN_MAGNITUDE))
     scales: Array = np.ldexp(np.float32(1), exponents - _FLOAT16_EXPONENT)

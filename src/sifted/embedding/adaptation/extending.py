@@ -10,7 +10,7 @@ from sifted.embedding.model.state import ModelState
 from sifted.embedding.vectors.phrases import with_phrases
 from sifted.errors import SiftedError
 from sifted.kernel.arrays import Array, Floats, aligned_zeros
-from sifted.kernel.precision import quantise_table
+from sifted.kernel.precision import with_more_rows
 from sifted.kernel.tokenizers import (
     TermTokenizer,
     base_tokenizer,
@@ -89,10 +89,7 @@ def extended_fit(fit: Fit, setup: Setup) -> Fit:
     if not added:
         return fit
     correction = fit.correction
-    rows = [fit.folded.to_float32(), correction.fold_unknown(vectors[old_size:])]
-    folded = quantise_table(
-        fit.folded.cells.dtype.name, np.concatenate(rows, out=aligned_zeros(vectors.shape))
-    )
+    folded = with_more_rows(fit.folded, correction.fold_unknown(vectors[old_size:]))
     if correction.weights is not None:
         weights = padded(correction.weights, added, correction.weights.max())
         correction = replace(correction, weights=weights)

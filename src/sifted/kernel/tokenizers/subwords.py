@@ -6,7 +6,7 @@ import json
 import re
 import string
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from sifted.kernel.normalise import bounded_chunks, normalise
@@ -24,6 +24,9 @@ _LLAMA_NORMALISER = {
         {"type": "Replace", "pattern": {"String": " "}, "content": _SPACE_MARKER},
     ],
 }
+
+# Models mostly share one tokenizer, whose file is slow to parse. No caller changes the result.
+_parsed = lru_cache(maxsize=2)(json.loads)
 
 
 class SubwordTokenizer:
@@ -43,7 +46,7 @@ class SubwordTokenizer:
 
     def __setstate__(self, state: tuple[str, bool]) -> None:
         self._source, self.lowercase = state
-        self.spec: dict[str, Any] = json.loads(self._source)
+        self.spec: dict[str, Any] = _parsed(self._source)
         model = self.spec["model"]
         vocabulary = model["vocab"]
         if isinstance(vocabulary, list):
