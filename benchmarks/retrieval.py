@@ -22,7 +22,7 @@ from sifted.research.evaluation.retrieval import measures_of
 SETS = {"Cranfield": "cranfield", "NFCorpus": "nfcorpus", "MEDLINE": "medline"}
 SETS |= {"CISI": "cisi", "MedQuAD": "medquad"}
 MODES = ("meaning", "keyword", "both")
-SYSTEMS = (*MODES, "BM25", "MiniLM")
+SYSTEMS = [*MODES, "BM25", "MiniLM"]
 NDCG, PRECISION, R_PRECISION = range(3)
 
 
@@ -57,6 +57,8 @@ def rankings(ids, texts, queries, depth, sentences=False):
         entries = index.to_arrow().to_pydict()
     documents = np.array(entries["document" if sentences else "id"])
     for name, score in (("BM25", bm25_scores), ("MiniLM", minilm_scores)):
+        if name not in SYSTEMS:
+            continue
         orders = (np.argsort(-scores, kind="stable") for scores in score(entries["text"], queries))
         found[name] = [list(dict.fromkeys(documents[x].tolist()))[:depth] for x in orders]
     return found
@@ -104,7 +106,12 @@ def findings_table(path):
 
 
 def main():
-    data = parser(__doc__).parse_args().data
+    options = parser(__doc__)
+    options.add_argument("--no-transformer", action="store_true", help="it takes most of the time")
+    arguments = options.parse_args()
+    data = arguments.data
+    if arguments.no_transformer:
+        SYSTEMS.remove("MiniLM")
     print(machine("sifted", "tantivy", "bm25s", "sentence-transformers"), end="\n\n")
     print(findings_table(data / "assertion/open-i.jsonl"), end="\n\n", flush=True)
     print(prose_table(data / "retrieval"))

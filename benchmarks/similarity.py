@@ -81,7 +81,7 @@ def main():
         }
         names |= {"EHR-Rel": ["words/ehr-rel"], "UMNSRS": ["words/umnsrs-sim"]}
         sets |= {x: [public_pairs(data / f"{y}.tsv") for y in own] for x, own in names.items()}
-    rows = [
+    rows = [row("`compare`, unfitted", sets, sifted.Embedder().compare)] + [
         row(f"`{measure}`{title}", sets, fitted(sifted.Embedder(vocabulary=vocabulary), measure))
         for title, vocabulary in (("", None), (", `vocabulary=False`", False))
         for measure in ("score", "compare")

@@ -8,7 +8,6 @@ from typing import TypeAlias
 import numpy as np
 
 from sifted.charts.lines import CHANGED, COPIED, NEW, Line
-from sifted.embedder import Embedder
 from sifted.kernel.arrays import Floats
 from sifted.notes.comparison.copies import FINGERPRINT_RANGE
 from sifted.notes.vocabulary.concept import DRUG
@@ -31,6 +30,7 @@ _AGE_PENALTY = 0.02  # for each note since the old line's
 _UNRELATED_AGE = 25  # what is added to that of an unrelated note
 _MAX_RESPLIT_LINES = 8
 
+Encode: TypeAlias = Callable[[list[str]], Floats]  # which gives unit vectors
 # For each old and new line, the index in the new note of the last copy before it.
 _Anchors: TypeAlias = dict[Line, int]
 
@@ -39,10 +39,10 @@ class Alignment:
     """Sets `change`, `before` and `difference` of the new lines that have a counterpart."""
 
     def __init__(
-        self, old: Sequence[Line], new: Sequence[Line], unrelated: set[int], model: Embedder
+        self, old: Sequence[Line], new: Sequence[Line], unrelated: set[int], encode: Encode
     ) -> None:
         self._unrelated = unrelated  # the notes of old lines that the new note is not made from
-        self._old, self._new, self._model = old, new, model
+        self._old, self._new, self._encode = old, new, encode
         self.successors: dict[Line, Line] = {}  # for each old line that has one
         # The new lines whose pairing rests on their place, or on a loose likeness.
         self.doubtful: set[Line] = set()
@@ -225,7 +225,7 @@ class Alignment:
         """Each pair where one line may replace the other: its negated score, its indices, and
         whether it shows by itself that it is an edit. `old[offset]` is in the place of `new[0]`.
         """
-        old_vectors, new_vectors = (self._model.encode([x.body for x in xs]) for xs in (old, new))
+        old_vectors, new_vectors = (self._encode([x.body for x in xs]) for xs in (old, new))
         cosines = old_vectors @ new_vectors.T
         shared = _shared_words(old, new)
         in_place = np.equal.outer([anchors[x] for x in old], [anchors[x] for x in new])

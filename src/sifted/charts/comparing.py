@@ -1,7 +1,7 @@
 """Compare one patient's notes. This runs in worker processes."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from sifted.charts.condensing import condensed, kept_lines
@@ -9,7 +9,8 @@ from sifted.charts.labelling import labelled_notes
 from sifted.charts.lines import CHANGED, COPIED, NEW, REMOVED, Line, LineWords
 from sifted.charts.templates import TemplateMatcher
 from sifted.embedder import Embedder, state_of
-from sifted.embedding.adaptation.senses import mention_reader
+from sifted.embedding.adaptation.senses import default_vectors, mention_reader
+from sifted.kernel.arrays import Floats, unit_rows
 from sifted.notes.comparison.difference import Comparer
 from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.comparison.wording import WordingReader
@@ -56,14 +57,14 @@ class ChartComparer:
         self.line_words = LineWords(Comparer(rules), reader_of(plan.lexicon), wordings)
         self._is_template = TemplateMatcher(plan.templates, self.line_words).is_template
 
-    @cached_property
-    def _model(self) -> Embedder:
-        """An unfitted model makes each chart's result independent of the other patients."""
-        return self._plan.model or Embedder(vocabulary=False, precision="float32")
+    def _encode(self, texts: list[str]) -> Floats:
+        """Unfitted vectors make each chart's result independent of the other patients."""
+        model = self._plan.model
+        return model.encode(texts) if model else unit_rows(default_vectors().weighted(texts))
 
     def compare(self, texts: Sequence[str]) -> list[ComparedNote]:
         chart = []
-        labelled = labelled_notes(texts, self.line_words, self._model)
+        labelled = labelled_notes(texts, self.line_words, self._encode)
         for text, (lines, sentences) in zip(texts, labelled, strict=True):
             kept = kept_lines(lines, self._is_template)
             context = {x.end for x in lines if x in kept or len(x.body) < len(x.text)}

@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from sifted.charts.alignment import Alignment
+from sifted.charts.alignment import Alignment, Encode
 from sifted.charts.lines import CHANGED, COPIED, RESTORED, Line, LineWords
 from sifted.charts.outline import lines_of
 from sifted.charts.removals import Content, is_still_stated, replaced_notes
 from sifted.charts.wrapping import Wrapping, rewrapped
-from sifted.embedder import Embedder
 
 # Lines that no later note has replaced are kept for comparison, from this many notes.
 _MAX_OPEN_NOTES = 6
@@ -27,9 +26,9 @@ class LabelledNote(NamedTuple):
 
 
 def labelled_notes(
-    texts: Iterable[str], line_words: LineWords, model: Embedder
+    texts: Iterable[str], line_words: LineWords, encode: Encode
 ) -> Iterator[LabelledNote]:
-    chart = _Chart(model)
+    chart = _Chart(encode)
     recent: deque[Wrapping] = deque(maxlen=_NOTES_FOR_WRAPPING)
     for position, text in enumerate(texts):
         recent.append(rewrapped(Wrapping(text), recent))
@@ -60,8 +59,8 @@ def _relabelled(sentences: list[Line], lines: list[Line]) -> list[Line]:
 
 
 class _Chart:
-    def __init__(self, model: Embedder) -> None:
-        self._model = model
+    def __init__(self, encode: Encode) -> None:
+        self._encode = encode
         self._current: dict[str, list[Line]] = {}  # each section's lines that still stand
         self._last_note: dict[str, int] = {}  # that had each section
         self._first_line: dict[str, Line] = {}  # of each section
@@ -97,7 +96,7 @@ class _Chart:
                 heading.change, heading.source = COPIED, first.source
         old, new = self._current.get(section, []), [line for line in lines if line.body]
         unrelated = set(filter(is_unrelated, {line.note for line in old}))
-        alignment = Alignment(old, new, unrelated, self._model)
+        alignment = Alignment(old, new, unrelated, self._encode)
         refers_back = bool(old) and _only_refers_back(new, to=old)
         if old and not refers_back:
             alignment.run()

@@ -26,6 +26,7 @@ class Abbreviations:
         wordings: Each way to word a long form, with that long form.
         conditions: The long forms that name a condition.
         ordinary_words: Abbreviations that are other words unless they are in capitals.
+        units: Units of measure, such as "mg", which in lower case are no listed abbreviation.
     """
 
     def __init__(self, lexicon: Lexicon, *, with_built_in: bool = True) -> None:
@@ -52,6 +53,7 @@ class Abbreviations:
             self._contexts[long_form] = " ".join(
                 [self._contexts.get(long_form, ""), *words]
             ).strip()
+        self.units = frozenset(lexicon.heads("units"))
         self.ordinary_words = lexicon.word_set("ordinary_words").union(
             stop_words(), lexicon.words("other_in_lower_case")
         )

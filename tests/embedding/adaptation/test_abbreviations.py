@@ -98,3 +98,15 @@ def test_each_sense_of_an_ambiguous_abbreviation_has_context_words():
     ambiguous = [x for senses in listed.senses.values() if len(senses) > 1 for x in senses]
     assert [x for x in ambiguous if listed.description(x) == x] == []
     assert (listed.usual_sense("cp"), listed.usual_sense("htn")) == ("chest pain", "hypertension")
+
+
+def test_a_unit_is_not_taken_for_the_abbreviation_that_it_spells(default_table, shorthand):
+    doses = [
+        f"Magnesium was low, so {x} mg were given for the {x} mm cardiomyopathy scar."
+        for x in range(60)
+    ]
+    expansions = {
+        x.term: x.expansion for x in sifted.Embedder(default_table).learn_terms(shorthand + doses)
+    }
+    assert expansions["htn"] == "hypertension"
+    assert not (expansions.get("mg") or expansions.get("mm"))

@@ -76,7 +76,7 @@ class AbbreviationFinder:
             return False
         if self._is_acronym[id]:
             return True
-        if word in self._listed.ordinary_words:
+        if word in self._listed.ordinary_words or word in self._listed.units:
             return False
         return word in self._listed.senses or not _VOWEL.search(word)
 

@@ -120,6 +120,8 @@ def compile_abbreviations(concepts: list[Concept]) -> Array:
             if phrases and len(name) > 1:
                 cost = partial(cost_of_spelling, letters_of(name))
                 spelled = [x for x in phrases if x == phrases[0] or isfinite(cost(x))]
+                # "Pap" is not short for "Pap smear", as far as a text's words go.
+                spelled = [x for x in spelled if name.lower() not in x.split()] or spelled
                 traits = [concept.kind == CONDITION, names[name], concept.context.lower()]
                 rows.append([name.lower(), sorted(spelled, key=cost), *traits])
     return packed_lines(map(json.dumps, rows))
