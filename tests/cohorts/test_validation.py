@@ -154,3 +154,13 @@ def test_the_commands(cli):
     assert Path("d.csv").read_text().splitlines()[1] == "c,fever,yes,no mention,,,"
     rows = cli("cohort n.csv --find fever --labels l.csv --json").out.splitlines()
     assert [json.loads(row)["id"] for row in rows] == ["a", "c"]
+
+
+def test_a_label_for_another_finding_is_not_dropped_in_silence():
+    labels = [
+        *labels_of([0], [20]),
+        {"id": 50, "label": "no"},
+        {"id": 1, "finding": "fevr", "label": "no"},
+    ]
+    with pytest.warns(SiftedWarning, match="1 other finding, such as 'fevr'"):
+        assert sifted.validate(NOTES, ["fever"], labels)[0].true_negatives == 2

@@ -44,9 +44,9 @@ class Labels:
         numbers: dict[str, list[int]] = {}
         for number, finding in enumerate(findings):
             numbers.setdefault(finding.casefold(), []).append(number)
-        others = set()
+        others, only = set(), findings[0] if len(findings) == 1 else ""
         for row in self._rows(table, by, needs_finding=len(findings) > 1):
-            finding = " ".join(row.get("finding", findings[0]).split())
+            finding = " ".join((row.get("finding") or only).split())
             if row["label"] and finding.casefold() not in numbers:
                 others.add(finding)
             for number in numbers.get(finding.casefold(), ()) if row["label"] else ():
@@ -58,6 +58,11 @@ class Labels:
             raise SiftedError(
                 f"{self._name} has no label for {' or '.join(map(repr, findings))}. "
                 f"{known if others else 'Write yes or no in its column label.'}"
+            )
+        if others:
+            warn(
+                f"{self._name} also has labels for {pluralise(len(others), 'other finding')}, such "
+                f"as {quoted(min(others))}. They are not used. If that is a slip, correct it."
             )
 
     def _rows(
