@@ -16,6 +16,7 @@ Cr 1.1 -> 2.3 | creatinine 2.3 mg/dL
 Potassium (ref 3.5-5.0) 5.9 | potassium 5.9 mmol/L
 Potassium (3.5-5.0): 5.9 | potassium 5.9 mmol/L
 Goal A1c < 7 |
+Lost about 40 pounds of weight. |
 A1c on 3/4/2021 |
 Troponin <0.01 ng/mL | troponin <0.01 ng/mL
 Takes 500 mg of naproxen. | naproxen 500 mg

@@ -63,6 +63,7 @@ class ValueReader:
         self._rules = QuantityRules(vocabulary, lexicon)
         self._barriers = lexicon.word_set("value_barriers")
         self._not_before = lexicon.word_set("not_before_values")
+        self._differences = lexicon.word_set("difference_verbs")
         self._goals = lexicon.word_set("goal_words")
         self._references = lexicon.word_set("reference_range_words")
         self._links = lexicon.word_set("value_links")
@@ -220,7 +221,9 @@ class ValueReader:
             ):
                 continue
             between = _REMARK.sub("", sentence.folded[quantity.end : end]).split()
-            if self._before_names.issuperset(between):
+            earlier = sentence.folded[max(number.start() - _REACH_BEFORE, 0) : number.start()]
+            is_difference = not self._differences.isdisjoint(earlier.split()[-2:])
+            if self._before_names.issuperset(between) and not is_difference:
                 return self._rules.fitted(quantity, mention.target, sentence.folded, is_direct=True)
         return None
 
