@@ -126,3 +126,33 @@ def test_a_repeated_sentence_has_its_own_offsets_section_and_definitions():
     assert [notes[x.id][x.start : x.end] for x in rows] == ["MS"] * 4
     assert [x.status for x in rows] == ["present", "present", "someone else", "present"]
     assert [x.name == "mitral stenosis" for x in rows] == [False, False, False, True]
+
+
+def test_the_screen_of_typed_words_lets_all_their_forms_through(monkeypatch):
+    findings = [
+        "edema",
+        "kidney stone",
+        "smoker",
+        "COPD",
+        "Meniere",
+        "pain",
+        "B12",
+        "pneumonia",
+        "beta blocker",
+    ]
+    texts = [
+        "OEDEMA of the legs.",
+        "Renal stones.",
+        "A nonsmoker.",
+        "Has C.O.P.D.",
+        "Ménière's.",
+        "It is painless.",
+        "B-12 low.",
+        "Bronchopneumonia.",
+        "On a β-blocker.",
+        "Well.",
+    ]
+    screened = sifted.cohort(texts, findings, exact=True, status="all")
+    monkeypatch.setattr("sifted.notes.names.words._MAX_SCREENED_WORDS", 0)
+    assert screened == sifted.cohort(texts, [*findings, "zzz"], exact=True, status="all")
+    assert len(screened) == len(findings)

@@ -23,6 +23,9 @@ class ConceptWordReader(WordReader):
         }
         self._never_heads = self._concepts_named(lexicon.words("never_composing"))
 
+    def screen(self) -> None:
+        """A misspelling or a narrower head may have any letters."""
+
     def _concepts_named(self, words: Iterable[str]) -> set[int]:
         ids = [self.index.ids[word] for word in words if word in self.index.ids]
         return {self._vocabulary.name(x.name)[0] for id in ids for x in self.index.branch(id).alone}

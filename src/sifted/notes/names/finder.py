@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import TypeAlias
 
 from sifted.notes.assertions import ParsedNote
@@ -122,7 +123,7 @@ class NameFinder(ABC):
     def _definitions(self, text: str) -> Definitions:
         """A long form that ends in a name is a kind of that thing, so its short form is too."""
         definitions = {}
-        for short_form, long_form in close_definitions_in(text):
+        for short_form, long_form in _defined_in(text):
             if is_abbreviation(short_form) and short_form.isalnum():
                 named = self._mentions(self._context_of(long_form), {})
                 targets = [x.target for x in named if x.end == len(long_form)]
@@ -138,6 +139,12 @@ class NameFinder(ABC):
 
     @abstractmethod
     def _words_of_senses(self, short_form: str) -> set[str]: ...
+
+
+@lru_cache(maxsize=1)
+def _defined_in(text: str) -> list[tuple[str, str]]:
+    """Concepts and typed phrases are looked for in the same note, one after the other."""
+    return list(close_definitions_in(text))
 
 
 def _mention(target: int, match: NameMatch, sentence: SentenceWords) -> Mention:

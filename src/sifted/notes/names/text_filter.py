@@ -43,6 +43,7 @@ class TextFilter:
         self.is_wanted = is_wanted
         self._rarest, self._words = reader.index.words_among(is_wanted)
         self._only_in_capitals = only_in_capitals
+        self._screen = reader.screen()
         self._chunks = Memo(self._chunk)
         self._longer_names = Memo(self._longer_names_of)
         self._last: tuple[str, list[int], list[_Chunk]] = "", [], []
@@ -79,6 +80,8 @@ class TextFilter:
         return last[1], last[2]
 
     def _chunk(self, chunk: str) -> _Chunk | None:
+        if self._screen and not self._screen.search(chunk.lower()):
+            return None
         plain = chunk.strip(_MARKS)
         if plain != chunk and plain.isalpha() and len(plain) > 2:  # "fever," is as "fever" is
             own = self._chunks[plain]

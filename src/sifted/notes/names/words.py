@@ -15,6 +15,8 @@ from sifted.runtime.memo import Memo
 
 _ROMAN_STAGE = re.compile(r"([a-z]{2,4}?)(iii|ii|iv)")
 _MAX_WORD_LENGTH = 40
+_MAX_SCREENED_WORDS = 200
+_KEPT_LETTERS = 3
 _MIN_COMBINING_FORM = 4  # letters
 _MIN_COMPOUND_HEAD = 6  # "pain" is in too many other words
 _MIN_REPEATED_HEAD = 8  # after "re"
@@ -92,6 +94,21 @@ class WordReader:
             starts[position : position + 1] = [base + start for _, start, _ in pieces]
             ends[position : position + 1] = [base + end for _, _, end in pieces]
         return SentenceWords(words, starts, ends)
+
+    def screen(self) -> re.Pattern[str] | None:
+        """A pattern that is in every text, in lower case, of which a word fits. None if it is slow.
+
+        Every form of a word keeps its first letters. Accents, dots and apostrophes may part them.
+        """
+        if len(self.index.words) > _MAX_SCREENED_WORDS:
+            return None
+        forms = (
+            x
+            for word in self.index.words
+            for x in self._forms.all_forms(word, with_equivalents=True)
+        )
+        starts = sorted({re.escape(form[:_KEPT_LETTERS]) for form in forms})
+        return re.compile("|".join([*starts, r"[^\0-\x7f]|\w[.'`]\w"]))
 
     def _read(self, token: str) -> NoteWord:
         if token in JOINERS:
