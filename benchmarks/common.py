@@ -66,13 +66,6 @@ def markdown(names, rows):
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
 
 
-def replace_section(page, name, text):
-    """Puts the text between the page's two `<!-- name -->` marks."""
-    mark = f"<!-- {name} -->"
-    before, _, after = page.read_text(encoding="utf-8").split(mark)
-    page.write_text(f"{before}{mark}\n{text}\n{mark}{after}", encoding="utf-8")
-
-
 def race(jobs, rounds):
     """Each job's seconds in each round. A job gets ready, and gives the call to time."""
     seconds = {name: [] for name in jobs}

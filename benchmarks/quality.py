@@ -3,10 +3,8 @@
 Figures are Spearman x 100. Each model is fitted, without labels, on each file's own sentences.
 """
 
-from pathlib import Path
-
 import numpy as np
-from common import MINILM, STS7, load_wordllama, machine, markdown, parser, replace_section
+from common import MINILM, STS7, load_wordllama, machine, markdown, parser
 from scipy.stats import spearmanr
 
 import sifted
@@ -92,10 +90,7 @@ def tiny_rows(data, pairs):
 
 
 def main():
-    options = parser(__doc__)
-    options.add_argument("--write", type=Path, help="a page in which to replace the tables")
-    arguments = options.parse_args()
-    data = arguments.data
+    data = parser(__doc__).parse_args().data
     files = {x: read_scored_pairs(data / f"sts/{x}.tsv", ReadOptions()) for x in STS7 + OTHERS}
     names = ["vectors", "method", "STS-7", "STS-B", "BIOSSES", "MQP", "STS-B Chinese"]
     tiny = ["vectors", "mean", "auto, fitted on each pair alone"]
@@ -107,8 +102,6 @@ def main():
         ]
     )
     print(text)
-    if arguments.write:
-        replace_section(arguments.write, "quality", text)
 
 
 if __name__ == "__main__":

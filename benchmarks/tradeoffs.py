@@ -57,7 +57,9 @@ def sts7(files, encoder_for):
 
 def own(table, settings, dtype, texts):
     """Sent through its state, so that no word is remembered from the fit."""
-    model = sifted.Embedder(table, **settings).fit(texts)
+    model = sifted.Embedder(table, vocabulary=False, **{"precision": "float32"} | settings).fit(
+        texts
+    )
     model.__setstate__(model.__getstate__())
     return partial(model.encode, dtype=dtype)
 

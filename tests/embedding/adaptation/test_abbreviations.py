@@ -109,4 +109,4 @@ def test_a_unit_is_not_taken_for_the_abbreviation_that_it_spells(default_table, 
         x.term: x.expansion for x in sifted.Embedder(default_table).learn_terms(shorthand + doses)
     }
     assert expansions["htn"] == "hypertension"
-    assert not (expansions.get("mg") or expansions.get("mm"))
+    assert not any(map(expansions.get, ["mg", "mm"]))
