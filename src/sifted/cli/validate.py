@@ -56,11 +56,11 @@ def validate(
         result.disagreements.write(other_output)
     wrong = result.disagreements
     tell(f"{pluralise(len(wrong), 'disagreement')} between the labels and the rules.")
-    for row in wrong[: 0 if disagreements else _MAX_PRINTED_DISAGREEMENTS]:
+    for case in wrong[: 0 if disagreements else _MAX_PRINTED_DISAGREEMENTS]:
         evidence = (
-            f"{row.status}: {' '.join(row.evidence.split())}" if row.evidence else "no mention"
+            f"{case.status}: {' '.join(case.evidence.split())}" if case.evidence else "no mention"
         )
-        tell(f"  {row.id}, {row.finding}: labelled {row.label}; {evidence}")
+        tell(f"  {case.id}, {case.finding}: labelled {case.label}; {evidence}")
     if len(wrong) > _MAX_PRINTED_DISAGREEMENTS and not disagreements:
         tell("  --disagreements FILE writes them all.")
 
