@@ -1,5 +1,6 @@
 """The promises about writers, readers, kills, damage and earlier formats."""
 
+import multiprocessing
 import os
 import shutil
 import sqlite3
@@ -74,13 +75,16 @@ def count(frame, event, _):
     code = frame.f_code
     if event == "return" and code.co_filename.endswith(WRITERS) and code.co_name != "current":
         calls += code.co_name != "<genexpr>"
-        if calls == int(sys.argv[3]):
+        if calls == stop:
             os._exit(9)
 sys.setprofile(count)
-index = Index(sys.argv[1])
-eval(sys.argv[2])
-print(calls)
+index = Index(folder)
+eval(change)
+folder.with_name("calls").write_text(str(calls))
 """
+# Its processes start with the imports done.
+FORK_SERVER = multiprocessing.get_context("forkserver")
+FORK_SERVER.set_forkserver_preload(["sifted.search.index", "faiss", "scipy.sparse"])
 
 
 def format_of(folder):
@@ -104,21 +108,24 @@ def state_of(folder):
 def test_a_kill_at_any_point_leaves_a_committed_state(small_index, tmp_path, change):
     def run(stop):
         folder = shutil.copytree(original, tmp_path / f"stopped-{stop}")
-        command = [sys.executable, "-c", KILL_SCRIPT, folder, change, str(stop)]
-        return folder, subprocess.run(command, capture_output=True, text=True)
+        names = {"folder": folder, "change": change, "stop": stop}
+        process = FORK_SERVER.Process(target=exec, args=(KILL_SCRIPT, names))
+        process.start()
+        process.join()
+        return folder, process.exitcode
 
     with Index(small_index) as index:
         index.delete(range(2, 20))
     original = small_index
     if "conversion" in change:
         original = shutil.copytree(SAVED / "1-index-hashed", tmp_path / "format-1")
-    folder, done = run(0)
+    folder, _ = run(0)
     before, after = state_of(original), state_of(folder)
     outcomes = []
     assert before != after
-    for stop in np.linspace(1, int(done.stdout) - 1, 9).astype(int):
-        folder, done = run(stop)
-        assert done.returncode == 9
+    for stop in np.linspace(1, int((tmp_path / "calls").read_text()) - 1, 9).astype(int):
+        folder, status = run(stop)
+        assert status == 9
         outcomes.append([before, after].index(state_of(folder)))
         with Index(folder) as index:
             index.add(["w50 w51"], ids=["next"])

@@ -1,7 +1,7 @@
 """Turn names into the runs of tokens that a tokenizer gives for them."""
 
 from collections.abc import Mapping
-from itertools import chain, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from sifted.notes.names.index import packed_lines
 
 # SentencePiece and byte-level BPE put one of these before a token that starts a word.
 WORD_START_MARKS = ("\u2581", "\u0120")
+_SORTABLE_ID = np.dtype(">u4")
 
 
 def with_phrases(tokenizer: TermTokenizer, rows_by_name: Mapping[str, int]) -> TermTokenizer:
@@ -27,18 +28,18 @@ def with_phrases(tokenizer: TermTokenizer, rows_by_name: Mapping[str, int]) -> T
         for name in rows_by_name
         if name not in has_own_row and not (expanded and expanded.intersection(whole_runs(name)))
     ]
-    rows: dict[tuple[int, ...], int] = {}
+    rows: dict[bytes, int] = {}  # by the ids, which sort faster as bytes than as tuples
     for before in ("", "("):  # a word that follows no space may be cut into other tokens
-        lead = tuple(kernel.tokenize([before])[0].tolist())
-        ids, offsets = (x.tolist() for x in kernel.tokenize([before + name for name in names]))
-        for name, (start, end) in zip(names, pairwise(offsets), strict=True):
-            sequence = tuple(ids[start:end])
-            if len(sequence) > len(lead) and sequence[: len(lead)] == lead:
-                rows.setdefault(sequence[len(lead) :], rows_by_name[name])
+        lead = kernel.tokenize([before])[0].astype(_SORTABLE_ID).tobytes()
+        ids, offsets = kernel.tokenize([before + name for name in names])
+        packed, bounds = ids.astype(_SORTABLE_ID).tobytes(), offsets * _SORTABLE_ID.itemsize
+        for name, (start, end) in zip(names, pairwise(bounds.tolist()), strict=True):
+            if end - start > len(lead) and packed.startswith(lead, start):
+                rows.setdefault(packed[start + len(lead) : end], rows_by_name[name])
     sequences = sorted(rows)
     phrases = Phrases(
-        ids=np.fromiter(chain.from_iterable(sequences), np.uint32),
-        offsets=running_sum(np.fromiter(map(len, sequences), np.int64)),
+        ids=np.frombuffer(b"".join(sequences), _SORTABLE_ID).astype(np.uint32),
+        offsets=running_sum(np.fromiter(map(len, sequences), np.int64) // _SORTABLE_ID.itemsize),
         rows=np.fromiter(map(rows.__getitem__, sequences), np.uint32),
         joins=_joins(tokenizer),
         names=packed_lines(rows_by_name),
