@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sifted.kernel.arrays import Mask
 from sifted.kernel.loops import marked_chunks
+from sifted.notes.lexicon import stop_words
 from sifted.notes.lost_breaks import with_lost_spaces
 from sifted.notes.names.spellings import Freedom
 from sifted.notes.names.words import NoteWord, WordReader
@@ -29,7 +30,7 @@ class _Chunk(NamedTuple):
 
 
 class TextFilter:
-    """A text passes if it has the three rarest words of a wanted name.
+    """A text passes if it has the three rarest words of a wanted name, apart from stop words.
 
     Args:
         is_wanted: For each name of the reader's index, whether it is wanted.
@@ -41,7 +42,8 @@ class TextFilter:
     ) -> None:
         self._reader = reader
         self.is_wanted = is_wanted
-        self._rarest, self._words = reader.index.words_among(is_wanted)
+        self._rarest, words = reader.index.words_among(is_wanted)
+        self._words = self._rarest | words.difference(map(reader.index.ids.get, stop_words()))
         self._only_in_capitals = only_in_capitals
         self._screen = reader.screen()
         self._chunks = Memo(self._chunk)
@@ -83,7 +85,9 @@ class TextFilter:
         if self._screen and not self._screen.search(chunk.lower()):
             return None
         plain = chunk.strip(_MARKS)
-        if plain != chunk and plain.isalpha() and len(plain) > 2:  # "fever," is as "fever" is
+        if plain.istitle() and plain.isascii():
+            plain = plain.lower()
+        if plain != chunk and plain.isalpha() and len(plain) > 2:  # "Fever," is as "fever" is
             own = self._chunks[plain]
             return own and _Chunk(len(chunk), *own[1:])
         words = self._words_of(chunk)
