@@ -54,6 +54,40 @@ chest pain | Denies chest pain or dyspnea on exertion. | absent
 areflexia | Reflexes are absent. | present
 hearing loss | Has hearing losses. | present
 fever | No MR. Fever today. | present
+appendicitis | CAT scan showed appendicitis. | present
+metastases | PET/CT revealed metastases. | present
+diabetes | Her dog has diabetes. | someone else
+rash | Mom did note a rash. | present
+fever | His parents do not report a fever. | absent
+fever | Presents with his mother with fever. | present
+dementia | Lives with his mother with dementia. | someone else
+dementia | Lives with daughter, who has dementia. | someone else
+confusion | Came with her daughter, who has noticed confusion. | present
+diabetes | Mom was noted to have diabetes. | someone else
+breast cancer | Mother was told she has breast cancer. | someone else
+smoker | Father gave up smoking. | someone else
+depression | A widow with no children now presenting with depression. | present
+nodule | There is a nodule, not seen on the prior study. | present
+nodule | The nodule is not seen on this study. | absent
+bleeding | Risks of surgery include anesthesia; infection; bleeding. | hypothetical
+cancer | Risk and benefits were discussed and she agrees to treatment of her cancer. | present
+neuropathy | He has complications including neuropathy. | present
+vomiting | One episode of non-bloody emesis. | present
+hematemesis | One episode of non-bloody emesis. | absent
+nausea | She eats without difficulty and the nausea is mild. | present
+sulfasalazine | Colitis, not responsive to sulfasalazine. | present
+sprain | The ligament is thick without a tear, compatible with a sprain. | present
+RSV | RSV screen is positive. | present
+Lyme disease | Lyme titer was sent. | possible
+aspirin | Aspirin was stopped last year but restarted in March. | present
+metformin | Hold metformin for 48 hours, then resume. | present
+aspirin | Aspirin was stopped and Plavix was restarted. | past
+metformin | Metformin was held and diet was resumed. | past
+warfarin | Warfarin was stopped and has not been restarted. | past
+warfarin | He cannot be taken off Coumadin. | present
+statin | Unable to tolerate statins. | absent
+donepezil | Began Aricept but could not tolerate it. | past
+bupivacaine | After negative aspiration Marcaine was injected. | present
 """
 
 

@@ -17,6 +17,10 @@ Potassium (ref 3.5-5.0) 5.9 | potassium 5.9 mmol/L
 Potassium (3.5-5.0): 5.9 | potassium 5.9 mmol/L
 Goal A1c < 7 |
 Lost about 40 pounds of weight. |
+Weight up 3 kg since Monday. |
+Weight is down 2 to 3 kg. |
+Weight is down 2 kg to 78 kg. | weight 78 kg
+Increase lisinopril by 10 mg to 30 mg daily. | lisinopril 30 mg
 A1c on 3/4/2021 |
 Troponin <0.01 ng/mL | troponin <0.01 ng/mL
 Takes 500 mg of naproxen. | naproxen 500 mg

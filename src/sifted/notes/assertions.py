@@ -192,7 +192,7 @@ class ParsedNote:
         return _reconciled(cues, end) if cues else cues
 
     def _settle_ending(self, cues: Cues, before: Tokens, after: Tokens) -> None:
-        """A switch ends a drug. One that is denied, or a stop that is conditional, leaves it."""
+        """A switch ends a drug. A denied one, or a conditional or undone stop, leaves it."""
         verb = self.reader.switches.verb(before.texts, after.texts)
         if verb is not None and not (
             cues.pop(ABSENT, None) or cues.keys() & {HYPOTHETICAL, POSSIBLE}
@@ -201,6 +201,9 @@ class ParsedNote:
             cues[ENDED] = tokens.starts[verb], tokens.ends[verb]
         if ENDED in cues and is_conditional(after.texts):
             del cues[ENDED]
+        elif ENDED in cues and self.reader.switches.is_resumed(after.texts):
+            del cues[ENDED]
+            cues.pop(PAST, None)  # the date of the stop
 
     def _tokens_around(self, start: int, end: int) -> tuple[int, int, Tokens, list[str], Tokens]:
         """A span's sentence and its start there; and the tokens before it, in it and after it."""

@@ -102,6 +102,9 @@ class OverlapRules:
             return False
         if longer.match.fit == Closeness.NARROWER:  # "colon adenocarcinoma" is both
             return is_kind_of_it
+        first = longer.match.positions[0]
+        if first and words[first - 1].text == "non" and is_kind_of_it and first not in inner:
+            return False  # "non-bloody emesis" is still emesis
         rest = {words[position].text for position in outer - inner}
         if longer.kind != shorter.kind:  # "hernia repair", but "insulin resistance"
             return self._implying_words.isdisjoint(rest)

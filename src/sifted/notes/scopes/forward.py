@@ -13,6 +13,7 @@ from sifted.notes.cues import (
     PHRASE,
     PRIVATIVE,
     SEMICOLONS,
+    SENTENCE,
     SUBJECT,
     WORD,
     Cue,
@@ -23,6 +24,7 @@ from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import PatternParser
 from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Context, CueRanges, Words, names_drug
 from sifted.notes.scopes.enumerations import Enumerations
+from sifted.notes.scopes.subjects import Subjects
 from sifted.notes.statuses import (
     ABSENT,
     ALLERGY,
@@ -33,7 +35,6 @@ from sifted.notes.statuses import (
     PRESENT,
     SOMEONE_ELSE,
 )
-from sifted.notes.tokens import START
 
 _MAX_CUES = 8  # only the nearest are tried, which bounds the time for a long sentence
 _MAX_LINK_DISTANCE = 9  # tokens between the two words of "negative ... for"
@@ -55,8 +56,7 @@ class ForwardScopes(Enumerations):
         self._clause_verbs = {x for name in ("presents", "reporting") for x in word_sets[name]}
         self._links = lexicon.word_set("cue_links")
         self._verb_chain = scanner.fillers | self._verbs | lexicon.word_set("verb_chain_words")
-        self._subject_positions = lexicon.word_set("subject_positions") | {START}
-        self._subject_modifiers = lexicon.word_set("subject_modifiers")
+        self._subjects = Subjects(lexicon)
         self._plain_histories, self._short_durations, self._recurrences = (
             Automaton(((parser.slots(x), name) for x in lexicon.words(name)), bool, scanner.fillers)
             for name in ("plain_histories", "short_durations", "recurrences")
@@ -90,12 +90,12 @@ class ForwardScopes(Enumerations):
     def _candidates(self, markers: list[Marker], before: Words) -> list[_PlacedCue]:
         candidates: list[_PlacedCue] = []
         is_denied = False
-        for index, (start, _, roles) in enumerate(markers):
+        for index, (start, end, roles) in enumerate(markers):
             cues = roles.forward
             if roles.resumes:
                 cues = [Cue(ABSENT if is_denied or "no" in before[:start] else POSSIBLE, CLAUSE)]
             for cue in cues:
-                if SUBJECT in cue.conditions and not self._is_subject_at(before, start):
+                if SUBJECT in cue.conditions and not self._subjects.has_finding(before, start, end):
                     continue
                 if (
                     PRIVATIVE in cue.conditions
@@ -125,6 +125,8 @@ class ForwardScopes(Enumerations):
             return False  # "with no history presented"
         if cue.reach in (PHRASE, WORD):
             reaches = self._is_one_phrase(before[end:], cue.reach)
+        elif cue.reach == SENTENCE:
+            reaches = not any(cue.class_name in roles.terminates for _, _, roles in later)
         elif LINKED in cue.conditions:
             link = self._link_after(cue, end, later, before)
             later = [marker for marker in later if link and marker[0] >= link]
@@ -199,6 +201,8 @@ class ForwardScopes(Enumerations):
         start, _, roles = marker
         if before[start] in (",", "and", "but") or (cue.reach == LIST and roles.ends(cue)):
             return False
+        if cue.status == ABSENT and any(SUBJECT in x.conditions for x in roles.forward):
+            return False  # "no children, now presenting with"
         return not (roles.is_definite and start > cue_end and before[start - 1] in ("of", "for"))
 
     def _passes_colon(self, status: str, between: Words) -> bool:
@@ -251,11 +255,6 @@ class ForwardScopes(Enumerations):
         return all(
             start for start, _, _ in self._recurrences.scan(context.after[:MAX_PHRASE_TOKENS])
         )
-
-    def _is_subject_at(self, tokens: Words, position: int) -> bool:
-        while position > 1 and tokens[position - 1] in self._subject_modifiers:
-            position -= 1
-        return tokens[position - 1] in self._subject_positions
 
 
 def _negated_verb(markers: list[Marker], index: int) -> int | None:

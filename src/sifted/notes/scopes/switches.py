@@ -1,4 +1,4 @@
-"""What follows a drug may decide whether it has ended: another drug, or a condition."""
+"""What follows a drug may decide whether it has ended: another drug, a restart, a condition."""
 
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Words, names_drug
@@ -6,12 +6,17 @@ from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Words, names_drug
 _MAX_NAME_WORDS = 3
 _MODALS = frozenset(("could", "may", "might", "can"))
 _CLAUSE_ENDS = frozenset((",", ";", "and", "but", "then"))
+_BEFORE_VERB = frozenset(("was", "were", "is", "has", "been", "now", "later", "subsequently"))
+_SAME_SUBJECT = _CLAUSE_ENDS | {"it"}
+_NOT_DONE = _MODALS | {"not", "never", "will", "should", "be", "if", "until", "unless"}
+_MAX_RESUMING_DISTANCE = 25  # tokens
 
 
 class Switches:
     def __init__(self, lexicon: Lexicon) -> None:
         self._verbs = lexicon.word_set("switching_verbs")
         self._links = lexicon.word_set("switching_links")
+        self._resuming = lexicon.word_set("resuming_verbs")
 
     def verb(self, before: Words, after: Words) -> int | None:
         """Where a verb replaces this drug by another: in `before` if negative, else in `after`."""
@@ -26,6 +31,17 @@ class Switches:
         return (
             verb if link is not None and names_drug(after[link + 1 :][:_MAX_NAME_WORDS]) else None
         )
+
+    def is_resumed(self, after: Words) -> bool:
+        """Whether the rest of the sentence restarts this drug, and names no other."""
+        for at, word in enumerate(after[:_MAX_RESUMING_DISTANCE]):
+            if word in _NOT_DONE:
+                break
+            if word in self._resuming or f"{after[at - 1]} {word}" in self._resuming:
+                subject = next((x for x in reversed(after[:at]) if x not in _BEFORE_VERB), "")
+                others = (*after[:at], *_rest_of_clause(after[at:]))
+                return subject in _SAME_SUBJECT and not any(names_drug([x]) for x in others)
+        return False
 
 
 def is_conditional(after: Words) -> bool:

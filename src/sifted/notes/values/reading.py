@@ -27,6 +27,7 @@ _DATE_OR_TIME = re.compile(r"\d{1,4}([-/])\d{1,2}\1\d{2,4}|\d{1,2}:\d\d|\d{1,2} 
 _LIST_SEPARATOR = re.compile(r"(?: (?:levels?|counts?))? ?(?:/|,? and |, |&) ?(?:the |his |her )?")
 _NUMBER_START = re.compile(r"(?<![\w./,'(-])\.?\d")
 _DIGIT = re.compile(r"\d")
+_RANGE = re.compile(r"\d(?: to | ?- ?)\d")  # "down 2 to 3 kg", and not "down 2 kg to 78 kg"
 _REMARK = re.compile(r"\([^()]*\)")
 
 
@@ -63,6 +64,7 @@ class ValueReader:
         self._rules = QuantityRules(vocabulary, lexicon)
         self._barriers = lexicon.word_set("value_barriers")
         self._not_before = lexicon.word_set("not_before_values")
+        self._before_origins = lexicon.word_set("before_origins")
         self._differences = lexicon.word_set("difference_verbs")
         self._goals = lexicon.word_set("goal_words")
         self._references = lexicon.word_set("reference_range_words")
@@ -146,14 +148,15 @@ class ValueReader:
             )
             if previous in self._not_before or is_range_before_value:
                 continue
-            if self._is_reference(quantity, link):
+            is_origin = previous in self._before_origins
+            is_range = _RANGE.search(sentence.folded, quantity.start, quantity.end)
+            if (is_range and is_origin and previous != "from") or self._is_reference(
+                quantity, link
+            ):
                 continue
-            latest = last_of_trend(sentence.folded, quantity, is_origin=previous == "from")
+            latest = last_of_trend(sentence.folded, quantity, is_origin=is_origin)
             is_direct = (
-                len(link) < 2
-                or previous in self._links
-                or previous == "from"
-                or bool(quantity.comparator)
+                len(link) < 2 or previous in self._links or is_origin or bool(quantity.comparator)
             )
             if latest and (
                 found := self._rules.fitted(
