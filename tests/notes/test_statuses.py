@@ -77,6 +77,14 @@ hematemesis | One episode of non-bloody emesis. | absent
 nausea | She eats without difficulty and the nausea is mild. | present
 sulfasalazine | Colitis, not responsive to sulfasalazine. | present
 sprain | The ligament is thick without a tear, compatible with a sprain. | present
+smoker | She quit smoking in 2010 but started again. | present
+smoker | She was advised regarding smoking cessation. | present
+smoker | He quit smoking and resumed his exercise. | past
+aspirin | Plavix 75 mg - discontinued, aspirin 81 mg. | present
+headache | 3/7 hx headache. | present
+nodule | The previously seen nodule is stable. | present
+pain | The skin was painted with iodine. |
+myxoma | Myxomatous mitral valve. |
 RSV | RSV screen is positive. | present
 Lyme disease | Lyme titer was sent. | possible
 aspirin | Aspirin was stopped last year but restarted in March. | present

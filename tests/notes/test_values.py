@@ -21,6 +21,8 @@ Weight up 3 kg since Monday. |
 Weight is down 2 to 3 kg. |
 Weight is down 2 kg to 78 kg. | weight 78 kg
 Increase lisinopril by 10 mg to 30 mg daily. | lisinopril 30 mg
+The optimal pressure was 11 cm H2O. |
+A 4 mmHg systolic gradient. |
 A1c on 3/4/2021 |
 Troponin <0.01 ng/mL | troponin <0.01 ng/mL
 Takes 500 mg of naproxen. | naproxen 500 mg

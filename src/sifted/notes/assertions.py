@@ -180,6 +180,9 @@ class ParsedNote:
                 cues[status] = _offsets(reading, tokens)
         if kind == DRUG:
             self._settle_ending(cues, before, outer)
+        if kind in (DRUG, HABIT) and ENDED in cues and self.reader.switches.is_resumed(outer.texts):
+            del cues[ENDED]
+            cues.pop(PAST, None)  # the date of the stop
         if kind == HABIT and self.reader.past_habits.intersection(span[:1]):
             is_perfect = not _PERFECT.isdisjoint(before.texts[-2:])  # "has smoked since"
             cues |= {} if is_perfect else {PAST: cues.get(PAST, (start, end))}
@@ -192,7 +195,7 @@ class ParsedNote:
         return _reconciled(cues, end) if cues else cues
 
     def _settle_ending(self, cues: Cues, before: Tokens, after: Tokens) -> None:
-        """A switch ends a drug. A denied one, or a conditional or undone stop, leaves it."""
+        """A switch ends a drug. One that is denied, or a stop that is conditional, leaves it."""
         verb = self.reader.switches.verb(before.texts, after.texts)
         if verb is not None and not (
             cues.pop(ABSENT, None) or cues.keys() & {HYPOTHETICAL, POSSIBLE}
@@ -201,9 +204,6 @@ class ParsedNote:
             cues[ENDED] = tokens.starts[verb], tokens.ends[verb]
         if ENDED in cues and is_conditional(after.texts):
             del cues[ENDED]
-        elif ENDED in cues and self.reader.switches.is_resumed(after.texts):
-            del cues[ENDED]
-            cues.pop(PAST, None)  # the date of the stop
 
     def _tokens_around(self, start: int, end: int) -> tuple[int, int, Tokens, list[str], Tokens]:
         """A span's sentence and its start there; and the tokens before it, in it and after it."""

@@ -46,7 +46,8 @@ class ConceptWordReader(WordReader):
 
     def _guessed_fits(self, word: str) -> dict[int, Closeness]:
         """A misspelling counts if it is near one word only, in any of that word's forms."""
-        is_unknown = word.isalpha() and word not in self._vocabulary.english_words
+        is_known = word in self._vocabulary.english_words or word in self._forms.underived
+        is_unknown = word.isalpha() and not is_known
         if near := is_unknown and self._errors.near(word):
             is_one_word = self._forms.all_forms(near[0]).issuperset(near)
             if is_one_word and (slips := [x for x in near if is_likely_slip(word, x)]):

@@ -171,8 +171,8 @@ class ForwardScopes(Enumerations):
         between = before[cue_end:]
         if ":" in between and not self._passes_colon(status, between):
             return False
-        if between and between[0] == "," and before[cue_end - 1] in ("no", "not"):
-            return False  # "No, only a cough."
+        if between[:1] == [","] and (cue.reach == LIST or before[cue_end - 1] in ("no", "not")):
+            return False  # "No, only a cough.", and "Plavix - discontinued, aspirin"
         # Words right after the cue complete it, as in "if she has", and do not end it.
         lead_in_end = cue_end
         in_aside = False

@@ -7,7 +7,8 @@ _MAX_NAME_WORDS = 3
 _MODALS = frozenset(("could", "may", "might", "can"))
 _CLAUSE_ENDS = frozenset((",", ";", "and", "but", "then"))
 _BEFORE_VERB = frozenset(("was", "were", "is", "has", "been", "now", "later", "subsequently"))
-_SAME_SUBJECT = _CLAUSE_ENDS | {"it"}
+_SAME_SUBJECT = _CLAUSE_ENDS | {"it", "he", "she"}
+_BEFORE_OBJECTS = frozenset(("a", "the", "his", "her", "normal", "regular", "diet", "work"))
 _NOT_DONE = _MODALS | {"not", "never", "will", "should", "be", "if", "until", "unless"}
 _MAX_RESUMING_DISTANCE = 25  # tokens
 
@@ -33,14 +34,16 @@ class Switches:
         )
 
     def is_resumed(self, after: Words) -> bool:
-        """Whether the rest of the sentence restarts this drug, and names no other."""
+        """Whether the rest of the sentence restarts this drug or habit, and names no other drug."""
         for at, word in enumerate(after[:_MAX_RESUMING_DISTANCE]):
             if word in _NOT_DONE:
                 break
-            if word in self._resuming or f"{after[at - 1]} {word}" in self._resuming:
+            if word in self._resuming or " ".join(after[at : at + 2]) in self._resuming:
                 subject = next((x for x in reversed(after[:at]) if x not in _BEFORE_VERB), "")
                 others = (*after[:at], *_rest_of_clause(after[at:]))
-                return subject in _SAME_SUBJECT and not any(names_drug([x]) for x in others)
+                has_object = after[at + 1 : at + 2] and after[at + 1] in _BEFORE_OBJECTS
+                names_other = has_object or any(names_drug([x]) for x in others)
+                return subject in _SAME_SUBJECT and not names_other
         return False
 
 

@@ -50,6 +50,10 @@ class QuantityRules:
         fitting = (x for x in written if units.in_usual_unit(quantity.value, x) is not None)
         return next((quantity._replace(unit=unit) for unit in fitting), None)
 
+    def is_plausible(self, quantity: Quantity, concept: int) -> bool:
+        entry = self._concept(concept)
+        return not entry.range or self._units[concept].is_plausible(quantity.value, quantity.unit)
+
     def is_of_other_specimen(self, concept: int, before: Sequence[str]) -> bool:
         """Whether a blood test follows words such as "urine studies showed"."""
         specimen = next(

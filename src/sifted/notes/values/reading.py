@@ -72,7 +72,12 @@ class ValueReader:
         self._before_names = lexicon.word_set("between_value_and_name")
 
     def adjacent(self, sentence: ValueSentence, mention: Mention) -> Quantity | None:
-        """The value that only linking words part from a name. It shows what the name means."""
+        """The value that shows what a name means. That of "saturation 4%" is not of oxygen."""
+        found = self._adjacent(sentence, mention)
+        return found if found and self._rules.is_plausible(found, mention.target) else None
+
+    def _adjacent(self, sentence: ValueSentence, mention: Mention) -> Quantity | None:
+        """The value that only linking words part from a name."""
         slashed = _IN_SLASHED_LIST.match(sentence.folded, mention.end - sentence.start)
         if slashed and (later := quantity_at(sentence.folded, slashed.end())):  # "Na/K 134/4.1"
             own = listed_from(sentence.folded, later)[-1 - slashed["later"].count("/") :][0]
