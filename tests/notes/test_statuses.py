@@ -85,6 +85,9 @@ headache | 3/7 hx headache. | present
 nodule | The previously seen nodule is stable. | present
 pain | The skin was painted with iodine. |
 myxoma | Myxomatous mitral valve. |
+insulin | Insulin level was 20. |
+digoxin | Digoxin level was 0.9. | present
+mild cognitive impairment | She received 15.5mCi of iodine. |
 RSV | RSV screen is positive. | present
 Lyme disease | Lyme titer was sent. | possible
 aspirin | Aspirin was stopped last year but restarted in March. | present

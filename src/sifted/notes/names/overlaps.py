@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.matching import NameMatch
 from sifted.notes.names.words import Closeness, NoteWord
-from sifted.notes.vocabulary.concept import CONDITION, DRUG, OTHER
+from sifted.notes.vocabulary.concept import CONDITION, DRUG, MEASUREMENT, OTHER
 from sifted.notes.vocabulary.graph import Vocabulary
 
 
@@ -21,6 +21,7 @@ class OverlapRules:
         self._list_words = lexicon.word_set("phrase_conjunctions") | {","}
         self._implying_words = lexicon.word_set("implying_words")
         self._past_auxiliaries = lexicon.word_set("action_markers")
+        self._measured_untaken = lexicon.word_set("measured_untaken")
         self._salts = lexicon.word_set("salts")
 
     def resolve(self, candidates: list[ConceptMatch], words: list[NoteWord]) -> list[ConceptMatch]:
@@ -106,6 +107,8 @@ class OverlapRules:
         if first and words[first - 1].text == "non" and is_kind_of_it and first not in inner:
             return False  # "non-bloody emesis" is still emesis
         rest = {words[position].text for position in outer - inner}
+        if longer.kind == MEASUREMENT and words[shorter.match.head].text in self._measured_untaken:
+            return True
         if longer.kind != shorter.kind:  # "hernia repair", but "insulin resistance"
             return self._implying_words.isdisjoint(rest)
         # Each part of "no nausea or vomiting" is denied, which a denial of the whole does not say.
