@@ -149,3 +149,23 @@ def test_a_broader_name_is_not_dated_by_the_end_of_a_narrower_one():
         ("denied", "orthopnea"),
         ("stopped", "warfarin"),
     ]
+
+
+LISTED = "Medications:\nWarfarin 5 mg daily\n\nPlan:\n"
+
+
+@pytest.mark.parametrize(
+    ("plan", "later", "starts_in"),
+    [
+        ("Stop warfarin.", [LISTED, LISTED], []),
+        ("Stop warfarin.", [LISTED, f"{LISTED}Resume warfarin."], [2]),
+        ("Stop warfarin.", ["Feels well.", LISTED], [2]),
+        ("Hold warfarin.", [LISTED], [1]),
+    ],
+)
+def test_a_line_copied_from_before_a_stop_does_not_start_the_drug(plan, later, starts_in):
+    events = course(LISTED + plan, *later)
+    assert [(id, event) for id, event, _ in events] == [
+        (0, "stopped"),
+        *((id, "started") for id in starts_in),
+    ]

@@ -26,6 +26,10 @@ penicillin allergy | Takes penicillin. |
 cocaine | Tox screen negative on arrival for cocaine. | absent
 gout | Problems: asthma (no admissions), gout. | present
 gout | PMH: cirrhosis without ascites, gout. | past
+gout | PMH: stroke with no residual weakness and gout. | past
+chills | She presents with no fever and chills. | absent
+diabetes | Cardiac risks include diabetes. | present
+mitral regurgitation | MR signal in the marrow is normal. |
 influenza | The swab was negative on two occasions for influenza. | absent
 appendicitis | It is not possible to exclude appendicitis. | possible
 myeloma | We can neither confirm nor exclude myeloma. | possible

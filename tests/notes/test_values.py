@@ -16,6 +16,14 @@ Cr 1.1 -> 2.3 | creatinine 2.3 mg/dL
 Potassium (ref 3.5-5.0) 5.9 | potassium 5.9 mmol/L
 Potassium (3.5-5.0): 5.9 | potassium 5.9 mmol/L
 Goal A1c < 7 |
+A1c goal <7%, last was 9.1%. | hemoglobin A1c 9.1 %
+Goal LDL under 70, currently 132. | LDL cholesterol 132 mg/dL
+A1c (goal <7) 9.1 | hemoglobin A1c 9.1 %
+A1c is above goal at 9.1%. | hemoglobin A1c 9.1 %
+A1c is above her goal of 7%. |
+A1c at goal <7%. |
+A1c goal 7, last checked 3 months ago. |
+The tourniquet was inflated to 250 mmHg pressure. |
 Lost about 40 pounds of weight. |
 Weight up 3 kg since Monday. |
 Weight is down 2 to 3 kg. |
@@ -39,6 +47,23 @@ def test_values(case):
     assert (
         "; ".join(f"{x.name} {x.comparator}{x.value:g}{y} {x.unit}" for x, y in pairs) == expected
     )
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "newest"),
+    [
+        ("01/02/24   03/04/24", "1.1   2.3", 2.3),
+        ("03/14/24   01/02/24", "1.1   2.3", 1.1),
+        ("30/01/2024  02/02/2024", "1.1 mg/dL  2.3 mg/dL", 2.3),
+        ("| 12/30 | 12/31 | 1/1 | 1/2 | Ref", "| 1.1 | 1.9 H | 2.3 H | -- | 0.6-1.2", 2.3),
+        ("\t2024-01-05 0600\t2024-01-06 0545", "\t1.1*\t2.3", 2.3),
+        ("05-Jan-24  06-Jan-24  Upper limit", "1.1  2.3  1.2", 2.3),
+        ("Result  Upper limit", "2.3  1.2", 2.3),
+    ],
+)
+def test_a_table_with_a_column_for_each_date_gives_the_newest_value(header, row, newest):
+    rows = sifted.mentions([f"Test  {header}\nSodium  pending\nCreatinine  {row}"])
+    assert [x.value for x in rows] == [None, newest]
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,8 @@ class _Course:
         self._frequency = re.compile(rf"\b(?:{phrases}|every \d+ (?:hours|days|weeks|months))\b")
         self._holds: dict[int, bool] = {}  # for each condition and drug that has had an event
         self._values: dict[int, list[_Value]] = {}  # from the last note that gave any
+        # For each stopped drug, the sentences that still listed it in the note that stopped it.
+        self._outdated: dict[int, set[str]] = {}
         self._text = ""  # of the current note
         self._drug_starts: list[int] = []  # there
         self._implied: set[int] = set()  # the concepts above those that held before it
@@ -96,6 +98,8 @@ class _Course:
         self._implied = {x for own, holds in self._holds.items() if holds for x in above(own)}
         drugs = [x for x in by_concept if self._vocabulary.concept(x).kind == DRUG]
         self._drug_starts = sorted(x.mention_start for drug in drugs for x in by_concept[drug])
+        # Once a note has left a stopped drug out, its old line is news again.
+        self._outdated = {x: own for x, own in self._outdated.items() if x in by_concept}
         follow = {CONDITION: self._condition, DRUG: self._drug, MEASUREMENT: self._measurement}
         events: list[Event] = []
         for concept in sorted(by_concept, key=lambda x: -len(above(x))):  # subtypes first
@@ -158,12 +162,16 @@ class _Course:
         if not held:
             lists = ("proposals", "narration") if held is False else ("proposals",)
             words = [x for x in words if x.has_ended or not any(self._follows(y, x) for y in lists)]
+            words = self._without_outdated(concept, words)
         if not words:
             return
         taken = [x for x in words if x.status == PRESENT]
         if words[-1].status != PRESENT:
             if held or (held is None and words[-1].has_ended):
                 self._holds[concept] = False
+                cue = words_of(self._text[words[-1].cue_start : words[-1].cue_end])
+                is_final = self._lexicon.word_set("pauses").isdisjoint(cue)
+                self._outdated[concept] = set(map(self._sentence_of, taken if is_final else ()))
                 yield Event(STOPPED, concept, words[-1])
         elif held:
             yield from self._new_values(DOSE_CHANGED, concept, taken, needs_earlier=True)
@@ -174,6 +182,14 @@ class _Course:
             yield Event(STARTED, concept, first, frequency=self._frequency_of(first))
             later = [x for x in taken if x.start > first.start]
             yield from self._new_values(DOSE_CHANGED, concept, later, needs_earlier=True)
+
+    def _without_outdated(self, concept: int, mentions: list[Evidence]) -> list[Evidence]:
+        """A line that is copied forward from before a stop does not start the drug again."""
+        outdated = self._outdated.get(concept, set())
+        return [x for x in mentions if self._sentence_of(x) not in outdated]
+
+    def _sentence_of(self, mention: Evidence) -> str:
+        return " ".join(self._text[mention.start : mention.end].split())
 
     def _measurement(self, concept: int, mentions: list[Evidence]) -> Iterator[Event]:
         """A blood pressure counts by its two parts."""

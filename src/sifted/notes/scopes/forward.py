@@ -215,7 +215,8 @@ class ForwardScopes(Enumerations):
     def _stays_in_item(self, cue: Cue, index: int, markers: list[Marker], context: Context) -> bool:
         """Whether the cue belongs to an earlier item of a list, which no "or" joins to the span."""
         start, end, _ = markers[index]
-        if cue.status != ABSENT or "," not in context.before[end:]:
+        between = context.before[end:]
+        if cue.status != ABSENT or not ("," in between or (cue.reach != ITEM and "and" in between)):
             return False
         qualifies_item = PRIVATIVE in cue.conditions or context.before[start - 1] == "with"
         is_history = any(x.status == PAST for _, _, roles in markers[:index] for x in roles.forward)

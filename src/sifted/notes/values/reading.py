@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from sifted.notes.lexicon import Lexicon
@@ -11,6 +11,7 @@ from sifted.notes.names.matching import Mention
 from sifted.notes.tokens import Tokens, fold
 from sifted.notes.values.fitting import QuantityRules
 from sifted.notes.values.quantities import Quantity, last_of_trend, listed_from, quantity_at
+from sifted.notes.values.tables import newest_in_row
 from sifted.notes.values.units import NO_UNIT
 from sifted.notes.vocabulary.concept import DRUG, MEASUREMENT
 from sifted.notes.vocabulary.graph import Vocabulary
@@ -18,7 +19,7 @@ from sifted.notes.vocabulary.graph import Vocabulary
 _MAX_LINK_TOKENS = {MEASUREMENT: 14, DRUG: 7}  # between a name and its number
 _REACH = 200  # characters after a name
 _REACH_BEFORE = 50
-_SPECIMEN_REACH = 30  # tokens
+_SPECIMEN_REACH, _MAX_GOAL_DISTANCE = 30, 6  # tokens
 _VALUE_AFTER_BRACKET = re.compile(r"[)\]][\s:=|]*[<>]?\d")
 _IN_SLASHED_LIST = re.compile(
     r"(?P<later>(?:/[a-z][a-z\d]*)*)\)?[ :=]*(?:were |of )?(?=[\d.]+/[\d.])"
@@ -37,14 +38,14 @@ class ValueSentence(NamedTuple):
     folded: str
     tokens: Tokens
     start: int
+    note: str
 
     @classmethod
     def of(cls, text: str, tokens: Tokens) -> "ValueSentence | None":
         """None if the tokens of this note have no digit, and so no value."""
         start, end = tokens.starts[0], tokens.ends[-1]
-        return (
-            cls(fold(text[start:end]), tokens, start) if _DIGIT.search(text, start, end) else None
-        )
+        has_digit = _DIGIT.search(text, start, end)
+        return cls(fold(text[start:end]), tokens, start, text) if has_digit else None
 
     def token_at(self, position: int) -> int:
         """The index of the first token that ends after this offset."""
@@ -67,6 +68,9 @@ class ValueReader:
         self._before_origins = lexicon.word_set("before_origins")
         self._differences = lexicon.word_set("difference_verbs")
         self._goals = lexicon.word_set("goal_words")
+        self._before_met_goals = lexicon.word_set("before_met_goals")
+        self._after_goals = lexicon.word_set("actual_value_words")
+        self._paired_names = lexicon.groups("paired_measurements").keys()
         self._references = lexicon.word_set("reference_range_words")
         self._links = lexicon.word_set("value_links")
         self._before_names = lexicon.word_set("between_value_and_name")
@@ -74,7 +78,10 @@ class ValueReader:
     def adjacent(self, sentence: ValueSentence, mention: Mention) -> Quantity | None:
         """The value that shows what a name means. That of "saturation 4%" is not of oxygen."""
         found = self._adjacent(sentence, mention)
-        return found if found and self._rules.is_plausible(found, mention.target) else None
+        is_paired = self._concept(mention.target).name in self._paired_names
+        if not found or (is_paired and not found.others):  # a tourniquet's "250 mmHg pressure"
+            return None
+        return found if self._rules.is_plausible(found, mention.target) else None
 
     def _adjacent(self, sentence: ValueSentence, mention: Mention) -> Quantity | None:
         """The value that only linking words part from a name."""
@@ -110,11 +117,17 @@ class ValueReader:
         found = self._listed_values(sentence, mentions)
         starts = [x.start for x in mentions]
         for mention in mentions:
-            if mention in found or self._is_goal(sentence, mention):
+            if mention in found:
                 continue
             later = bisect_left(starts, mention.end)
             others = (x.start for x in mentions[later : later + 3] if x.target != mention.target)
-            after = self._after(sentence, mention, next(others, mention.end + _REACH))
+            limit = next(others, mention.end + _REACH)
+            if (goal := self._goal_of(sentence, mention, limit)) is not None:
+                if actual := self._beside_goal(sentence, mention, goal, limit):
+                    found[mention] = actual
+                if goal < sentence.token_at(mention.start) or actual:
+                    continue
+            after = self._after(sentence, mention, limit)
             # In "2.1 mg/dL phosphate, 26 mg/dL urea", the number after the comma is the next one's.
             is_doubtful = not after or after.link[:1] == [","]
             taken = {x.end for x in found.values()}
@@ -136,11 +149,38 @@ class ValueReader:
             )
         }
 
-    def _is_goal(self, sentence: ValueSentence, mention: Mention) -> bool:
-        at = sentence.token_at(mention.start)
-        near = sentence.tokens.texts[max(at - 3, 0) : at]
-        is_measurement = self._concept(mention.target).kind == MEASUREMENT
-        return is_measurement and not self._goals.isdisjoint(near) and "," not in near
+    def _goal_of(self, sentence: ValueSentence, mention: Mention, limit: int) -> int | None:
+        """The index of a word that makes a measurement's first number a goal."""
+        if self._concept(mention.target).kind != MEASUREMENT:
+            return None
+        texts, at = sentence.tokens.texts, sentence.token_at(mention.start)
+        before = takewhile(lambda x: texts[x] != ",", reversed(range(max(at - 3, 0), at)))
+        after = takewhile(
+            lambda x: not texts[x][-1].isdigit(),
+            range(sentence.token_at(mention.end), sentence.token_at(limit)),
+        )
+        near = chain(before, islice(after, _MAX_GOAL_DISTANCE))
+        return next((x for x in near if texts[x] in self._goals), None)
+
+    def _beside_goal(
+        self, sentence: ValueSentence, mention: Mention, goal: int, limit: int
+    ) -> Quantity | None:
+        """What was measured, in "A1c above goal at 9.1" and "A1c goal <7, last was 9.1"."""
+        texts, _, ends = sentence.tokens
+        is_compared = goal > 0 and texts[goal - 1] in self._before_met_goals
+        if is_compared and ends[goal] > mention.end:
+            own = self._after(sentence, mention._replace(end=ends[goal]), limit)
+            if own and own.link and "of" not in own.link and _is_point(own.quantity):
+                return own.quantity
+        has_number = False
+        for at in range(max(goal, sentence.token_at(mention.end)), sentence.token_at(limit)):
+            is_aside_end = texts[at] == ")" and texts[goal - 1] == "("
+            if has_number and (texts[at] in self._after_goals or is_aside_end):
+                own = self._after(sentence, mention._replace(end=ends[at]), limit)
+                if own and self._links.issuperset(own.link) and _is_point(own.quantity):
+                    return own.quantity
+            has_number = has_number or texts[at][-1].isdigit()
+        return None
 
     def _after(self, sentence: ValueSentence, mention: Mention, limit: int) -> _Linked | None:
         """The first quantity that suits the concept, before another name or a barrier."""
@@ -160,6 +200,9 @@ class ValueReader:
             ):
                 continue
             latest = last_of_trend(sentence.folded, quantity, is_origin=is_origin)
+            latest = latest and newest_in_row(
+                sentence.note, sentence.start, sentence.folded, latest
+            )
             is_direct = (
                 len(link) < 2 or previous in self._links or is_origin or bool(quantity.comparator)
             )
@@ -260,6 +303,10 @@ class ValueReader:
                 }
                 found |= {x: y for x, y in own.items() if y} if all(own.values()) else {}
         return found
+
+
+def _is_point(quantity: Quantity) -> bool:
+    return quantity.high is None and not quantity.comparator
 
 
 def _is_empty(link: list[str]) -> bool:
