@@ -30,6 +30,28 @@ gout | PMH: stroke with no residual weakness and gout. | past
 chills | She presents with no fever and chills. | absent
 diabetes | Cardiac risks include diabetes. | present
 mitral regurgitation | MR signal in the marrow is normal. |
+warfarin | No bleeding, stop warfarin. | past
+amoxicillin | No fever, consider amoxicillin. | hypothetical
+vomiting | Denies pain but the patient vomited. | present
+vomiting | He was nauseated but denied vomiting. | absent
+rash | No fever, with a rash on the arm. | present
+rosuvastatin | PMH: gout and takes Crestor. | present
+warfarin | The bruises are likely due to her Coumadin. | present
+pneumonia | The fever is likely due to pneumonia. | possible
+dialysis | Start dialysis as soon as possible. | present
+edema | I am concerned about her edema. | present
+edema | I am concerned about the development of edema. | possible
+chest pain | Atypical chest pain with myocardial infarction ruled out. | present
+myocardial infarction | Atypical chest pain with myocardial infarction ruled out. | absent
+lupus | As to his gout and lupus, his fevers have resolved. | present
+wound | The wound was checked for bleeding and there was none. | present
+nausea | No relief from the vomiting and nausea. | present
+heparin | For chest pain, which I did not witness, a trial of heparin was begun. | present
+asthma | Migraine without aura, asthma, gout. | present
+chemotherapy | It will heal once chemotherapy is finished. | present
+appendectomy | No further details, status post appendectomy. | past
+biopsy | A biopsy was unable to be performed. | absent
+CABG | She is not a good candidate for CABG. | absent
 influenza | The swab was negative on two occasions for influenza. | absent
 appendicitis | It is not possible to exclude appendicitis. | possible
 myeloma | We can neither confirm nor exclude myeloma. | possible

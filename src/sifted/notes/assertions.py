@@ -202,7 +202,7 @@ class ParsedNote:
         ):
             tokens = before if verb < 0 else after
             cues[ENDED] = tokens.starts[verb], tokens.ends[verb]
-        if ENDED in cues and is_conditional(after.texts):
+        if ENDED in cues and is_conditional(before.texts, after.texts):
             del cues[ENDED]
 
     def _tokens_around(self, start: int, end: int) -> tuple[int, int, Tokens, list[str], Tokens]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import combinations
 from typing import NamedTuple, TypeAlias
 
 from sifted.errors import SiftedError, suggest_choices
@@ -10,6 +11,7 @@ from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import PatternParser, Slot
 from sifted.notes.statuses import ENDED, UNASSERTED, check_status
 from sifted.notes.vocabulary.concept import REPORTED_KINDS
+from sifted.runtime.memo import Memo
 
 # The traits of a class of cues, which data/assertions.toml explains.
 FORWARD, BACKWARD = "forward", "backward"
@@ -70,7 +72,7 @@ class Roles:
             entries = [x for x in entries if x[0] not in classes and x[0] != "pseudo_cues"] + own
         if any(name == "pseudo_cues" or key == _NO_STATUS for name, key in entries):
             entries = []
-        entries = sorted(set(entries))
+        self.entries = entries = sorted(set(entries))
         names = {name for name, _ in entries}
         self.forward: list[Cue] = []
         self.backward: list[Cue] = []
@@ -80,6 +82,7 @@ class Roles:
                 (self.forward if cue_class.is_forward else self.backward).append(cue)
         self.unasserts = any(x.status in UNASSERTED for x in (*self.forward, *self.backward))
         self.terminates = {key for name, key in entries if name == "terminators"}
+        self.only_terminates = names == {"terminators"}
         self.ends_clause = "all" in self.terminates
         self.separator = next((key for name, key in entries if name == "list_separators"), "")
         self.resumes = "resuming_cues" in names
@@ -119,7 +122,6 @@ class CueScanner:
     """Finds every phrase of the assertion lists.
 
     Attributes:
-        scan: Gives the markers in a list of tokens.
         forward_triggers: Every forward cue has one of these tokens, so a text without any needs no
             scan. `backward_triggers` is the same for backward cues, and
             `unasserting_triggers` for the cues that give one of `UNASSERTED`.
@@ -133,7 +135,9 @@ class CueScanner:
             for name, key, pattern in _entries(lexicon, classes)
         ]
         self.fillers = lexicon.word_set("fillers")
-        self.scan = Automaton(patterns, partial(Roles, classes=classes), self.fillers).scan
+        self._classes = classes
+        self._longest = Automaton(patterns, partial(Roles, classes=classes), self.fillers).scan
+        self._terminators = Memo(self._with_inner_roles)
         self.forward_triggers: set[str] = set()
         self.backward_triggers: set[str] = set()
         self.unasserting_triggers: set[str] = set()
@@ -144,6 +148,24 @@ class CueScanner:
                 own = self.forward_triggers if classes[name].is_forward else self.backward_triggers
                 own |= (triggers := _triggers(slots))
                 self.unasserting_triggers |= triggers if status in UNASSERTED else set()
+
+    def scan(self, tokens: Sequence[str]) -> list[Marker]:
+        markers = self._longest(tokens)
+        for index, (start, end, roles) in enumerate(markers):
+            if roles.only_terminates and end - start > 1:
+                markers[index] = start, end, self._terminators[tuple(tokens[start:end])]
+        return markers
+
+    def _with_inner_roles(self, phrase: tuple[str, ...]) -> Roles:
+        """The longest match hides the "but" of "but the patient", and the cue of ", stop"."""
+        entries = [
+            (name, key)
+            for first, last in combinations(range(len(phrase) + 1), 2)
+            for _, end, roles in self._longest(phrase[first:last])
+            for name, key in roles.entries
+            if name == "terminators" or (name in self._classes and first + end == len(phrase))
+        ]
+        return Roles(entries, self._classes)
 
 
 def _entries(lexicon: Lexicon, classes: dict[str, CueClass]) -> Iterator[tuple[str, str, str]]:

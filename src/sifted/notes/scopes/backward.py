@@ -1,5 +1,7 @@
 """Decide which of the cues after a span reach back to it."""
 
+from itertools import takewhile
+
 from sifted.notes.cues import CLAUSE, INTRANSITIVE, LIST, PHRASE, SENTENCE, Cue, CueScanner, Marker
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Context, CueRanges, Grammar, Words
@@ -18,6 +20,7 @@ class BackwardScopes(Grammar):
         self._passive_auxiliaries = lexicon.word_set("passive_auxiliaries")
         self._joining = lexicon.word_set("joining_words")
         self._remark_starts = lexicon.word_set("remark_starts")
+        self._possessives = frozenset(lexicon.groups("word_sets")["possessive"])
         self._degrees = lexicon.word_set("adverbs_of_degree")
         self._not_objects = (self._phrase_ends - {"the"}) | lexicon.word_set("adverbials")
 
@@ -88,6 +91,13 @@ class BackwardScopes(Grammar):
             return False
         if status == ABSENT and SPACED_DASH in after[:subject_end]:  # "Pain - MI ruled out."
             return False
+        if status == ABSENT and self._has_other_subject(after[:subject_end]):
+            return False
+        if status == ABSENT and self._verbs.isdisjoint(predicate):  # "pain with MI ruled out"
+            if "with" in after[:subject_end] and after[subject_end - 1] != ",":
+                return False
+            if cue_start == 0 and context.before[-1] == "with":
+                return True
         opening = next((at for at, x in enumerate(after[:subject_end]) if x in _OPENING), None)
         if opening is not None and _CLOSING.isdisjoint(after[opening:subject_end]):
             # In "asthma (admissions denied)", the brackets have a subject of their own.
@@ -108,6 +118,14 @@ class BackwardScopes(Grammar):
             takes_list = False
         within = [marker for marker in markers if marker[0] < subject_end]
         return self._subject_extends(status, within, takes_list, context.before)
+
+    def _has_other_subject(self, between: Words) -> bool:
+        """As in "on oxygen until the wheeze is gone", and "HIV, his fevers have gone"."""
+        if "once" in between or "until" in between:
+            return True
+        last_item = list(takewhile(lambda word: word != ",", reversed(between)))
+        is_new_clause = 0 < len(last_item) < len(between) and last_item[-1] in self._possessives
+        return is_new_clause and "and" not in last_item
 
     def _start_of_predicate(self, after: Words, cue_start: int) -> int:
         """Go back from a cue over auxiliaries and adverbs: "was clearly and firmly denied"."""

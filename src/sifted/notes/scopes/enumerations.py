@@ -38,7 +38,7 @@ class Enumerations(Grammar):
             if roles.separator == "and" and starts_with_verb:  # "and tolerated"
                 return True
         after_comma = separators[-1][2].separator == ","
-        if after_comma and self._has_own_action(context.after):  # "Denies pain, wound redressed"
+        if self._has_own_action(context.after):  # "Denies pain, wound redressed"
             return True
         if len(separators) > 1:
             return False

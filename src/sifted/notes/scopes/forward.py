@@ -134,6 +134,8 @@ class ForwardScopes(Enumerations):
         else:
             reaches = self._reaches_clause(cue, end, later, context)
             reaches = reaches and not self._stays_in_item(cue, index, markers, context)
+        if cue.status == ABSENT and _is_in_closed_remark(before, start, end):
+            return False
         if reaches and cue.status == PAST:
             return not self._is_present_illness(start, end, context)
         return reaches and not (
@@ -175,7 +177,7 @@ class ForwardScopes(Enumerations):
             return False  # "No, only a cough.", and "Plavix - discontinued, aspirin"
         # Words right after the cue complete it, as in "if she has", and do not end it.
         lead_in_end = cue_end
-        in_aside = False
+        in_aside = has_preposition = False
         separators: list[Marker] = []
         for marker in markers:
             start, end, roles = marker
@@ -183,14 +185,15 @@ class ForwardScopes(Enumerations):
                 if not (SEMICOLONS in cue.conditions and self._is_plain_list(cue_end, context)):
                     return False
             elif roles.separator:
-                in_aside = False
+                # The items of a denial are joined by "or" or commas, so this "and" is the aside's.
+                in_aside = has_preposition = has_preposition and roles.separator == "and"
                 separators.append(marker)
             elif start == lead_in_end and self._completes_cue(cue, marker, cue_end, before):
                 lead_in_end = end
             elif roles.ends(cue):
                 return False
             elif roles.is_definite or (roles.starts_aside and status == ABSENT):
-                in_aside = True
+                in_aside, has_preposition = True, has_preposition or roles.starts_aside
         if cue.reach == LIST:
             return self._is_drug_list(cue_end, separators, context)
         if in_aside and status in (ABSENT, POSSIBLE):
@@ -267,3 +270,10 @@ def _negated_verb(markers: list[Marker], index: int) -> int | None:
         if roles.negates_verb:
             return earlier
     return None
+
+
+def _is_in_closed_remark(before: Words, start: int, end: int) -> bool:
+    """As is the cue of "pain, which I did not see, ..." once its second comma has passed."""
+    opening = next((at for at in reversed(range(start)) if before[at] == ","), None)
+    is_remark = opening is not None and before[opening + 1] == "which"
+    return is_remark and "," in before[end : end + 2]

@@ -10,6 +10,7 @@ _BEFORE_VERB = frozenset(("was", "were", "is", "has", "been", "now", "later", "s
 _SAME_SUBJECT = _CLAUSE_ENDS | {"it", "he", "she"}
 _BEFORE_OBJECTS = frozenset(("a", "the", "his", "her", "normal", "regular", "diet", "work"))
 _NOT_DONE = _MODALS | {"not", "never", "will", "should", "be", "if", "until", "unless"}
+_AWAITING = frozenset(("once", "when", "until", "after", "before"))
 _MAX_RESUMING_DISTANCE = 25  # tokens
 
 
@@ -47,9 +48,14 @@ class Switches:
         return False
 
 
-def is_conditional(after: Words) -> bool:
-    """As is "stop warfarin if she bleeds", which stops nothing yet."""
-    return "if" in _rest_of_clause(after)
+def is_conditional(before: Words, after: Words) -> bool:
+    """As are "stop warfarin if she bleeds" and "once the taper is finished", which stop nothing."""
+    own = _rest_of_clause(after)
+    is_awaited = not _AWAITING.isdisjoint(before[-_MAX_NAME_WORDS:]) and own[:1] in (
+        ["is"],
+        ["are"],
+    )
+    return is_awaited or "if" in own
 
 
 def _rest_of_clause(after: Words) -> Words:
