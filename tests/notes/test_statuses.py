@@ -52,6 +52,21 @@ chemotherapy | It will heal once chemotherapy is finished. | present
 appendectomy | No further details, status post appendectomy. | past
 biopsy | A biopsy was unable to be performed. | absent
 CABG | She is not a good candidate for CABG. | absent
+smoker | Social history: former smoker. | past
+smoker | He drinks wine and quit smoking. | past
+alcohol use | He drinks wine and quit smoking. | present
+smoker | Tobacco 10 pack-years; quit smoking. | past
+smoker | Advice: quit smoking. | present
+pneumonia | There is possible pneumonia. | possible
+pneumonia | It is possible that she has pneumonia. | possible
+pneumonia | It was possible to treat the pneumonia. | present
+stroke | Impression: previous stroke. | past
+myocardial infarction | He was ruled out for myocardial infarction. | absent
+pneumonia | A mass cannot be excluded beneath pneumonia. | present
+tamoxifen | She had radiation but declined tamoxifen. | absent
+tacrolimus | He is off tacrolimus. | past
+heparin | Once he is off the heparin, he can go. | present
+NSAID | She is to rest and to avoid NSAIDs. | absent
 influenza | The swab was negative on two occasions for influenza. | absent
 appendicitis | It is not possible to exclude appendicitis. | possible
 myeloma | We can neither confirm nor exclude myeloma. | possible

@@ -46,9 +46,14 @@ def unit_rows(rows: Floats) -> Floats:
     return rows / np.where(lengths > 0, lengths, 1)
 
 
+def row_dots(left: Floats, right: Floats) -> Floats:
+    """Equal rows give equal results. With `@`, the rounding depends on a row's position."""
+    dots: Floats = np.einsum("...i,...i->...", left, right)
+    return dots
+
+
 def row_cosines(left: Floats, right: Floats) -> Floats:
-    cosines: Floats = np.einsum("...i,...i->...", unit_rows(left), unit_rows(right))
-    return cosines
+    return row_dots(unit_rows(left), unit_rows(right))
 
 
 def top_k(scores: Floats, count: int) -> Int64s:

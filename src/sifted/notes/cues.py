@@ -9,7 +9,7 @@ from sifted.errors import SiftedError, suggest_choices
 from sifted.notes.automaton import Automaton
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import PatternParser, Slot
-from sifted.notes.statuses import ENDED, UNASSERTED, check_status
+from sifted.notes.statuses import ENDED, PAST, UNASSERTED, check_status
 from sifted.notes.vocabulary.concept import REPORTED_KINDS
 from sifted.runtime.memo import Memo
 
@@ -30,6 +30,7 @@ UNKNOWN_KIND = "unknown"  # of a phrase that no vocabulary has
 HABIT = "habit"  # a condition that one can give up
 _KINDS = (*REPORTED_KINDS, HABIT, UNKNOWN_KIND)
 _NO_STATUS = "none"
+_MAX_CUE_REST = 6  # tokens of a cue after the phrase that hides its start
 
 _PLAIN_LISTS = (
     "pseudo_cues",
@@ -135,9 +136,9 @@ class CueScanner:
             for name, key, pattern in _entries(lexicon, classes)
         ]
         self.fillers = lexicon.word_set("fillers")
-        self._classes = classes
+        self._not_objects = lexicon.word_set("phrase_ends") - {"the"}
         self._longest = Automaton(patterns, partial(Roles, classes=classes), self.fillers).scan
-        self._terminators = Memo(self._with_inner_roles)
+        self._terminators = Memo(self._with_inner_terminators)
         self.forward_triggers: set[str] = set()
         self.backward_triggers: set[str] = set()
         self.unasserting_triggers: set[str] = set()
@@ -156,16 +157,43 @@ class CueScanner:
                 markers[index] = start, end, self._terminators[tuple(tokens[start:end])]
         return markers
 
-    def _with_inner_roles(self, phrase: tuple[str, ...]) -> Roles:
-        """The longest match hides the "but" of "but the patient", and the cue of ", stop"."""
+    def scan_before(self, tokens: Sequence[str]) -> list[Marker]:
+        """As `scan`, for the tokens before a span. No other phrase hides a cue that governs it."""
+        markers = self.scan(tokens)
+        for index, (start, end, roles) in enumerate(markers):
+            may_hide = end - start > 1 and (roles.only_terminates or roles.backward)
+            if may_hide and not roles.forward and (cut := self._hidden_cue(tokens, markers[index])):
+                own = [(start, cut, roles)] if roles.only_terminates else []
+                earlier = markers[:index] + own if own else self.scan(tokens[:cut])
+                later = self.scan_before(tokens[cut:])
+                return earlier + [(a + cut, b + cut, x) for a, b, x in later]
+        return markers
+
+    def _hidden_cue(self, tokens: Sequence[str], marker: Marker) -> int:
+        """The start of a forward cue with an object, as in ", stop" and "is possible", or 0."""
+        start, end, roles = marker
+        statuses = {cue.status for cue in roles.backward}
+        statuses |= {PAST} if ENDED in statuses else set()
+        for first in range(start + 1, end):
+            for offset, length, inner in self._longest(tokens[first : end + _MAX_CUE_REST])[:1]:
+                agrees = any(not statuses or cue.status in statuses for cue in inner.forward)
+                following = tokens[end : end + 1]
+                has_object = all(x.isalpha() and x not in self._not_objects for x in following)
+                goes_on = first + length > end or (first + length == end and has_object)
+                if not offset and agrees and goes_on:
+                    return first
+        return 0
+
+    def _with_inner_terminators(self, phrase: tuple[str, ...]) -> Roles:
+        """The longest match hides the "but" of "but the patient"."""
         entries = [
-            (name, key)
+            entry
             for first, last in combinations(range(len(phrase) + 1), 2)
-            for _, end, roles in self._longest(phrase[first:last])
-            for name, key in roles.entries
-            if name == "terminators" or (name in self._classes and first + end == len(phrase))
+            for _, _, roles in self._longest(phrase[first:last])
+            for entry in roles.entries
+            if entry[0] == "terminators"
         ]
-        return Roles(entries, self._classes)
+        return Roles(entries, {})
 
 
 def _entries(lexicon: Lexicon, classes: dict[str, CueClass]) -> Iterator[tuple[str, str, str]]:

@@ -59,13 +59,13 @@ class _Sentence:
     def __init__(self, tokens: list[str], scopes: Scopes) -> None:
         self._tokens = tokens
         self._scopes = scopes
-        self._markers: list[Marker] = scopes.scanner.scan(tokens)
+        self._markers: list[Marker] = scopes.scanner.scan_before(tokens)
         # Cues for a clause may reach the tokens from the first position, or before the second.
         self._forward_from = len(tokens)
         self._backward_to = 0
         # The positions that a cue for a word or a phrase may reach. They are judged one by one.
         self._near_cue: set[int] = set()
-        for start, end, roles in self._markers:
+        for start, end, roles in (*self._markers, *scopes.scanner.scan(tokens)):
             if not roles.unasserts:
                 continue
             for _, reach, _, _ in roles.forward:
@@ -75,7 +75,7 @@ class _Sentence:
                     self._near_cue.update(range(end, end + _tokens_within(reach)))
             for _, reach, _, _ in roles.backward:
                 if reach not in (PHRASE, WORD):
-                    self._backward_to = start
+                    self._backward_to = max(self._backward_to, start)
                 else:
                     self._near_cue.update(range(start - _tokens_within(reach), start))
 
@@ -100,8 +100,7 @@ class _Sentence:
         tokens = self._tokens
         context = Context(tokens[:position], [tokens[position]], tokens[position + 1 :])
         cues = self._scopes.forward.cues_among(self._markers[:markers_before], context)
-        if any(roles.backward for _, _, roles in self._markers[markers_before:]):
-            cues |= self._scopes.backward.cues(context)
+        cues |= self._scopes.backward.cues(context)
         return PRESENT not in cues and not UNASSERTED.isdisjoint(cues)
 
 

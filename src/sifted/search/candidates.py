@@ -8,7 +8,7 @@ import numpy as np
 import tantivy
 
 from sifted.io.index.filters import Filter, condition_of
-from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask
+from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask, row_dots
 from sifted.notes.statuses import UNASSERTED
 from sifted.search.keywords import queries
 from sifted.search.keywords.concepts import with_all_words, with_other_name
@@ -109,7 +109,7 @@ class CandidateFinder:
             np.maximum.at(bm25, np.searchsorted(slots, found), scores)
         for found, _ in agreeing:
             may_agree[np.searchsorted(slots, found)] += 1 / len(agreeing)
-        cosines = np.minimum(self._snapshot.vectors.rows[slots] @ self._vector, 1)
+        cosines = np.minimum(row_dots(self._snapshot.vectors.rows[slots], self._vector), 1)
         are_all = self._are_all
         denying = self._denying(wanted) if is_fused else _NO_SLOTS
         denies = np.isin(slots, denying) & (may_agree == 0)

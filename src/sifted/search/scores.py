@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sifted.kernel.arrays import Float32s, Floats, top_k, unit_rows
+from sifted.kernel.arrays import Float32s, Floats, row_dots, top_k, unit_rows
 from sifted.notes.statuses import ABSENT, PRESENT, SOMEONE_ELSE, UNASSERTED
 from sifted.search.candidates import Candidates
 from sifted.search.keywords.analyser import parts_of
@@ -43,7 +43,7 @@ class FusedScores:
         if len(cosines) > _FEEDBACK_HITS and vector.any():
             first = candidates.slots[top_k(self.expected, _FEEDBACK_HITS)]
             expanded = unit_rows(vector + rows[first].mean(axis=0))
-            cosines = rows[candidates.slots] @ expanded
+            cosines = row_dots(rows[candidates.slots], expanded)
             self._fused = (keyword_z + _z_scores(cosines, cosines)) / 2
             self.expected = self._moved(self._fused, agreement)
 

@@ -21,6 +21,7 @@ class BackwardScopes(Grammar):
         self._joining = lexicon.word_set("joining_words")
         self._remark_starts = lexicon.word_set("remark_starts")
         self._possessives = frozenset(lexicon.groups("word_sets")["possessive"])
+        self._habit_verbs = lexicon.heads("habit_verbs")
         self._degrees = lexicon.word_set("adverbs_of_degree")
         self._not_objects = (self._phrase_ends - {"the"}) | lexicon.word_set("adverbials")
 
@@ -32,15 +33,18 @@ class BackwardScopes(Grammar):
         reaching: CueRanges = {}
         for index, (start, end, roles) in enumerate(markers):
             for cue in roles.backward:
-                if INTRANSITIVE in cue.conditions and self._has_object(after, start, end):
+                if INTRANSITIVE in cue.conditions and self._has_object(context, start, end):
                     continue
                 if self._reaches(cue, start, markers[:index], context):
                     reaching.setdefault(cue.status, (start, end))
         return reaching
 
-    def _has_object(self, after: Words, start: int, end: int) -> bool:
+    def _has_object(self, context: Context, start: int, end: int) -> bool:
         """As has the verb of "on warfarin, stopped smoking". A passive has none."""
+        after = context.after
         following = after[end] if end < len(after) else "."
+        if following in map(self._habit_verbs.get, context.span):
+            return False
         is_passive = not self._passive_auxiliaries.isdisjoint(after[max(start - 1, 0) : end])
         is_object = following.isalpha() and following not in self._not_objects
         return is_object and not _is_adverb(following) and not is_passive

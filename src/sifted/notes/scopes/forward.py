@@ -66,7 +66,7 @@ class ForwardScopes(Enumerations):
         """The cues before the span whose scope reaches it. The nearest of each status counts."""
         if self.scanner.forward_triggers.isdisjoint(context.before):
             return {}
-        return self.cues_among(self.scanner.scan(context.before), context)
+        return self.cues_among(self.scanner.scan_before(context.before), context)
 
     def cues_among(self, markers: list[Marker], context: Context) -> CueRanges:
         """The same as `cues`, given the markers that stand before the span."""

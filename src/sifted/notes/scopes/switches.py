@@ -50,12 +50,12 @@ class Switches:
 
 def is_conditional(before: Words, after: Words) -> bool:
     """As are "stop warfarin if she bleeds" and "once the taper is finished", which stop nothing."""
-    own = _rest_of_clause(after)
-    is_awaited = not _AWAITING.isdisjoint(before[-_MAX_NAME_WORDS:]) and own[:1] in (
-        ["is"],
-        ["are"],
-    )
-    return is_awaited or "if" in own
+    own, near = _rest_of_clause(after), before[-MAX_PHRASE_TOKENS:]
+    if "if" in own:
+        return True
+    first = next((at for at, word in enumerate(near) if word in _AWAITING), None)
+    clause = () if first is None else (*near[first:], *own[:1])
+    return "," not in clause and ("is" in clause or "are" in clause)
 
 
 def _rest_of_clause(after: Words) -> Words:
