@@ -67,6 +67,14 @@ tamoxifen | She had radiation but declined tamoxifen. | absent
 tacrolimus | He is off tacrolimus. | past
 heparin | Once he is off the heparin, he can go. | present
 NSAID | She is to rest and to avoid NSAIDs. | absent
+smoker | HPI: ex-smoker, 30 pack-years. | past
+shingles | HPI: In 2003, he had shingles. | past
+diabetes | Doing well (son has diabetes). | someone else
+goiter | Per her daughter, her nan had a goitre. | someone else
+fever | No syncope, but fever, rigors and vomiting were all denied. | absent
+asthma | No syncope; there is wheeze, which might indicate asthma. | possible
+edema | Edema absent bilaterally. | absent
+pain | TYLENOL 650 MG P.O. P.R.N. FOR PAIN. | hypothetical
 influenza | The swab was negative on two occasions for influenza. | absent
 appendicitis | It is not possible to exclude appendicitis. | possible
 myeloma | We can neither confirm nor exclude myeloma. | possible

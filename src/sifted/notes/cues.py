@@ -177,12 +177,15 @@ class CueScanner:
         for first in range(start + 1, end):
             for offset, length, inner in self._longest(tokens[first : end + _MAX_CUE_REST])[:1]:
                 agrees = any(not statuses or cue.status in statuses for cue in inner.forward)
-                following = tokens[end : end + 1]
-                has_object = all(x.isalpha() and x not in self._not_objects for x in following)
-                goes_on = first + length > end or (first + length == end and has_object)
+                is_subject = any(SUBJECT in cue.conditions for cue in inner.forward)
+                governs = is_subject or all(map(self._may_be_object, tokens[end : end + 1]))
+                goes_on = first + length > end or (first + length == end and governs)
                 if not offset and agrees and goes_on:
                     return first
         return 0
+
+    def _may_be_object(self, token: str) -> bool:
+        return token == "-" or (token.isalpha() and token not in self._not_objects)  # "ex-smoker"
 
     def _with_inner_terminators(self, phrase: tuple[str, ...]) -> Roles:
         """The longest match hides the "but" of "but the patient"."""

@@ -172,6 +172,9 @@ class StopClassifier:
         following = words.following.lower()
         if words.following_has_stop and len(following) == 1:  # "J. R. Moss"
             return False
+        if "." in words.word and words.word.isupper() and words.following.isupper():
+            # Among capitals, one more is no evidence: "P.R.N. FOR PAIN".
+            return following in self._starters and following not in self._connectors
         if following in self._starters:
             return True
         if "." in words.word:  # "p.o. BID", "the U.S. Army"

@@ -175,8 +175,8 @@ class BackwardScopes(Grammar):
 
     def _can_be_subject(self, before: Words, in_list: bool) -> bool:
         """Whether the span can be the subject of a later verb, judged by what precedes it."""
-        for _, _, roles in reversed(self.scanner.scan(before)):
-            if roles.separator or roles.ends_clause:
+        for _, end, roles in reversed(self.scanner.scan(before)):
+            if roles.separator or roles.ends_clause or before[end - 1] == "but":
                 break
             if roles.starts_aside:
                 return before[-1] == "for"  # "the test for HIV was negative"

@@ -89,11 +89,14 @@ class ForwardScopes(Enumerations):
 
     def _candidates(self, markers: list[Marker], before: Words) -> list[_PlacedCue]:
         candidates: list[_PlacedCue] = []
-        is_denied = False
+        is_denied, clause_start = False, 0
         for index, (start, end, roles) in enumerate(markers):
             cues = roles.forward
+            if roles.ends_clause or before[start] == "but":
+                is_denied, clause_start = False, end
             if roles.resumes:
-                cues = [Cue(ABSENT if is_denied or "no" in before[:start] else POSSIBLE, CLAUSE)]
+                is_denied = is_denied or "no" in before[clause_start:start]
+                cues = [Cue(ABSENT if is_denied else POSSIBLE, CLAUSE)]
             for cue in cues:
                 if SUBJECT in cue.conditions and not self._subjects.has_finding(before, start, end):
                     continue
