@@ -75,6 +75,19 @@ fever | No syncope, but fever, rigors and vomiting were all denied. | absent
 asthma | No syncope; there is wheeze, which might indicate asthma. | possible
 edema | Edema absent bilaterally. | absent
 pain | TYLENOL 650 MG P.O. P.R.N. FOR PAIN. | hypothetical
+smokeless tobacco | Smokeless tobacco: Never Used | absent
+recreational drug use | Drug use: Not Currently | absent
+GI bleed | Afib: not on AC given h/o GIB. | past
+anticoagulant | Afib: not on AC given h/o GIB. | absent
+fall | Not on warfarin 2/2 falls. | present
+physical therapy | Pt was discharged home. |
+warfarin | Was on warfarin until 2019. | past
+warfarin | Continue warfarin until March. | present
+influenza | Flu, COVID and RSV negative. | absent
+cough | He has a cough and strep throat negative. | present
+hyponatremia | Resolved: hyponatremia, AKI. | past
+alcohol use | Sober from alcohol x 10 years. | past
+apixaban | Continue to hold Eliquis. | past
 influenza | The swab was negative on two occasions for influenza. | absent
 appendicitis | It is not possible to exclude appendicitis. | possible
 myeloma | We can neither confirm nor exclude myeloma. | possible

@@ -24,6 +24,9 @@ A1c is above her goal of 7%. |
 A1c at goal <7%. |
 A1c goal 7, last checked 3 months ago. |
 The tourniquet was inflated to 250 mmHg pressure. |
+EF 55% in 2019, now 30%. | ejection fraction 30 %
+A1c 9.1, now on 20 units. | hemoglobin A1c 9.1 %
+A1c 9.1, now 3 months later. | hemoglobin A1c 9.1 %
 Lost about 40 pounds of weight. |
 Weight up 3 kg since Monday. |
 Weight is down 2 to 3 kg. |

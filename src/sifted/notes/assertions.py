@@ -15,7 +15,7 @@ from sifted.notes.scopes.brackets import (
     without_groups,
 )
 from sifted.notes.scopes.context import Context
-from sifted.notes.scopes.switches import is_conditional
+from sifted.notes.scopes.switches import end_of_course, is_conditional
 from sifted.notes.signs import with_signs
 from sifted.notes.statuses import (
     ABSENT,
@@ -202,6 +202,8 @@ class ParsedNote:
         ):
             tokens = before if verb < 0 else after
             cues[ENDED] = tokens.starts[verb], tokens.ends[verb]
+        if not cues and (until := end_of_course(before.texts, after.texts)) is not None:
+            cues[ENDED] = after.starts[until], after.ends[until]
         if ENDED in cues and is_conditional(before.texts, after.texts):
             del cues[ENDED]
 

@@ -4,9 +4,12 @@ from itertools import takewhile
 
 from sifted.notes.cues import CLAUSE, INTRANSITIVE, LIST, PHRASE, SENTENCE, Cue, CueScanner, Marker
 from sifted.notes.lexicon import Lexicon
+from sifted.notes.names.kinds import kind_of
 from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Context, CueRanges, Grammar, Words
 from sifted.notes.signs import SPACED_DASH
 from sifted.notes.statuses import ABSENT, ENDED, POSSIBLE, PRESENT
+from sifted.notes.tokens import START
+from sifted.notes.vocabulary.concept import CONDITION
 
 _MAX_SUBJECT_REST = 4  # tokens after the span: "of the left leg"
 _OPENING, _CLOSING = frozenset("(["), frozenset(")]")
@@ -53,6 +56,8 @@ class BackwardScopes(Grammar):
         between = context.after[:cue_start]
         if cue.reach == SENTENCE:
             return not any(cue.class_name in roles.terminates for _, _, roles in markers)
+        if cue.reach == PHRASE and cue.status == ABSENT and "and" in between:
+            return self._heads_list_of_results(between, context.before)
         if cue.reach not in (CLAUSE, LIST):
             return "or" not in between and self._is_one_phrase(between, cue.reach)
         if cue.reach == LIST and any(
@@ -60,6 +65,13 @@ class BackwardScopes(Grammar):
         ):
             return False
         return self._is_subject(cue.status, cue_start, markers, context)
+
+    def _heads_list_of_results(self, between: Words, before: Words) -> bool:
+        """Whether the span is in a bare list of conditions: "flu, COVID and RSV negative"."""
+        own_clause = list(takewhile(lambda word: word not in (";", ":", START), reversed(before)))
+        cut = len(between) - between[::-1].index("and")
+        words = [x for x in (*own_clause, *between) if x not in (",", "and")]
+        return self._is_one_phrase(words, PHRASE) and kind_of(" ".join(between[cut:])) == CONDITION
 
     def _is_subject(
         self, status: str, cue_start: int, markers: list[Marker], context: Context

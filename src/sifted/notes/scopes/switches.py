@@ -10,6 +10,7 @@ _BEFORE_VERB = frozenset(("was", "were", "is", "has", "been", "now", "later", "s
 _SAME_SUBJECT = _CLAUSE_ENDS | {"it", "he", "she"}
 _BEFORE_OBJECTS = frozenset(("a", "the", "his", "her", "normal", "regular", "diet", "work"))
 _NOT_DONE = _MODALS | {"not", "never", "will", "should", "be", "if", "until", "unless"}
+_PAST_VERBS = frozenset(("was", "took", "used", "received"))
 _AWAITING = frozenset(("once", "when", "until", "after", "before"))
 _MAX_RESUMING_DISTANCE = 25  # tokens
 
@@ -46,6 +47,13 @@ class Switches:
                 names_other = has_object or any(names_drug([x]) for x in others)
                 return subject in _SAME_SUBJECT and not names_other
         return False
+
+
+def end_of_course(before: Words, after: Words) -> int | None:
+    """The position in `after` of the "until" of "was on warfarin until 2019"."""
+    own = _rest_of_clause(after)
+    was_taken = not _PAST_VERBS.isdisjoint(before[-_MAX_NAME_WORDS:])
+    return own.index("until") if was_taken and "until" in own else None
 
 
 def is_conditional(before: Words, after: Words) -> bool:

@@ -20,6 +20,11 @@ _RANGE_END = re.compile(rf"(?: ?[-~] ?| to )(?P<number>{_NUMBER})")
 _BETWEEN_END = re.compile(rf" and (?P<number>{_NUMBER})")
 _PAIR_END = re.compile(rf"(?: ?/ ?| over )(?P<number>{_NUMBER})")
 _ARROW = re.compile(r" ?(?:-+>|=>|→|>>) ?")
+_NOW = re.compile(
+    r"(?: [a-z]+| [\d/]{4,10}){0,4}?,? (?:and |but )?(?:it )?(?:is )?"
+    r"(?:now|currently)(?: is| at| (?:up|down|improved|increased|decreased) to)? "
+)
+_CLAUSE_END = re.compile(r" ?(?:[,;.()]|$)")
 _TO = re.compile(r"(?: \([^()]{1,30}\))?(?: [a-z]+){0,4}? to (?:a (?:peak|nadir|low|high) of )?")
 _NEXT_IN_LIST = re.compile(r"(?: \([^()]{1,30}\))?(?:,? and |, )")
 _THOUSANDS = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?")
@@ -84,7 +89,7 @@ def quantity_at(folded: str, position: int) -> Quantity | None:
 
 
 def last_of_trend(folded: str, first: Quantity, *, is_origin: bool) -> Quantity | None:
-    """The new value in "1.1 -> 2.3". If `first` came after "from", that of its "to", or None."""
+    """The new value in "1.1 -> 2.3" or "55%, now 30%". After "from", that of its "to", or None."""
     latest = first
     if is_origin and first.high is not None and " to " in folded[first.start : first.end]:
         latest = first._replace(value=first.high, high=None)
@@ -97,6 +102,12 @@ def last_of_trend(folded: str, first: Quantity, *, is_origin: bool) -> Quantity 
         later := quantity_at(folded, arrow.end())
     ):
         latest = later
+    if (now := _NOW.match(folded, latest.end)) and (later := quantity_at(folded, now.end())):
+        is_alike = NO_UNIT in (first.unit, later.unit) and later.unit.dimension != "s"
+        if later.unit == first.unit != NO_UNIT or (
+            is_alike and _CLAUSE_END.match(folded, later.end)
+        ):
+            latest = later
     return latest._replace(unit=first.unit) if latest.unit == NO_UNIT else latest
 
 
