@@ -161,6 +161,32 @@ warfarin | He cannot be taken off Coumadin. | present
 statin | Unable to tolerate statins. | absent
 donepezil | Began Aricept but could not tolerate it. | past
 bupivacaine | After negative aspiration Marcaine was injected. | present
+metformin | metFORMIN (GLUCOPHAGE) 500 mg tablet | present
+hydrochlorothiazide | hydroCHLOROthiazide 25 mg daily | present
+omeprazole | [DISCONTINUED] omeprazole 20 mg capsule | past
+losartan | [Held by provider] losartan 50 mg tablet | past
+sertraline | Allergies⏎Codeine⏎Prior to Admission medications⏎sertraline 50 mg | present
+diltiazem | Discontinued Medications⏎diltiazem 120 mg daily | past
+gabapentin | gabapentin (NEURONTIN) 300 mg (Patient not taking: Reported on 3/4/24) | absent
+insulin | Type 2 diabetes without long-term current use of insulin | absent
+smoking | Tobacco Use⏎• Smoking status: Never | absent
+weight change | Negative for fever and unexpected weight change. | absent
+furosemide | Lasix was changed to 40 mg. | present
+furosemide | Took Lasix but was changed to torsemide. | past
+sevelamer | Add sevelamer if phos rises. | hypothetical
+CKD | Avoid NSAIDs given CKD. | present
+AKI | Contrast not given due to AKI. | present
+pneumonia | COPD ?early pneumonia | possible
+COPD | COPD ?early pneumonia | present
+antidepressant | She has not been on any antidepressants. | absent
+Flonase | She has not been taking her Flonase. | absent
+warfarin | She is on warfarin for a DVT in 2019. | present
+warfarin | She took warfarin for a DVT in 2019. | past
+lisinopril | Hold lisinopril and Lasix if SBP <100. | present
+pneumonia | Please exclude pneumonia. | possible
+vaping | Quit vaping last year. | past
+pregnancy | The nausea might have been due to the pregnancy. | present
+diabetes | He has not been following a diabetic diet. | present
 """
 
 

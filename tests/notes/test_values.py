@@ -38,6 +38,13 @@ A1c on 3/4/2021 |
 Troponin <0.01 ng/mL | troponin <0.01 ng/mL
 Takes 500 mg of naproxen. | naproxen 500 mg
 Lasix 40 mg and lisinopril 5 mg daily. | furosemide 40 mg; lisinopril 5 mg
+Transfuse for Hgb <7 |
+Heart Rate: [72-96] 84 | heart rate 84 /min
+SBP: (122-164)/(68-90) 142 | systolic blood pressure 142 mmHg
+lactate 5.8 > 3.1 > 1.9 | lactate 1.9 mmol/L
+plt 250K | platelet count 250000 /uL
+HR 70s-80s | heart rate 70-89 /min
+Eliquis 5 BID, Coreg 12.5 BID | apixaban 5; carvedilol 12.5
 """
 
 
@@ -47,9 +54,8 @@ def test_values(case):
     rows = [row for row in sifted.mentions([text]) if row.value is not None]
     highs = [f"-{row.value_high:g}" if row.value_high else "" for row in rows]
     pairs = zip(rows, highs, strict=True)
-    assert (
-        "; ".join(f"{x.name} {x.comparator}{x.value:g}{y} {x.unit}" for x, y in pairs) == expected
-    )
+    values = [f"{x.name} {x.comparator}{x.value:g}{y} {x.unit}".strip() for x, y in pairs]
+    assert "; ".join(values) == expected
 
 
 @pytest.mark.parametrize(

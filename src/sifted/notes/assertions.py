@@ -15,7 +15,7 @@ from sifted.notes.scopes.brackets import (
     without_groups,
 )
 from sifted.notes.scopes.context import Context
-from sifted.notes.scopes.switches import end_of_course, is_conditional
+from sifted.notes.scopes.switches import dates_its_reason, end_of_course, is_conditional
 from sifted.notes.signs import with_signs
 from sifted.notes.statuses import (
     ABSENT,
@@ -29,7 +29,7 @@ from sifted.notes.statuses import (
     STATUSES,
 )
 from sifted.notes.tokens import END, START, Tokens, fold, tokenize
-from sifted.notes.vocabulary.concept import DRUG
+from sifted.notes.vocabulary.concept import DRUG, PROCEDURE
 
 # For each status that holds, the start and end of its cue in the note.
 Cues: TypeAlias = dict[str, tuple[int, int]]
@@ -162,7 +162,7 @@ class ParsedNote:
         heading, scopes = self.headings[index], self.reader.scopes_for(kind)
         if has_brackets(before):
             before = without_groups(before, bracket_groups(before))
-        readings = readings_after(after)
+        readings = readings_after(after, 2 if kind == DRUG else 1)  # a brand comes first
         outer = without_groups(after, bracket_groups(after)) if len(readings) > 1 else after
         context = Context(
             before.texts, span, outer.texts, heading.name in self.reader.problem_sections
@@ -170,14 +170,22 @@ class ParsedNote:
 
         # Nearer cues come later, and replace those of the same status.
         cues = self._inherited_cues(index, start, context, kind)
+        is_taken = False
         if own := scopes.forward.cues(context):
             if own.pop(PRESENT, None):  # "takes warfarin" overrules its section
+                is_taken = True
                 cues = {x: cue for x, cue in cues.items() if x in (SOMEONE_ELSE, HYPOTHETICAL)}
             cues |= {status: _offsets(before, tokens) for status, tokens in own.items()}
         for reading in reversed(readings):
             own_context = context if reading is outer else context._replace(after=reading.texts)
             for status, tokens in scopes.backward.cues(own_context).items():
-                cues[status] = _offsets(reading, tokens)
+                between = reading.texts[: tokens[0]]
+                if not (is_taken and status == PAST and dates_its_reason(context.before, between)):
+                    cues[status] = _offsets(reading, tokens)
+        if kind in (DRUG, PROCEDURE) and not cues:
+            condition = self.reader.switches.condition_of_start(before.texts, outer.texts)
+            if condition is not None:
+                cues[HYPOTHETICAL] = outer.starts[condition], outer.ends[condition]
         if kind == DRUG:
             self._settle_ending(cues, before, outer)
         if kind in (DRUG, HABIT) and ENDED in cues and self.reader.switches.is_resumed(outer.texts):
@@ -233,6 +241,8 @@ class ParsedNote:
                 cues[status] = (heading.start, heading.end)
         if self._may_have_list_cues and self.parents[index] != NO_PARENT:
             cues |= self._cues_of_ancestors(index, context, kind)
+            if cues.pop(PRESENT, None):  # which must not overrule the entry's own denial
+                cues.pop(ABSENT, None)
         if index and (pronoun := self.reader.pronouns.opening(context.before[1:2])):
             cues |= self._antecedent(index, pronoun, context)
         return cues

@@ -23,8 +23,8 @@ SENTENCE, CLAUSE, LIST, ITEM, PHRASE, WORD = REACHES = (
     "phrase",
     "word",
 )
-SUBJECT, PRIVATIVE, INDEFINITE, SEMICOLONS, LINKED, INTRANSITIVE = _CONDITIONS = (
-    *("subject", "privative", "indefinite", "semicolons", "linked", "intransitive"),
+SUBJECT, PRIVATIVE, INDEFINITE, SEMICOLONS, LINKED, INTRANSITIVE, NEAREST = _CONDITIONS = (
+    *("subject", "privative", "indefinite", "semicolons", "linked", "intransitive", "nearest"),
 )
 UNKNOWN_KIND = "unknown"  # of a phrase that no vocabulary has
 HABIT = "habit"  # a condition that one can give up

@@ -107,7 +107,7 @@ class ParentFinder:
             return False
         words = heading_key(line)
         if (
-            len(words) > 2
+            len(words) > 1
             and words[0] in self._list_verbs
             and self._list_words.issuperset(words[1:])
         ):

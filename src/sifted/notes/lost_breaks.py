@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from sifted.notes.headings import Headings
 from sifted.notes.lexicon import Lexicon
+from sifted.notes.names.kinds import kind_of
+from sifted.notes.vocabulary.concept import DRUG
 
 _CHANGE_OF_CASE = re.compile(r"(?<=[a-z]{3})(?=[A-Z])|(?<=[A-Z]{3})(?=[A-Z][a-z])")
 # A capital where none is expected, or a heading in capitals that runs on into a sentence.
@@ -12,6 +14,7 @@ _CANDIDATE = re.compile(r"[A-Z](?:(?<=[a-z]{3}.)|(?<=[A-Z]{4})(?=[a-z]| [A-Z][a-
 _LETTERS = re.compile(r"[A-Za-z]+")
 _LABEL = re.compile(r"[A-Z][A-Za-z /&]{1,40}:|[A-Z]{6}")
 _CAPITALS_BEFORE = re.compile(r"[A-Z][A-Z /&]*$")
+_TALL_MAN = re.compile(r"[A-Z]{2,}[a-z]{2}")  # the rest of "hydroCHLOROthiazide"
 _REACH = 50  # characters
 _MIN_WORD = 4  # letters before the break, as "proBNP" and "eGFR" have none
 
@@ -52,9 +55,11 @@ class LostBreaks:
                 return
 
     def _starts_line(self, text: str, position: int, previous: str) -> bool:
-        """Brands have such capitals too, but start with one: "NovoLog", "MiraLAX"."""
+        """Brands have such capitals too, "NovoLog", and so has tall man lettering: "metFORMIN"."""
         word = _LETTERS.match(text, position)
         if not word or len(word[0]) < 2:
+            return False
+        if _TALL_MAN.match(word[0]) or kind_of(previous + word[0]) == DRUG:
             return False
         if previous.islower() and len(previous) >= _MIN_WORD:
             return True

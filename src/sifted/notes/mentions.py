@@ -1,5 +1,6 @@
 """`MentionReader`: every concept that a note names, with its status and its value."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from sifted.notes.cues import HABIT
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.concepts import ConceptFinder
 from sifted.notes.names.finder import without_repeats
+from sifted.notes.names.kinds import kind_of
 from sifted.notes.names.matching import Mention
 from sifted.notes.names.senses import SenseScorer
 from sifted.notes.names.text_filter import TextFilter
@@ -19,6 +21,7 @@ from sifted.notes.values.reading import ValueSentence
 from sifted.notes.vocabulary.concept import CONDITION, DRUG, MEASUREMENT, REPORTED_KINDS
 from sifted.notes.vocabulary.graph import Vocabulary
 
+_HEADING_END = re.compile(r"(?: use| history| topics)*:?", re.IGNORECASE)
 _MAX_EVIDENCE_CONTEXT = 500  # characters of a very long sentence, on each side of the mention
 
 
@@ -88,6 +91,8 @@ class MentionReader:
         found = without_repeats(self.finder.mentions(note, only), note)
         for index, group in groupby(found, lambda mention: note.sentence_at(mention.start)):
             mentions = list(group)
+            if len(mentions) == 1 and self._heads_form(mentions[0], index, note):
+                continue
             valued = [
                 x for x in mentions if self.vocabulary.concept(x.target).kind in (DRUG, MEASUREMENT)
             ]
@@ -98,6 +103,18 @@ class MentionReader:
                 yield mention, quantity
                 if quantity and quantity.others and mention.target in self._parts:
                     yield from _parts(mention, quantity, self._parts[mention.target])
+
+    def _heads_form(self, own: Mention, index: int, note: ParsedNote) -> bool:
+        """As does the line "Tobacco use" above "Smoking status: never"."""
+        start, end, layout = note.spans[index]
+        if not layout or own.start != start or not _HEADING_END.fullmatch(note.text, own.end, end):
+            return False
+        if index + 1 == len(note.spans) or self.cue_kind(own.target) != HABIT:
+            return False
+        first, last, _ = note.spans[index + 1]
+        label, colon, _ = note.text[first:last].partition(":")
+        is_below = colon and note.parents[index + 1] == index
+        return bool(is_below) and kind_of(label.removesuffix("status")) in (CONDITION, DRUG)
 
     def read(self, text: str) -> list[Evidence]:
         """Every mention of a condition, drug, procedure or measurement."""

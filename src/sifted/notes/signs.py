@@ -18,6 +18,9 @@ _BRACKETED_SIGN = re.compile(r"\([-+]\)")
 _DASH_BETWEEN_WORDS = re.compile(rf"(?<=[^\W\d_] )-(?= {_WORD_FOLLOWS})")
 _DEGREE_FOR_NO = re.compile(r"(?:^|(?<=\D ))°(?=[a-z]{3})")  # British shorthand: "°clubbing"
 
+# A drug list's tag is no remark, "[DISCONTINUED] omeprazole", and a brand belongs to its entry.
+_OPENING_LABEL = re.compile(r"\[(?P<tag>[a-z][a-z ]{3,20})\]|(?:commonly|also) known as:")
+
 _BOX = r"(?:(?P<empty>[☐□]|\[ ?\])|[☒☑]|\[[x✓✔]\])"
 _ANSWER = r"(?P<answer>\b(?:yes|no)\b)"
 _ANY_BOX = re.compile(_BOX)
@@ -29,6 +32,8 @@ _ANY_SIGN = re.compile(f"[{re.escape(''.join(sorted(SIGN_CHARACTERS)))}]")
 
 def with_signs(sentence: str, *, is_review_of_systems: bool) -> str:
     """The sentence with its signs rewritten. Every character keeps its offset."""
+    if label := _OPENING_LABEL.match(sentence):
+        sentence = f" {label['tag'] or ''}".ljust(label.end()) + sentence[label.end() :]
     if not _ANY_SIGN.search(sentence):
         return sentence
     if "(-)" in sentence:

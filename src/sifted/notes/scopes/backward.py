@@ -2,10 +2,27 @@
 
 from itertools import takewhile
 
-from sifted.notes.cues import CLAUSE, INTRANSITIVE, LIST, PHRASE, SENTENCE, Cue, CueScanner, Marker
+from sifted.notes.cues import (
+    CLAUSE,
+    INTRANSITIVE,
+    LIST,
+    NEAREST,
+    PHRASE,
+    SENTENCE,
+    Cue,
+    CueScanner,
+    Marker,
+)
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.kinds import kind_of
-from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Context, CueRanges, Grammar, Words
+from sifted.notes.scopes.context import (
+    MAX_PHRASE_TOKENS,
+    Context,
+    CueRanges,
+    Grammar,
+    Words,
+    names_drug,
+)
 from sifted.notes.signs import SPACED_DASH
 from sifted.notes.statuses import ABSENT, ENDED, POSSIBLE, PRESENT
 from sifted.notes.tokens import START
@@ -54,6 +71,8 @@ class BackwardScopes(Grammar):
 
     def _reaches(self, cue: Cue, cue_start: int, markers: list[Marker], context: Context) -> bool:
         between = context.after[:cue_start]
+        if NEAREST in cue.conditions and any(names_drug([word]) for word in between):
+            return False
         if cue.reach == SENTENCE:
             return not any(cue.class_name in roles.terminates for _, _, roles in markers)
         if cue.reach == PHRASE and cue.status == ABSENT and "and" in between:

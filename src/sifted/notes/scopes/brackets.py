@@ -33,7 +33,7 @@ def without_groups(tokens: Tokens, groups: list[tuple[int, int]]) -> Tokens:
     return Tokens(texts, starts, ends)
 
 
-def readings_after(after: Tokens) -> list[Tokens]:
+def readings_after(after: Tokens, max_remarks: int) -> list[Tokens]:
     """The ways that a cue after a span may reach it, in order of nearness.
 
     "Stroke (left, 2009) was treated" has a remark on the span, and the sentence without it. In
@@ -43,7 +43,10 @@ def readings_after(after: Tokens) -> list[Tokens]:
         return [after]
     groups = bracket_groups(after)
     outer = without_groups(after, groups)
-    readings = [after.within(after.starts[0], after.ends[groups[0][1]])] if groups else []
+    readings = [
+        without_groups(after.within(after.starts[0], after.ends[last]), groups[:index])
+        for index, (_, last) in enumerate(groups[:max_remarks])
+    ]
     readings.append(outer)
     closing = next((at for at, token in enumerate(outer.texts) if token in _CLOSING.values()), None)
     if closing is not None and _CLOSING.keys().isdisjoint(outer.texts[:closing]):

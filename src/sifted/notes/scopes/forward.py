@@ -183,7 +183,7 @@ class ForwardScopes(Enumerations):
         in_aside = has_preposition = False
         separators: list[Marker] = []
         for marker in markers:
-            start, end, roles = marker
+            _, end, roles = marker
             if roles.ends_clause:
                 if not (SEMICOLONS in cue.conditions and self._is_plain_list(cue_end, context)):
                     return False
@@ -191,7 +191,7 @@ class ForwardScopes(Enumerations):
                 # The items of a denial are joined by "or" or commas, so this "and" is the aside's.
                 in_aside = has_preposition = has_preposition and roles.separator == "and"
                 separators.append(marker)
-            elif start == lead_in_end and self._completes_cue(cue, marker, cue_end, before):
+            elif self._completes_cue(cue, marker, cue_end, lead_in_end, before):
                 lead_in_end = end
             elif roles.ends(cue):
                 return False
@@ -203,9 +203,16 @@ class ForwardScopes(Enumerations):
             return False
         return not (status == ABSENT and separators and self._list_has_ended(separators, context))
 
-    def _completes_cue(self, cue: Cue, marker: Marker, cue_end: int, before: Words) -> bool:
+    def _completes_cue(
+        self, cue: Cue, marker: Marker, cue_end: int, lead_in_end: int, before: Words
+    ) -> bool:
         start, _, roles = marker
+        is_use = any(x.status == PRESENT for x in roles.forward)  # "has not been on"
+        if start > lead_in_end and not (is_use and before[lead_in_end:start] == ["been"]):
+            return False
         if before[start] in (",", "and", "but") or (cue.reach == LIST and roles.ends(cue)):
+            return False
+        if start > cue_end and before[start - 1] == "given":  # "not given due to"
             return False
         if cue.status == ABSENT and any(SUBJECT in x.conditions for x in roles.forward):
             return False  # "no children, now presenting with"

@@ -1,5 +1,7 @@
 """What follows a drug may decide whether it has ended: another drug, a restart, a condition."""
 
+from itertools import takewhile
+
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Words, names_drug
 
@@ -7,10 +9,13 @@ _MAX_NAME_WORDS = 3
 _MODALS = frozenset(("could", "may", "might", "can"))
 _CLAUSE_ENDS = frozenset((",", ";", "and", "but", "then"))
 _BEFORE_VERB = frozenset(("was", "were", "is", "has", "been", "now", "later", "subsequently"))
+_BEFORE_SWITCH = _BEFORE_VERB | {",", "but", "so", "then"}
 _SAME_SUBJECT = _CLAUSE_ENDS | {"it", "he", "she"}
 _BEFORE_OBJECTS = frozenset(("a", "the", "his", "her", "normal", "regular", "diet", "work"))
 _NOT_DONE = _MODALS | {"not", "never", "will", "should", "be", "if", "until", "unless"}
 _PAST_VERBS = frozenset(("was", "took", "used", "received"))
+_OTHER_PAST = frozenset(("had", "did", "given", "been", "began"))
+_BEFORE_REASON = frozenset(("for", "because", "after"))
 _AWAITING = frozenset(("once", "when", "until", "after", "before"))
 _MAX_RESUMING_DISTANCE = 25  # tokens
 
@@ -19,21 +24,30 @@ class Switches:
     def __init__(self, lexicon: Lexicon) -> None:
         self._verbs = lexicon.word_set("switching_verbs")
         self._links = lexicon.word_set("switching_links")
+        self._starting = lexicon.word_set("starting_verbs")
         self._resuming = lexicon.word_set("resuming_verbs")
 
     def verb(self, before: Words, after: Words) -> int | None:
         """Where a verb replaces this drug by another: in `before` if negative, else in `after`."""
+        lead = len(list(takewhile(_BEFORE_SWITCH.__contains__, after)))  # "but was changed to"
         near = {-2: before[-2:-1], -1: before[-1:], 0: after[:1], 1: after[1:2]}
+        near[lead] = after[lead : lead + 1]
         verb = next((at for at, word in near.items() if self._verbs.intersection(word)), None)
         if verb is None or (verb < 0 and before[-1] in self._links):  # "switch to Jardiance"
             return None
         if not _MODALS.isdisjoint(before[-MAX_PHRASE_TOKENS:]):
             return None
-        rest = _rest_of_clause(after)
-        link = next((at for at, word in enumerate(rest) if word in self._links), None)
-        return (
-            verb if link is not None and names_drug(after[link + 1 :][:_MAX_NAME_WORDS]) else None
-        )
+        rest = after[lead:] if verb == lead else after
+        links = (at for at, word in enumerate(_rest_of_clause(rest)) if word in self._links)
+        link = next(links, None)
+        return verb if link is not None and names_drug(rest[link + 1 :][:_MAX_NAME_WORDS]) else None
+
+    def condition_of_start(self, before: Words, after: Words) -> int | None:
+        """The position in `after` of the "if" of "add eplerenone if the potassium allows"."""
+        own = _rest_of_clause(after)
+        has_condition = "if" in own and "see" not in own
+        is_started = has_condition and not self._starting.isdisjoint(before[-_MAX_NAME_WORDS:])
+        return own.index("if") if is_started else None
 
     def is_resumed(self, after: Words) -> bool:
         """Whether the rest of the sentence restarts this drug or habit, and names no other drug."""
@@ -56,10 +70,19 @@ def end_of_course(before: Words, after: Words) -> int | None:
     return own.index("until") if was_taken and "until" in own else None
 
 
+def dates_its_reason(before: Words, between: Words) -> bool:
+    """Whether a date after a drug is not the drug's own: "is on warfarin for a DVT in 2019"."""
+    near = before[-_MAX_NAME_WORDS - 1 :]
+    is_past_tense = any(x in _PAST_VERBS or x in _OTHER_PAST or x.endswith("ed") for x in near)
+    return "since" in between or not (is_past_tense or _BEFORE_REASON.isdisjoint(between))
+
+
 def is_conditional(before: Words, after: Words) -> bool:
     """As are "stop warfarin if she bleeds" and "once the taper is finished", which stop nothing."""
     own, near = _rest_of_clause(after), before[-MAX_PHRASE_TOKENS:]
-    if "if" in own:
+    listed = after[: after.index("if")] if "if" in after else ()
+    others = [word for word in listed if word not in (",", "and", "or")]
+    if "if" in own or (others and listed[-1] in others and all(names_drug([x]) for x in others)):
         return True
     first = next((at for at, word in enumerate(near) if word in _AWAITING), None)
     clause = () if first is None else (*near[first:], *own[:1])

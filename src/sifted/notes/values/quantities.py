@@ -19,7 +19,10 @@ _START = re.compile(
 _RANGE_END = re.compile(rf"(?: ?[-~] ?| to )(?P<number>{_NUMBER})")
 _BETWEEN_END = re.compile(rf" and (?P<number>{_NUMBER})")
 _PAIR_END = re.compile(rf"(?: ?/ ?| over )(?P<number>{_NUMBER})")
-_ARROW = re.compile(r" ?(?:-+>|=>|→|>>) ?")
+# "The 90s", "70s-80s" and "130s/80s".
+_DECADES = re.compile(r"\d\d?0(?:'?s)?(?:(?:-| to )(?P<last>\d\d?0)|/(?P<other>\d\d?0))?'?s\b(?!/)")
+_THOUSAND = re.compile(r"k\b(?! ?/)")
+_ARROW = re.compile(r" ?(?:-+>|=>|→|>>?) ?")
 _NOW = re.compile(
     r"(?: [a-z]+| [\d/]{4,10}){0,4}?,? (?:and |but )?(?:it )?(?:is )?"
     r"(?:now|currently)(?: is| at| (?:up|down|improved|increased|decreased) to)? "
@@ -76,6 +79,12 @@ def quantity_at(folded: str, position: int) -> Quantity | None:
             return Quantity(value, unit_at(name, 0)[0], None, comparator, (), position, parts.end())
     value, high, others = _number(start) * (-1 if start["sign"] else 1), None, []
     end = start.end()
+    if decades := _DECADES.match(folded, start.start("number")):
+        lower = (float(decades["other"]),) if decades["other"] else ()
+        high = None if lower else float(decades["last"] or value) + 9
+        return Quantity(value, NO_UNIT, high, comparator, lower, position, decades.end())
+    if _THOUSAND.match(folded, end):
+        return Quantity(value * 1000, NO_UNIT, None, comparator, (), position, end + 1)
     while pair := _PAIR_END.match(folded, end):
         others.append(_number(pair))
         end = pair.end()

@@ -25,6 +25,8 @@ _IN_SLASHED_LIST = re.compile(
     r"(?P<later>(?:/[a-z][a-z\d]*)*)\)?[ :=]*(?:were |of )?(?=[\d.]+/[\d.])"
 )
 _DATE_OR_TIME = re.compile(r"\d{1,4}([-/])\d{1,2}\1\d{2,4}|\d{1,2}:\d\d|\d{1,2} ?[ap]\.?m\b")
+# A flow sheet has the day's range before the last value: "[72-96] 84", "(90-164)/(68-90) 142/78".
+_DAYS_RANGE = re.compile(r"(?:\[\d[^\]]*-[^\]]*\]|\(\d+-\d+\)/\(\d+-\d+\)) +(?=\d)")
 _LIST_SEPARATOR = re.compile(r"(?: (?:levels?|counts?))? ?(?:/|,? and |, |&) ?(?:the |his |her )?")
 _NUMBER_START = re.compile(r"(?<![\w./,'(-])\.?\d")
 _DIGIT = re.compile(r"\d")
@@ -68,6 +70,7 @@ class ValueReader:
         self._before_origins = lexicon.word_set("before_origins")
         self._differences = lexicon.word_set("difference_verbs")
         self._goals = lexicon.word_set("goal_words")
+        self._thresholds = lexicon.word_set("threshold_words")
         self._before_met_goals = lexicon.word_set("before_met_goals")
         self._after_goals = lexicon.word_set("actual_value_words")
         self._paired_names = lexicon.groups("paired_measurements").keys()
@@ -144,9 +147,9 @@ class ValueReader:
             mention: quantity
             for mention, quantity in found.items()
             for at in [sentence.token_at(mention.end)]
-            if not self._rules.is_of_other_specimen(
-                mention.target, texts[max(at - _SPECIMEN_REACH, 0) : at]
-            )
+            for before in [texts[max(at - _SPECIMEN_REACH, 0) : at]]
+            if not self._rules.is_of_other_specimen(mention.target, before)
+            and not (quantity.comparator and not self._thresholds.isdisjoint(before))
         }
 
     def _goal_of(self, sentence: ValueSentence, mention: Mention, limit: int) -> int | None:
@@ -241,7 +244,8 @@ class ValueReader:
             offset = position - sentence.start
             if position >= limit or token in self._goals:
                 return
-            if skipped := _DATE_OR_TIME.match(sentence.folded, offset):
+            skippable = _DAYS_RANGE if token in ("[", "(") else _DATE_OR_TIME
+            if skipped := skippable.match(sentence.folded, offset):
                 position = sentence.start + skipped.end()
                 continue
             if quantity := _signed_only_apart(sentence.folded, offset):
