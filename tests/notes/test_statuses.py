@@ -184,6 +184,14 @@ warfarin | She is on warfarin for a DVT in 2019. | present
 warfarin | She took warfarin for a DVT in 2019. | past
 lisinopril | Hold lisinopril and Lasix if SBP <100. | present
 pneumonia | Please exclude pneumonia. | possible
+hepatic encephalopathy | Cirrhosis c/b HE and ascites | present
+hepatic encephalopathy | HE HAS CIRRHOSIS AND IS WELL. |
+preeclampsia | DDx: PE, ACS, PNA |
+cystic fibrosis | She is a CF carrier. |
+sexually transmitted infection | ECG: STD in V4-V6 |
+Zosyn | Zosyn narrowed to ceftriaxone | past
+anemia | WBC 6.1 with a normal differential, anemia. | present
+CAD | 71 yo M w/ CAD s/p DES, mod MR, and PAD. | present
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

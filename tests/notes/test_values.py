@@ -38,6 +38,12 @@ A1c on 3/4/2021 |
 Troponin <0.01 ng/mL | troponin <0.01 ng/mL
 Takes 500 mg of naproxen. | naproxen 500 mg
 Lasix 40 mg and lisinopril 5 mg daily. | furosemide 40 mg; lisinopril 5 mg
+Checked HR, BP 120/80 | blood pressure 120 mmHg; systolic blood pressure 120 mmHg; \
+diastolic blood pressure 80 mmHg
+20% bands, H&H 9.7 and 28.2 | band percentage 20 %; hemoglobin with hematocrit 9.7 g/dL; \
+hemoglobin 9.7 g/dL; hematocrit 28.2 %
+pCO2 5.2 | partial pressure of carbon dioxide 5.2 kPa
+hs-troponin 34 | high-sensitivity troponin 34 ng/L
 Transfuse for Hgb <7 |
 Heart Rate: [72-96] 84 | heart rate 84 /min
 SBP: (122-164)/(68-90) 142 | systolic blood pressure 142 mmHg

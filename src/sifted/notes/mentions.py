@@ -1,7 +1,7 @@
 """`MentionReader`: every concept that a note names, with its status and its value."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -102,7 +102,8 @@ class MentionReader:
                 quantity = values.get(mention)
                 yield mention, quantity
                 if quantity and quantity.others and mention.target in self._parts:
-                    yield from _parts(mention, quantity, self._parts[mention.target])
+                    parts = self._parts[mention.target]
+                    yield from self.finder.values.parts(mention, quantity, parts)
 
     def _heads_form(self, own: Mention, index: int, note: ParsedNote) -> bool:
         """As does the line "Tobacco use" above "Smoking status: never"."""
@@ -132,11 +133,3 @@ class MentionReader:
         is_habit = not self._habits.isdisjoint(self.vocabulary.above(concept))
         kind = self.vocabulary.concept(concept).kind
         return HABIT if is_habit and kind == CONDITION else kind
-
-
-def _parts(
-    whole: Mention, pair: Quantity, concepts: Iterable[int]
-) -> Iterator[tuple[Mention, Quantity]]:
-    """A blood pressure of 150/90 is also a systolic and a diastolic one."""
-    for concept, value in zip(concepts, (pair.value, *pair.others), strict=False):
-        yield whole._replace(target=concept), pair._replace(value=value, others=())

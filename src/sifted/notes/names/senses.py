@@ -20,6 +20,7 @@ _EVERYDAY_RANK = 4000  # among English words
 _FUNCTION_WORD_RANK = 300
 _CONTEXT_WORDS = 12  # on each side
 _NEAR_WORDS = 6
+_MAX_STOP_WORDS_IN_LIST = 2  # "CAD, AS AND HTN"
 _USUAL_SENSE_BONUS = 0.06  # which decides where the context says little
 _MIN_SCORE = 0.3  # of a sense that is not the usual one, if it has no rival
 
@@ -88,7 +89,10 @@ class SenseChooser:
         if word in self.units and (previous[-1].isdigit() or previous in ("/", "per")):
             return Certainty.NOT_MEANT
         if written.isupper() and self.is_everyday(word) and context.written(0, -1).isupper():
-            return Certainty.DOUBTFUL  # capitals are no evidence in a line of capitals
+            # Capitals are no evidence in a line of capitals. In prose, "HE" is a pronoun.
+            is_prose = sum(x.text in self._stop_words for x in words) > _MAX_STOP_WORDS_IN_LIST
+            is_grammar = is_prose and word in self._stop_words
+            return Certainty.NOT_MEANT if is_grammar else Certainty.DOUBTFUL
         if "/" in abbreviation:  # "c/o" is no word in any case
             return Certainty.SURE
         if first and own.isupper() and written.istitle() and _VOWEL.search(word[1:]):

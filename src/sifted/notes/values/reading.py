@@ -86,6 +86,17 @@ class ValueReader:
             return None
         return found if self._rules.is_plausible(found, mention.target) else None
 
+    def parts(
+        self, whole: Mention, pair: Quantity, concepts: Sequence[int]
+    ) -> Iterator[tuple[Mention, Quantity]]:
+        """A blood pressure of 150/90 is also a systolic and a diastolic one."""
+        for concept, value in zip(concepts, (pair.value, *pair.others), strict=False):
+            own = pair._replace(value=value, others=())
+            if pair.is_unit_assumed or not self._rules.is_plausible(own, concept):
+                own = own._replace(unit=NO_UNIT)
+            if fitted := self._rules.fitted(own, concept, "", is_direct=True):
+                yield whole._replace(target=concept), fitted
+
     def _adjacent(self, sentence: ValueSentence, mention: Mention) -> Quantity | None:
         """The value that only linking words part from a name."""
         slashed = _IN_SLASHED_LIST.match(sentence.folded, mention.end - sentence.start)
@@ -117,7 +128,7 @@ class ValueReader:
 
         `paired` has the concepts whose value is two numbers.
         """
-        found = self._listed_values(sentence, mentions)
+        found = self._listed_values(sentence, mentions, paired)
         starts = [x.start for x in mentions]
         for mention in mentions:
             if mention in found:
@@ -283,7 +294,7 @@ class ValueReader:
         return None
 
     def _listed_values(
-        self, sentence: ValueSentence, mentions: Sequence[Mention]
+        self, sentence: ValueSentence, mentions: Sequence[Mention], paired: Container[int]
     ) -> dict[Mention, Quantity]:
         """Names and their numbers in two lists: "Na/K 134/4.1", "AST and ALT were 40 and 52"."""
         runs = [[mentions[0]]]
@@ -296,7 +307,7 @@ class ValueReader:
                 else:
                     runs.append([right])
         found: dict[Mention, Quantity] = {}
-        for run in (run for run in runs if len(run) > 1):
+        for run in (run for run in runs if len(run) > 1 and run[-1].target not in paired):
             first = next(self._quantities_after(sentence, run[-1], run[-1].end + _REACH // 4), None)
             listed = listed_from(sentence.folded, first.quantity) if first else []
             if 1 < len(listed) <= len(run):
@@ -329,8 +340,9 @@ def _signed_only_apart(folded: str, offset: int) -> Quantity | None:
 
 
 def _as_pair(quantity: Quantity, folded: str) -> Quantity:
-    """A blood pressure may be "120 and 80 mmHg"."""
+    """As are "120 and 80 mmHg" and an H&H of "8 and 24". "120 and 140" are two readings."""
     first, *others = listed_from(folded, quantity)
-    if len(others) == 1 and others[0].unit == first.unit and others[0].value < first.value:
-        return quantity._replace(others=(others[0].value,))
-    return quantity
+    if len(others) != 1 or first.value <= others[0].value < 2 * first.value:
+        return quantity
+    is_alike = others[0].unit in (first.unit, NO_UNIT)
+    return quantity._replace(others=(others[0].value,)) if is_alike else quantity
