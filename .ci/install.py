@@ -24,8 +24,9 @@ def check(way, scratch):
     if way != "git":
         # The wheel is built from the source archive, so that checks the archive's content too.
         only = [] if way == "wheel" else ["--sdist"]
-        build = [sys.executable, "-m", "build", *only, "--outdir", scratch, ROOT]
-        subprocess.run(build, check=True, stdout=subprocess.DEVNULL)
+        tools = str(scratch / "tools")
+        python("-m", "pip", "install", "--quiet", "--target", tools, "build")
+        python("-m", "build", "--quiet", *only, "--outdir", scratch, ROOT, PYTHONPATH=tools)
         (source,) = scratch.glob("*.whl" if way == "wheel" else "*.tar.gz")
     missing = {"CXX": "no-such-compiler"} if way == "no-compiler" else {}
     python("-m", "pip", "install", "--quiet", "--no-compile", source, **missing)

@@ -29,6 +29,8 @@ def spark(tmp_path_factory):
         "SPARK_LOCAL_HOSTNAME": "localhost",
         "PYSPARK_PYTHON": sys.executable,
         "SPARK_HOME": pyspark.__path__[0],
+        # In so short a run, Java's optimising compiler costs more than it saves.
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     }
     settings = {
         "spark.master": "local-cluster[2,1,1024]",
