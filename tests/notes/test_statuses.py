@@ -192,6 +192,18 @@ sexually transmitted infection | ECG: STD in V4-V6 |
 Zosyn | Zosyn narrowed to ceftriaxone | past
 anemia | WBC 6.1 with a normal differential, anemia. | present
 CAD | 71 yo M w/ CAD s/p DES, mod MR, and PAD. | present
+cough | No fever - cough persists. | present
+weight loss | No red flags - weight loss, night sweats. | absent
+fever | Denies - fever, chills. | absent
+chickenpox | Contact with chickenpox. | hypothetical
+tuberculosis | Exposure to TB. | hypothetical
+heparin | Prior exposure to heparin. | present
+aspirin | Aspirin 81 mg was not continued at discharge. | past
+metformin | Metformin caused diarrhea, so it was stopped. | past
+hepatitis C | Hep C antibody positive. | present
+hepatitis C | Hep C antibody was sent. |
+domestic violence | She was exposed to domestic violence. | present
+pertussis | Pertussis exposure last week. | hypothetical
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

@@ -10,7 +10,7 @@ from sifted.notes.automaton import Automaton
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.patterns import PatternParser, Slot
 from sifted.notes.statuses import ENDED, PAST, UNASSERTED, check_status
-from sifted.notes.vocabulary.concept import REPORTED_KINDS
+from sifted.notes.vocabulary.concept import CONDITION, REPORTED_KINDS
 from sifted.runtime.memo import Memo
 
 # The traits of a class of cues, which data/assertions.toml explains.
@@ -27,8 +27,9 @@ SUBJECT, PRIVATIVE, INDEFINITE, SEMICOLONS, LINKED, INTRANSITIVE, NEAREST = _CON
     *("subject", "privative", "indefinite", "semicolons", "linked", "intransitive", "nearest"),
 )
 UNKNOWN_KIND = "unknown"  # of a phrase that no vocabulary has
-HABIT = "habit"  # a condition that one can give up
-_KINDS = (*REPORTED_KINDS, HABIT, UNKNOWN_KIND)
+# These conditions have cues of their own, besides those of all conditions.
+HABIT, INFECTION = CONDITION_KINDS = ("habit", "infection")
+_KINDS = (*REPORTED_KINDS, *CONDITION_KINDS, UNKNOWN_KIND)
 _NO_STATUS = "none"
 _MAX_CUE_REST = 6  # tokens of a cue after the phrase that hides its start
 
@@ -113,7 +114,7 @@ def cue_classes(lexicon: Lexicon, kind: str) -> dict[str, CueClass]:
             )
         reach = next((x for x in reversed(traits) if x in REACHES), CLAUSE)
         kinds = frozenset(traits).intersection(_KINDS)
-        if not kinds or kind in kinds:
+        if not kinds or kind in kinds or (kind in CONDITION_KINDS and CONDITION in kinds):
             conditions = frozenset(traits).intersection(_CONDITIONS)
             classes[name] = CueClass(name, BACKWARD not in traits, reach, conditions, kinds)
     return classes

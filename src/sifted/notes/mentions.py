@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sifted.notes.assertions import ParsedNote, status_of
-from sifted.notes.cues import HABIT
+from sifted.notes.cues import CONDITION_KINDS, HABIT
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.names.concepts import ConceptFinder
 from sifted.notes.names.finder import without_repeats
@@ -20,6 +20,7 @@ from sifted.notes.values.quantities import Quantity
 from sifted.notes.values.reading import ValueSentence
 from sifted.notes.vocabulary.concept import CONDITION, DRUG, MEASUREMENT, REPORTED_KINDS
 from sifted.notes.vocabulary.graph import Vocabulary
+from sifted.runtime.memo import Memo
 
 _HEADING_END = re.compile(r"(?: use| history| topics)*:?", re.IGNORECASE)
 _MAX_EVIDENCE_CONTEXT = 500  # characters of a very long sentence, on each side of the mention
@@ -76,7 +77,13 @@ class MentionReader:
         self.vocabulary = vocabulary
         self._reader = reader_of(lexicon)
         self.finder = ConceptFinder(vocabulary, lexicon, score_senses)
-        self._habits = {x for name in lexicon.words("habits") for x in self.finder.named(name)}
+        self._condition_kinds = {
+            concept: kind
+            for kind in CONDITION_KINDS
+            for name in lexicon.words(f"{kind}s")
+            for concept in self.finder.named(name)
+        }
+        self.cue_kind = Memo(self._cue_kind).__getitem__
         self._parts = {
             whole: [own[0] for own in named]
             for name, parts in lexicon.groups("paired_measurements").items()
@@ -128,8 +135,8 @@ class MentionReader:
     def evidence(self, note: ParsedNote, mention: Mention, quantity: Quantity | None) -> Evidence:
         return evidence_of(note, mention, mention.target, self.cue_kind(mention.target), quantity)
 
-    def cue_kind(self, concept: int) -> str:
+    def _cue_kind(self, concept: int) -> str:
         """Which cues apply to it."""
-        is_habit = not self._habits.isdisjoint(self.vocabulary.above(concept))
-        kind = self.vocabulary.concept(concept).kind
-        return HABIT if is_habit and kind == CONDITION else kind
+        kind, above = self.vocabulary.concept(concept).kind, self.vocabulary.above(concept)
+        narrower = (own for root, own in self._condition_kinds.items() if root in above)
+        return next(narrower, kind) if kind == CONDITION else kind

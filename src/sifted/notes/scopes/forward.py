@@ -1,6 +1,7 @@
 """Decide which of the cues before a span reach it."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from sifted.notes.automaton import Automaton
@@ -25,6 +26,7 @@ from sifted.notes.patterns import PatternParser
 from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Context, CueRanges, Words, names_drug
 from sifted.notes.scopes.enumerations import Enumerations
 from sifted.notes.scopes.subjects import Subjects
+from sifted.notes.signs import SPACED_DASH
 from sifted.notes.statuses import (
     ABSENT,
     ALLERGY,
@@ -176,6 +178,8 @@ class ForwardScopes(Enumerations):
         between = before[cue_end:]
         if ":" in between and not self._passes_colon(status, between):
             return False
+        if status == ABSENT and SPACED_DASH in between and not self._passes_dashes(between):
+            return False
         if between[:1] == [","] and (cue.reach == LIST or before[cue_end - 1] in ("no", "not")):
             return False  # "No, only a cough.", and "Plavix - discontinued, aspirin"
         # Words right after the cue complete it, as in "if she has", and do not end it.
@@ -224,6 +228,10 @@ class ForwardScopes(Enumerations):
             return True
         colon = between.index(":")
         return between.count(":") == 1 and self._introducers.issuperset(between[:colon])
+
+    def _passes_dashes(self, between: Words) -> bool:
+        """A denial passes that of "No red flags - weight loss", but not "No fever - cough"."""
+        return all(a in self._introducers for a, b in pairwise(between) if b == SPACED_DASH)
 
     def _stays_in_item(self, cue: Cue, index: int, markers: list[Marker], context: Context) -> bool:
         """Whether the cue belongs to an earlier item of a list, which no "or" joins to the span."""

@@ -25,7 +25,7 @@ _THOUSAND = re.compile(r"k\b(?! ?/)")
 _ARROW = re.compile(r" ?(?:-+>|=>|→|>>?) ?")
 _NOW = re.compile(
     r"(?: [a-z]+| [\d/]{4,10}){0,4}?,? (?:and |but )?(?:it )?(?:is )?"
-    r"(?:now|currently)(?: is| at| (?:up|down|improved|increased|decreased) to)? "
+    r"(?:now|currently|today|repeat)(?: is| was| at| (?:up|down|improved|increased|decreased) to)? "
 )
 _CLAUSE_END = re.compile(r" ?(?:[,;.()]|$)")
 _TO = re.compile(r"(?: \([^()]{1,30}\))?(?: [a-z]+){0,4}? to (?:a (?:peak|nadir|low|high) of )?")
