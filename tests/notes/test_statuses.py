@@ -204,6 +204,24 @@ hepatitis C | Hep C antibody positive. | present
 hepatitis C | Hep C antibody was sent. |
 domestic violence | She was exposed to domestic violence. | present
 pertussis | Pertussis exposure last week. | hypothetical
+lymph node metastasis | 0/12 lymph nodes positive. | absent
+lymph node metastasis | 0 of 12 lymph nodes positive for metastatic carcinoma. | absent
+lymph node metastasis | Positive lymph nodes: 0/12. | absent
+lymph node metastasis | 2 of 12 lymph nodes positive. | present
+carcinoma | Zero of three lymph nodes positive for carcinoma. | absent
+pain | Pain 0/10 at rest, 8/10 on walking. | present
+smoking | Doesn't drink, smokes. | present
+alcohol use | He never smokes, drinks or uses drugs. | absent
+fever | No fever until last night. | present
+liver transplant | Awaiting liver transplant. | hypothetical
+liver transplant | He is a liver transplant candidate. | hypothetical
+CABG | CABG is planned. | hypothetical
+CABG | Not a candidate for CABG. | absent
+pneumonia | Edema is favored over pneumonia. | possible
+edema | Edema is favored over pneumonia. | possible
+anorexia | She has no appetite. | present
+anorexia | No change in appetite. |
+anorexia | No appetite change. |
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

@@ -90,6 +90,8 @@ class OverlapRules:
         outer, inner = set(longer.match.positions), set(shorter.match.positions)
         if longer.kind == OTHER and not outer <= inner:  # "breast cancer center"
             return shorter.match.head in outer
+        if words[shorter.match.positions[0]].text == "no" and not outer <= inner:
+            return True  # "no appetite change" is no loss of appetite
         is_kind_of_it = shorter.concept in self._above(longer.concept)
         if outer == inner:  # the same concept of two vocabularies is each one's kind
             return is_kind_of_it and longer.concept not in self._above(shorter.concept)
