@@ -222,6 +222,19 @@ edema | Edema is favored over pneumonia. | possible
 anorexia | She has no appetite. | present
 anorexia | No change in appetite. |
 anorexia | No appetite change. |
+pneumothorax | No effusion, large pneumothorax. | present
+pneumothorax | No effusion, large pneumothorax, consolidation. | absent
+pneumothorax | No effusion, large pneumothorax or consolidation. | absent
+headache | Denies fever, severe headache. | absent
+murmur | No S3, 2/6 holosystolic murmur at the apex. | present
+ureteral stone | No hydronephrosis, 4 mm left ureteral stone. | present
+cannabis use | Denies tobacco, uses marijuana daily. | present
+smoking | No EtOH, 30 pack-year smoker. | present
+vomiting | No nausea, vomited twice. | present
+chest pain | Chest pain resolved, then recurred. | present
+chest pain | Troponin negative chest pain. | present
+HIV | HIV negative. | absent
+lymph node metastasis | Number of positive lymph nodes:  0; Total number:  1. | absent
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

@@ -9,6 +9,7 @@ from sifted.notes.signs import SPACED_DASH
 from sifted.notes.statuses import ABSENT
 from sifted.notes.tokens import END
 
+_DENYING_VERBS = frozenset(("deny", "denies", "denied", "denying"))
 _MAX_ITEM_WORDS = 4  # of a list that semicolons separate
 
 
@@ -17,6 +18,7 @@ class Enumerations(Grammar):
         super().__init__(lexicon, scanner)
         self._participle_endings = tuple(lexicon.words("participle_endings"))
         self._irregular_participles = lexicon.word_set("action_participles")
+        self._weakly_affirming = lexicon.word_set("weakly_affirming_words")
         self._reporting_participles = lexicon.word_set("reporting_participles")
 
     def _list_has_ended(self, separators: list[Marker], context: Context) -> bool:
@@ -30,7 +32,7 @@ class Enumerations(Grammar):
         for _, item_start, roles in reversed(separators):
             if roles.separator == "or":
                 break
-            if self._starts_affirming(tokens[item_start : item_start + 2]):
+            if self._starts_affirming(tokens[item_start : item_start + 3]):
                 return True
             starts_with_verb = item_start < len(context.before) and self._is_action(
                 tokens[item_start]
@@ -42,6 +44,10 @@ class Enumerations(Grammar):
             return True
         if len(separators) > 1:
             return False
+        if after_comma and tokens[separators[0][1]] in self._weakly_affirming:
+            is_last = {",", "and"}.isdisjoint(context.after)
+            if is_last and _DENYING_VERBS.isdisjoint(context.before):
+                return True
         for start, _, roles in rest_of_item:
             if after_comma and roles.affirms_previous:
                 return True
