@@ -235,6 +235,17 @@ chest pain | Chest pain resolved, then recurred. | present
 chest pain | Troponin negative chest pain. | present
 HIV | HIV negative. | absent
 lymph node metastasis | Number of positive lymph nodes:  0; Total number:  1. | absent
+ibuprofen | She was told to stop ibuprofen but is still taking it. | present
+Lasix | Stopped Lasix, still taking other meds. | past
+Enbrel | Previously on Humira, currently Enbrel. | present
+back pain | All negative other than back pain. | present
+gout | FH: diabetes in mother. Personal history of gout. | past
+aspirin | To prevent another stroke, continue aspirin. | present
+cancer | She is worried she has cancer. | possible
+infection | Education given on signs of infection. | hypothetical
+asthma | Misdiagnosed with asthma. | absent
+urinary catheter | Seen by Dr. Foley. |
+urinary catheter | Seen by Dr. Smith. Foley was placed. | present
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

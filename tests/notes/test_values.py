@@ -46,6 +46,7 @@ pCO2 5.2 | partial pressure of carbon dioxide 5.2 kPa
 hs-troponin 34 | high-sensitivity troponin 34 ng/L
 Baseline creatinine 1.0, today 2.4. | creatinine 2.4 mg/dL
 K 5.9 hemolyzed, repeat 4.2. | potassium 4.2 mmol/L
+BP never above 140/90. |
 Transfuse for Hgb <7 |
 Heart Rate: [72-96] 84 | heart rate 84 /min
 SBP: (122-164)/(68-90) 142 | systolic blood pressure 142 mmHg

@@ -1,5 +1,6 @@
 """Find a vocabulary's concepts in a note. The longest name wins."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
@@ -26,6 +27,10 @@ from sifted.runtime.memo import Memo
 
 _MAX_ABBREVIATION_LENGTH = 5
 _MAX_INSPECTED_CONCEPTS = 2000
+_TITLE = re.compile(
+    r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? (?:[A-Z][a-z]+ |[A-Z]\. )?$"
+)  # with any first name
+_MAX_TITLE_LENGTH = 25  # characters
 _VALUE_REACH = 80  # characters on each side of a name
 
 
@@ -39,10 +44,13 @@ class _Name(NamedTuple):
     is_abbreviation: bool
     is_turned_off: bool  # by the user's rules
     capitals: frozenset[str]  # its words that are other words in lower case: "renal US"
+    may_be_surname: bool  # "Foley"
 
     @property
     def is_plain(self) -> bool:
-        return not (self.is_ambiguous or self.is_abbreviation or self.capitals)
+        return not (
+            self.is_ambiguous or self.is_abbreviation or self.capitals or self.may_be_surname
+        )
 
 
 class ConceptFinder(NameFinder):
@@ -148,6 +156,9 @@ class ConceptFinder(NameFinder):
             certainty = self._chooser.certainty(name.text, match, context)
             return not name.is_turned_off and certainty != Certainty.NOT_MEANT
         words = context.sentence.words
+        if name.may_be_surname:
+            start = context.sentence.starts[match.positions[0]]
+            return not _TITLE.search(context.text, max(start - _MAX_TITLE_LENGTH, 0), start)
         own = (x for x in match.positions if words[x].text in name.capitals)
         return all(context.written(x, x).isupper() for x in own)
 
@@ -241,6 +252,7 @@ class ConceptFinder(NameFinder):
             capitals=frozenset(
                 () if text.isupper() else filter(self._chooser.is_everyday, in_capitals)
             ),
+            may_be_surname=entry.kind != DRUG and text.istitle() and text.isalpha(),
         )
 
     def _description(self, number: int) -> str:

@@ -11,7 +11,9 @@ _CLAUSE_ENDS = frozenset((",", ";", "and", "but", "then"))
 _BEFORE_VERB = frozenset(("was", "were", "is", "has", "been", "now", "later", "subsequently"))
 _BEFORE_SWITCH = _BEFORE_VERB | {",", "but", "so", "then"}
 _SAME_SUBJECT = _CLAUSE_ENDS | {"it", "he", "she"}
-_BEFORE_OBJECTS = frozenset(("a", "the", "his", "her", "normal", "regular", "diet", "work"))
+_BEFORE_OBJECTS = frozenset(
+    ("a", "the", "his", "her", "all", "other", "everything", "normal", "regular", "diet", "work")
+)
 _NOT_DONE = _MODALS | {"not", "never", "will", "should", "be", "if", "until", "unless"}
 _PAST_VERBS = frozenset(("was", "took", "used", "received"))
 _OTHER_PAST = frozenset(("had", "did", "given", "been", "began"))
@@ -57,7 +59,8 @@ class Switches:
             if word in self._resuming or " ".join(after[at : at + 2]) in self._resuming:
                 subject = next((x for x in reversed(after[:at]) if x not in _BEFORE_VERB), "")
                 others = (*after[:at], *_rest_of_clause(after[at:]))
-                has_object = after[at + 1 : at + 2] and after[at + 1] in _BEFORE_OBJECTS
+                end = at + (1 if word in self._resuming else 2)
+                has_object = not _BEFORE_OBJECTS.isdisjoint(after[end : end + 1])
                 names_other = has_object or any(names_drug([x]) for x in others)
                 return subject in _SAME_SUBJECT and not names_other
         return False
