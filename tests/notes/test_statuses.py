@@ -246,6 +246,11 @@ infection | Education given on signs of infection. | hypothetical
 asthma | Misdiagnosed with asthma. | absent
 urinary catheter | Seen by Dr. Foley. |
 urinary catheter | Seen by Dr. Smith. Foley was placed. | present
+edema | Interval resolution of the effusion and new edema. | present
+edema | Negative for cough and new edema. | absent
+MI | She r/o'd for MI. | absent
+MI | MI r/o | possible
+AF | Sinus rhythm has replaced atrial fibrillation. | past
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

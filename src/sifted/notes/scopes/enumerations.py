@@ -9,7 +9,7 @@ from sifted.notes.signs import SPACED_DASH
 from sifted.notes.statuses import ABSENT
 from sifted.notes.tokens import END
 
-_DENYING_VERBS = frozenset(("deny", "denies", "denied", "denying"))
+_LISTING_DENIALS = frozenset(("deny", "denies", "denied", "denying", "negative"))
 _MAX_ITEM_WORDS = 4  # of a list that semicolons separate
 
 
@@ -44,9 +44,9 @@ class Enumerations(Grammar):
             return True
         if len(separators) > 1:
             return False
-        if after_comma and tokens[separators[0][1]] in self._weakly_affirming:
+        if tokens[separators[0][1]] in self._weakly_affirming:
             is_last = {",", "and"}.isdisjoint(context.after)
-            if is_last and _DENYING_VERBS.isdisjoint(context.before):
+            if is_last and _LISTING_DENIALS.isdisjoint(context.before):
                 return True
         for start, _, roles in rest_of_item:
             if after_comma and roles.affirms_previous:
