@@ -251,6 +251,8 @@ edema | Negative for cough and new edema. | absent
 MI | She r/o'd for MI. | absent
 MI | MI r/o | possible
 AF | Sinus rhythm has replaced atrial fibrillation. | past
+infiltrate | The skin was infiltrated with lidocaine. |
+infiltrate | There is an infiltrate. | present
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sifted.cohorts.comparisons import Comparison, split_comparison
 from sifted.cohorts.findings import EXCLUSION_MARK
 from sifted.notes.mentions import MentionReader
-from sifted.notes.vocabulary.concept import ABBREVIATION, DRUG
+from sifted.notes.vocabulary.concept import ABBREVIATION, DRUG, OTHER
 
 _ALLERGY = re.compile(r"(.+?)[ -]allerg(?:y|ies|ic)|allerg(?:y|ies|ic) to (.+)", re.IGNORECASE)
 _ANY_DRUG = ("drug", "medication")
@@ -41,7 +41,11 @@ def query_for(phrases: Iterable[str], reader: MentionReader, *, exact: bool) -> 
     name, comparison = split_comparison(name, reader)
     wanted = _target(reader, name, synonyms)
     allergens = _allergens(reader, wanted)
-    return FindingQuery(wanted, _target(reader, None, excluded), allergens, comparison)
+    unwanted = _target(reader, None, excluded)
+    if name in wanted.phrases:
+        masks = reader.finder.named(name, kinds=[OTHER])  # "infiltrated with lidocaine"
+        unwanted = unwanted._replace(concepts=(*unwanted.concepts, *masks))
+    return FindingQuery(wanted, unwanted, allergens, comparison)
 
 
 def _allergens(reader: MentionReader, wanted: Target) -> Target:

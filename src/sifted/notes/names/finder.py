@@ -201,15 +201,17 @@ def _without_short_forms(sentence: SentenceWords, definitions: Definitions) -> S
 def _with_definitions(chosen: Chosen, context: NameContext, definitions: Definitions) -> Chosen:
     """The note's own meaning of a short form replaces any other, unless it is in a longer name."""
     in_longer_name = {x for _, match in chosen if len(match.positions) > 1 for x in match.positions}
+    defined: dict[tuple[int, ...], list[int]] = {}
     for position, word in enumerate(context.sentence.words):
         definition = definitions.get(word.text) or definitions.get(word.text.removesuffix("s"))
         written, targets = definition or ("", None)
         if targets is not None and context.written(position, position).startswith(written):
-            chosen = [pair for pair in chosen if pair[1].positions != (position,)]
-            if position not in in_longer_name:
-                match = NameMatch(_DEFINED, (position,), position, Closeness.SAME)
-                chosen += [(target, match) for target in targets]
-    return chosen
+            defined[position,] = [] if position in in_longer_name else targets
+    return [pair for pair in chosen if pair[1].positions not in defined] + [
+        (target, NameMatch(_DEFINED, positions, positions[0], Closeness.SAME))
+        for positions, targets in defined.items()
+        for target in targets
+    ]
 
 
 def without_repeats(mentions: Iterable[Mention], note: ParsedNote) -> list[Mention]:

@@ -52,19 +52,23 @@ class NameMatcher:
             if word.names
             for spelling, fit in word.names
         ]
+        texts: list[str] = []
         for first in range(0, max(len(words) - _OVERLAP_WORDS, 1), _PART_WORDS):
             last = min(first + _PART_WORDS + _OVERLAP_WORDS, len(words))
             if candidates := candidate_names(words, first, last):
-                found += self._phrases(words, candidates)
+                texts = texts or [word.text for word in words]
+                found += self._phrases(words, texts, candidates)
         prefixes = self._excluding_prefixes  # "pre-diabetes" is no diabetes
         return [
             x for x in found if not (x.positions[0] and words[x.positions[0] - 1].text in prefixes)
         ]
 
     def _phrases(
-        self, words: list[NoteWord], candidates: list[tuple[Spelling, list[list[int]]]]
+        self,
+        words: list[NoteWord],
+        texts: list[str],
+        candidates: list[tuple[Spelling, list[list[int]]]],
     ) -> Iterator[NameMatch]:
-        texts = [word.text for word in words]
         for spelling, (*modifiers, heads) in candidates:
             for head in heads:
                 placed: Sequence[int] | None = range(head - len(modifiers), head)
