@@ -7,7 +7,7 @@ import numpy as np
 
 from sifted.duplicates.grouping import UNDESCRIBED, Match
 from sifted.embedder import Embedder
-from sifted.kernel.arrays import Float32s, Int64s, Mask
+from sifted.kernel.arrays import Float32s, Int64s, Mask, row_dots
 
 _PAIRS_PER_BATCH = 8192
 
@@ -103,6 +103,6 @@ class Matches:
             batch = hashed[start : start + _PAIRS_PER_BATCH]
             new = model.encode([self.texts[match.row] for match in batch])
             old = model.encode([self.texts[match.representative] for match in batch])
-            cosines = np.einsum("ij,ij->i", old, new).clip(max=1).tolist()
+            cosines = row_dots(old, new).clip(max=1).tolist()
             matches += (x._replace(similarity=y) for x, y in zip(batch, cosines, strict=True))
         return matches

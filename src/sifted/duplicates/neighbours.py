@@ -17,7 +17,7 @@ import numpy as np
 from sifted.duplicates.sign_index import SignIndex
 from sifted.embedder import Embedder
 from sifted.embedding.approximate import training_sample, use_threads
-from sifted.kernel.arrays import Float32s, Int64s
+from sifted.kernel.arrays import Float32s, Int64s, row_dots
 
 # A text is paired with this many of its nearest, if they reach the changed threshold,
 NEAREST_COUNT = 16
@@ -190,7 +190,7 @@ class NeighbourSearch:
             batch = order[start : start + _RESCORING_BATCH_SIZE]
             distinct, inverse = np.unique(neighbours[batch], return_inverse=True)
             vectors = self._encode(distinct.tolist())
-            cosines[batch] = np.einsum("ij,ij->i", queries[query_indices[batch]], vectors[inverse])
+            cosines[batch] = row_dots(queries[query_indices[batch]], vectors[inverse])
         return cosines
 
     def _encode(self, rows: Sequence[int]) -> Float32s:

@@ -14,7 +14,7 @@ from sifted.embedding.model.pooling import Pooling
 from sifted.embedding.model.scoring import WordMatch, WordPairs
 from sifted.io.rows import RowList
 from sifted.kernel.alignment import PairedTexts
-from sifted.kernel.arrays import Float32s, Floats, row_norms, unit_rows
+from sifted.kernel.arrays import Float32s, Floats, row_dots, row_norms, unit_rows
 from sifted.kernel.batches import Batch, as_text
 from sifted.kernel.numbering import running_sum
 from sifted.notes.comparison import disagreements
@@ -115,7 +115,7 @@ class ConceptPairs(WordPairs):
         # Without the square root of `WordPairs`, as all clinical words are somewhat alike.
         lengths = np.maximum(row_norms(vectors), np.finfo(np.float32).tiny)
         alignments = self._units.alignments(best.clip(0, 1) ** 2, lengths)
-        return np.einsum("ij,ij->i", left, right).clip(0, 1), alignments
+        return row_dots(left, right).clip(0, 1), alignments
 
     def matches(self, pooling: Pooling, pair: int) -> RowList[WordMatch]:
         if pair not in self._statements:

@@ -32,7 +32,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> Arra
 
 
 def row_norms(rows: Floats) -> Floats:
-    lengths: Floats = np.sqrt(np.einsum("...i,...i->...", rows, rows))
+    lengths: Floats = np.sqrt(row_dots(rows, rows))
     return lengths
 
 

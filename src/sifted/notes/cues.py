@@ -158,15 +158,16 @@ class CueScanner:
                 markers[index] = start, end, self._terminators[tuple(tokens[start:end])]
         return markers
 
-    def scan_before(self, tokens: Sequence[str]) -> list[Marker]:
-        """As `scan`, for the tokens before a span. No other phrase hides a cue that governs it."""
-        markers = self.scan(tokens)
+    def with_hidden_cues(self, tokens: Sequence[str], markers: list[Marker]) -> list[Marker]:
+        """The markers of `scan`, cut anew where another phrase hides the start of a forward cue."""
         for index, (start, end, roles) in enumerate(markers):
             may_hide = end - start > 1 and (roles.only_terminates or roles.backward)
             if may_hide and not roles.forward and (cut := self._hidden_cue(tokens, markers[index])):
-                own = [(start, cut, roles)] if roles.only_terminates else []
-                earlier = markers[:index] + own if own else self.scan(tokens[:cut])
-                later = self.scan_before(tokens[cut:])
+                if roles.only_terminates:
+                    earlier = [*markers[:index], (start, cut, roles)]
+                else:
+                    earlier = self.scan(tokens[:cut])
+                later = self.with_hidden_cues(tokens[cut:], self.scan(tokens[cut:]))
                 return earlier + [(a + cut, b + cut, x) for a, b, x in later]
         return markers
 

@@ -59,13 +59,14 @@ class _Sentence:
     def __init__(self, tokens: list[str], scopes: Scopes) -> None:
         self._tokens = tokens
         self._scopes = scopes
-        self._markers: list[Marker] = scopes.scanner.scan_before(tokens)
+        longest = scopes.scanner.scan(tokens)
+        self._markers: list[Marker] = scopes.scanner.with_hidden_cues(tokens, longest)
         # Cues for a clause may reach the tokens from the first position, or before the second.
         self._forward_from = len(tokens)
         self._backward_to = 0
         # The positions that a cue for a word or a phrase may reach. They are judged one by one.
         self._near_cue: set[int] = set()
-        for start, end, roles in (*self._markers, *scopes.scanner.scan(tokens)):
+        for start, end, roles in (*self._markers, *longest):
             if not roles.unasserts:
                 continue
             for _, reach, _, _ in roles.forward:

@@ -15,7 +15,7 @@ import numpy as np
 
 from sifted.embedding.adaptation.evidence import PRONOUNCEABLE, WordEvidence
 from sifted.embedding.adaptation.long_forms import is_subsequence
-from sifted.kernel.arrays import Floats, row_norms, unit_rows
+from sifted.kernel.arrays import Floats, row_dots, row_norms, unit_rows
 from sifted.kernel.tokenizers.terms import is_term
 from sifted.notes.comparison.rules import MergeRules
 from sifted.notes.lexicon import Lexicon
@@ -210,7 +210,7 @@ def _match_fits_better(evidence: WordEvidence, index: int, matches: _RankedMatch
     pair = [index, matches.ids[0]]
     other_matches = unit_rows(evidence.directions[matches.ids[1:]].sum(axis=0))
     expected = evidence.induced[pair] + other_matches
-    fits = np.einsum("ij,ij->i", evidence.directions[pair], expected) / evidence.cosine_noise
+    fits = row_dots(evidence.directions[pair], expected) / evidence.cosine_noise
     word_fit, match_fit = fits
     min_advantage = _MIN_ADVANTAGE_IF_SHATTERED if evidence.is_shattered[index] else _MIN_ADVANTAGE
     return bool(word_fit < _MIN_KNOWN_COSINE and match_fit - max(word_fit, 0) > min_advantage)

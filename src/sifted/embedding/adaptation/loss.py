@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sifted.kernel.arrays import Floats, row_norms
+from sifted.kernel.arrays import Floats, row_dots, row_norms
 
 TEMPERATURE = 0.15
 _MIN_NORM = 1e-6
@@ -25,7 +25,7 @@ class ContrastiveLoss:
         self._crops, self._texts = _Normalised(crops), _Normalised(texts)
         self._rests = _Normalised(texts[owners] - crops)
         self._cosines = self._crops.unit @ self._texts.unit.T
-        self._cosines[self._answers] = np.einsum("ij,ij->i", self._crops.unit, self._rests.unit)
+        self._cosines[self._answers] = row_dots(self._crops.unit, self._rests.unit)
 
     def values(self) -> Floats:
         """The loss of each crop."""
@@ -63,6 +63,6 @@ class _Normalised:
         self.unit = vectors / self._norms
 
     def backward(self, gradient: Floats) -> Floats:
-        along = np.einsum("ij,ij->i", gradient, self.unit)[:, None]
+        along = row_dots(gradient, self.unit)[:, None]
         to_vectors: Floats = (gradient - along * self.unit) / self._norms
         return to_vectors

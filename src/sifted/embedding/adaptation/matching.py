@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sifted.embedding.words.windows import Windows
-from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask, row_norms, top_k
+from sifted.kernel.arrays import Float32s, Floats, Int64s, Mask, row_dots, row_norms, top_k
 
 if TYPE_CHECKING:
     from sklearn.linear_model import LogisticRegression
@@ -163,9 +163,9 @@ def _find_candidates(
 
 def _relative_similarity(first: _Profiles, second: _Profiles, candidates: Int64s) -> Floats:
     """The similarity of a word and a candidate, relative to that of each one's own two halves."""
-    within = np.maximum(np.einsum("ij,ij->i", first.rows, second.rows), _MIN_SELF_SIMILARITY)
+    within = np.maximum(row_dots(first.rows, second.rows), _MIN_SELF_SIMILARITY)
     mean = (first.rows + second.rows) / 2
-    columns = [np.einsum("ij,ij->i", mean, mean[column]) for column in candidates.T]
+    columns = [row_dots(mean, mean[column]) for column in candidates.T]
     between = np.stack(columns, axis=1)
     relative: Floats = between / np.sqrt(within[:, None] * within[candidates])
     return relative

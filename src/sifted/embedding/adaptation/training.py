@@ -7,7 +7,7 @@ from scipy.sparse import csr_array, vstack
 
 from sifted.embedding.adaptation.examples import Batch, Examples
 from sifted.embedding.adaptation.loss import ContrastiveLoss
-from sifted.kernel.arrays import Float32s, Floats, Int64s, aligned_zeros, row_norms
+from sifted.kernel.arrays import Float32s, Floats, Int64s, aligned_zeros, row_dots, row_norms
 from sifted.runtime.terminal import progress
 
 MIN_EXAMPLES = 100  # of one kind, texts or pairs, for a part of them to be held out
@@ -123,7 +123,7 @@ class _Trainer:
         loss, rows, usage = self._forward(batch)
         gradient = usage.T @ np.concatenate(loss.gradients())
         self.steps += 1
-        self._squared_gradients[rows] += np.einsum("ij,ij->i", gradient, gradient)
+        self._squared_gradients[rows] += row_dots(gradient, gradient)
         typical_gradients = np.sqrt(self._squared_gradients[rows] / self.steps)
         step_sizes = rate * self._typical_length / np.maximum(typical_gradients, 1e-20)
         self._total_decay += _WEIGHT_DECAY * rate

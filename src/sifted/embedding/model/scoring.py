@@ -11,7 +11,7 @@ from sifted.embedding.model.pooling import Pooling
 from sifted.io.rows import RowList
 from sifted.kernel import word_numbers
 from sifted.kernel.alignment import PairedTexts, best_matches
-from sifted.kernel.arrays import Float32s, TokenIds, row_norms
+from sifted.kernel.arrays import Float32s, TokenIds, row_dots, row_norms
 from sifted.kernel.batches import Batch
 from sifted.kernel.normalise import normalise
 from sifted.kernel.numbering import running_sum, take_lists
@@ -143,7 +143,7 @@ def _word_splitter(lowercase: bool) -> Callable[[str], str]:
 def pair_cosines(pooling: Pooling, left: Batch, right: Batch) -> Float32s:
     left_vectors = pooling.unit_vectors(left)
     right_vectors = pooling.unit_vectors(right)
-    cosines: Float32s = np.einsum("ij,ij->i", left_vectors, right_vectors)
+    cosines: Float32s = row_dots(left_vectors, right_vectors)
     return cosines.clip(-1, 1)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from functools import reduce
 
-import numpy as np
 import pyarrow
 from pyspark import Broadcast
 from pyspark.sql import Column, DataFrame, Window
@@ -28,6 +27,7 @@ from sifted.integrations.spark.workers import (
 from sifted.io.arrow import arrow_array
 from sifted.io.readers.rich.markup import visible_texts
 from sifted.io.values import as_list
+from sifted.kernel.arrays import row_dots
 from sifted.kernel.packed import PackedTexts
 from sifted.notes.comparison.difference import Comparer
 from sifted.notes.comparison.rules import MergeRules
@@ -236,7 +236,7 @@ def _described(
 
         for batch in batches:
             old, new = batch["neighbour_text"].to_pylist(), batch["text"].to_pylist()
-            cosines = np.einsum("ij,ij->i", model.value.encode(old), model.value.encode(new))
+            cosines = row_dots(model.value.encode(old), model.value.encode(new))
             cosines[[a == b for a, b in zip(old, new, strict=True)]] = 1
             differences = map(difference, old, new, batch["can_merge"].to_pylist())
             yield (

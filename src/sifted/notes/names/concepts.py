@@ -27,9 +27,8 @@ from sifted.runtime.memo import Memo
 
 _MAX_ABBREVIATION_LENGTH = 5
 _MAX_INSPECTED_CONCEPTS = 2000
-_TITLE = re.compile(
-    r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? (?:[A-Z][a-z]+ |[A-Z]\. )?$"
-)  # with any first name
+# A title, with any first name or initial.
+_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof)\.? (?:[A-Z][a-z]+ |[A-Z]\. )?$")
 _MAX_TITLE_LENGTH = 25  # characters
 _VALUE_REACH = 80  # characters on each side of a name
 

@@ -90,8 +90,9 @@ class SenseChooser:
             return Certainty.NOT_MEANT
         if written.isupper() and self.is_everyday(word) and context.written(0, -1).isupper():
             # Capitals are no evidence in a line of capitals. In prose, "HE" is a pronoun.
-            is_prose = sum(x.text in self._stop_words for x in words) > _MAX_STOP_WORDS_IN_LIST
-            is_grammar = is_prose and word in self._stop_words
+            is_grammar = word in self._stop_words and (
+                sum(x.text in self._stop_words for x in words) > _MAX_STOP_WORDS_IN_LIST
+            )
             return Certainty.NOT_MEANT if is_grammar else Certainty.DOUBTFUL
         if "/" in abbreviation:  # "c/o" is no word in any case
             return Certainty.SURE

@@ -9,7 +9,6 @@ from sifted.notes.signs import SPACED_DASH
 from sifted.notes.statuses import ABSENT
 from sifted.notes.tokens import END
 
-_LISTING_DENIALS = frozenset(("deny", "denies", "denied", "denying", "negative"))
 _MAX_ITEM_WORDS = 4  # of a list that semicolons separate
 
 
@@ -19,6 +18,7 @@ class Enumerations(Grammar):
         self._participle_endings = tuple(lexicon.words("participle_endings"))
         self._irregular_participles = lexicon.word_set("action_participles")
         self._weakly_affirming = lexicon.word_set("weakly_affirming_words")
+        self._listing_denials = lexicon.word_set("listing_denials")
         self._reporting_participles = lexicon.word_set("reporting_participles")
 
     def _list_has_ended(self, separators: list[Marker], context: Context) -> bool:
@@ -46,7 +46,7 @@ class Enumerations(Grammar):
             return False
         if tokens[separators[0][1]] in self._weakly_affirming:
             is_last = {",", "and"}.isdisjoint(context.after)
-            if is_last and _LISTING_DENIALS.isdisjoint(context.before):
+            if is_last and self._listing_denials.isdisjoint(context.before):
                 return True
         for start, _, roles in rest_of_item:
             if after_comma and roles.affirms_previous:

@@ -68,7 +68,8 @@ class ForwardScopes(Enumerations):
         """The cues before the span whose scope reaches it. The nearest of each status counts."""
         if self.scanner.forward_triggers.isdisjoint(context.before):
             return {}
-        return self.cues_among(self.scanner.scan_before(context.before), context)
+        markers = self.scanner.with_hidden_cues(context.before, self.scanner.scan(context.before))
+        return self.cues_among(markers, context)
 
     def cues_among(self, markers: list[Marker], context: Context) -> CueRanges:
         """The same as `cues`, given the markers that stand before the span."""
@@ -211,8 +212,8 @@ class ForwardScopes(Enumerations):
         self, cue: Cue, marker: Marker, cue_end: int, lead_in_end: int, before: Words
     ) -> bool:
         start, _, roles = marker
-        is_use = any(x.status == PRESENT for x in roles.forward)  # "has not been on"
-        if start > lead_in_end and not (is_use and before[lead_in_end:start] == ["been"]):
+        gap = before[lead_in_end:start]  # only that of "has not been on" is allowed
+        if gap and not (gap == ["been"] and any(x.status == PRESENT for x in roles.forward)):
             return False
         if before[start] in (",", "and", "but") or (cue.reach == LIST and roles.ends(cue)):
             return False

@@ -14,7 +14,7 @@ _DOSE_DIMENSIONS = ("g", "U", "Eq", "mol", "L", "%", "puff")
 # A number is part of something else before one of these: "3rd", "2+", "2 views".
 _OTHER_USE = re.compile(r"[^\W\d_x]|\+(?!/)| ?x(?! ?10)\b|[ -]?(?:times|fold|views?|points|pack)\b")
 
-_WORD = re.compile(r"^ *(\w+)")
+_FIRST_WORD = re.compile(r"^ *(\w+)")
 _EVERY_HOURS = re.compile(r"q\d")
 _BLOOD = "blood"
 _FLAG = re.compile(r" [hl]$")  # high or low, in a table
@@ -73,5 +73,5 @@ class QuantityRules:
                 and quantity.unit.text[-2:] != "mL"
             )
             return quantity.unit.dimension.partition("/")[0] in _DOSE_DIMENSIONS and not is_level
-        following = _WORD.findall(folded[quantity.end : quantity.end + 12].replace(".", ""))[:1]
+        following = _FIRST_WORD.findall(folded[quantity.end : quantity.end + 12].replace(".", ""))
         return any(x in self._after_bare_doses or _EVERY_HOURS.match(x) for x in following)
