@@ -253,6 +253,14 @@ MI | MI r/o | possible
 AF | Sinus rhythm has replaced atrial fibrillation. | past
 infiltrate | The skin was infiltrated with lidocaine. |
 infiltrate | There is an infiltrate. | present
+warfarin | Continue all meds except warfarin. | past
+Lasix | Home medications were resumed except for lisinopril and Lasix. | past
+aspirin | Continue aspirin and the rest except warfarin. | present
+Lasix | Continue all meds except Lasix, which was increased. | present
+Lasix | Continue all meds except increase Lasix. | present
+levothyroxine | Continue to hold home meds except levothyroxine. | present
+COVID | She had contact with a patient with COVID. | someone else
+mumps | Exposure to a student who has mumps. | someone else
 vaping | Quit vaping last year. | past
 pregnancy | The nausea might have been due to the pregnancy. | present
 diabetes | He has not been following a diabetic diet. | present

@@ -212,6 +212,8 @@ class ParsedNote:
             cues[ENDED] = tokens.starts[verb], tokens.ends[verb]
         if not cues and (until := end_of_course(before.texts, after.texts)) is not None:
             cues[ENDED] = after.starts[until], after.ends[until]
+        if not cues and (at := self.reader.switches.exception(before.texts, after.texts)):
+            cues[ENDED] = before.starts[at], before.ends[at]
         if ENDED in cues and is_conditional(before.texts, after.texts):
             del cues[ENDED]
 

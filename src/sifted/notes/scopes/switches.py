@@ -4,6 +4,7 @@ from itertools import takewhile
 
 from sifted.notes.lexicon import Lexicon
 from sifted.notes.scopes.context import MAX_PHRASE_TOKENS, Words, names_drug
+from sifted.notes.tokens import END
 
 _MAX_NAME_WORDS = 3
 _MODALS = frozenset(("could", "may", "might", "can"))
@@ -19,6 +20,10 @@ _PAST_VERBS = frozenset(("was", "took", "used", "received"))
 _OTHER_PAST = frozenset(("had", "did", "given", "been", "began"))
 _BEFORE_REASON = frozenset(("for", "because", "after"))
 _AWAITING = frozenset(("once", "when", "until", "after", "before"))
+_WITHIN_DRUG_LIST = frozenset(("for", "his", "her", "the", ",", "and", ".", END))
+_NOT_CONTINUED = frozenset(
+    ("not", "no", "none", "hold", "holding", "held", "stop", "stopped", "off")
+)
 _MAX_RESUMING_DISTANCE = 25  # tokens
 
 
@@ -27,6 +32,7 @@ class Switches:
         self._verbs = lexicon.word_set("switching_verbs")
         self._links = lexicon.word_set("switching_links")
         self._starting = lexicon.word_set("starting_verbs")
+        self._continuing = lexicon.word_set("continuing_verbs")
         self._resuming = lexicon.word_set("resuming_verbs")
 
     def verb(self, before: Words, after: Words) -> int | None:
@@ -50,6 +56,19 @@ class Switches:
         has_condition = "if" in own and "see" not in own
         is_started = has_condition and not self._starting.isdisjoint(before[-_MAX_NAME_WORDS:])
         return own.index("if") if is_started else None
+
+    def exception(self, before: Words, after: Words) -> int | None:
+        """The position in `before` of the "except" of "continue all except warfarin".
+
+        Only drugs may follow it, since "except Lasix, which was increased" stops nothing.
+        """
+        if "except" not in before:
+            return None
+        at = before.index("except")
+        listed = [x for x in (*before[at + 1 :], *after) if x not in _WITHIN_DRUG_LIST]
+        own = set(before[:at])
+        is_continued = own & self._continuing and own.isdisjoint(_NOT_CONTINUED)
+        return at if is_continued and all(names_drug([x]) for x in listed) else None
 
     def is_resumed(self, after: Words) -> bool:
         """Whether the rest of the sentence restarts this drug or habit, and names no other drug."""
